@@ -1,0 +1,37 @@
+"""The `texgen` command: parse, run a job, print."""
+
+import json
+import signal
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from ..errors import TexgenError, UsageError
+from .commands import build_app
+from .display import say
+
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """The exit status: 1 for bad input, 2 for a wrong call, 130 after Ctrl-C."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # Raised like Ctrl-C, so that drafts are cleared away.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(build_app()(arguments or ["--help"], "texgen", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        message, status = error.format_message(), error.exit_code
+    except TexgenError as error:
+        message, status = str(error), 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        message, status = f"{error.filename or 'a file'}: {error.strerror or error}", 1
+    except MemoryError:
+        message, status = "out of memory; try a smaller --size or --scale", 1
+    except (KeyboardInterrupt, typer.Abort):
+        message, status = "stopped", INTERRUPTED
+    say(f"texgen: {message}", sys.stderr)
+    if "--json" in arguments:
+        print(json.dumps({"error": message}))
+    return status

@@ -1,0 +1,74 @@
+"""Turn each job's options into a command."""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import MISSING, Field, fields
+from inspect import Parameter, Signature
+from typing import Annotated, Any
+
+import typer
+
+from ..jobs import JOBS, run_job
+from ..version import __version__
+from .display import TerminalProgress, say
+
+_JSON = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Seamless material textures for game artists.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    groups = {"": app, "train": typer.Typer(help="Learn a model from your own pictures.")}
+    app.add_typer(groups["train"], name="train")
+    app.callback()(_top)
+    for name in JOBS:
+        group, _, word = name.rpartition(" ")
+        groups[group].command(word, help=JOBS[name].options.__doc__)(_command(name))
+    return app
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"texgen {__version__}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Only declares --version."""
+
+
+def _command(name: str) -> Callable[..., int]:
+    def command(as_json: bool, **options: object) -> int:
+        with TerminalProgress() as progress:
+            result = run_job(name, options, progress)
+        for line in [json.dumps(result.facts)] if as_json else result.lines:
+            say(line, sys.stdout)
+        return 130 if result.interrupted else 0
+
+    parameters = [_parameter(field) for field in fields(JOBS[name].options)]
+    parameters.append(Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=_JSON))
+    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+def _parameter(field: Field[Any]) -> Parameter:
+    about = field.metadata
+    if about.get("positional"):
+        info = typer.Argument(help=about["help"])
+    else:
+        flags = filter(None, [f"--{field.name.replace('_', '-')}", about["short"]])
+        info = typer.Option(*flags, help=about["help"], metavar=about["shown"])
+    default = Parameter.empty if field.default is MISSING else field.default
+    return Parameter(
+        field.name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[field.type, info]
+    )

@@ -1,0 +1,1 @@
+"""The edges: pictures and folders in, whole files out."""

@@ -1,0 +1,84 @@
+"""Where results go: whole or not at all, never over an input, and by default over nothing."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from ..errors import TexgenError
+
+
+def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Refuse outputs that are inputs, under any name or link."""
+    existing = [output for output in outputs if os.path.exists(output)]
+    for source in inputs:
+        for output in existing:
+            if output.samefile(source):
+                raise TexgenError(f"{output}: this is an input, and would be lost; change -o")
+
+
+@contextmanager
+def whole(target: Path) -> Iterator[Path]:
+    """A draft to write, which replaces `target` only if the block ends well.
+
+    The draft is made on entry, so a place that cannot be written fails before the work.
+    """
+    final = Path(os.path.realpath(target))  # write through a link
+    draft = final.with_name(f".texgen-{secrets.token_hex(6)}{target.suffix}")
+    with _writing(target):
+        if final.exists() and not final.is_file():
+            raise OSError("it is a folder or a device")
+        _make_folder(final)
+        draft.touch(exist_ok=False)
+        try:
+            yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
+            draft.replace(final)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def free_name(first: Path, family: Callable[[Path], Sequence[Path]]) -> Iterator[Path]:
+    """`first`, or `name-2` and so on: one whose whole family is free, held against other runs."""
+    for n in count(1):
+        name = first if n == 1 else first.with_stem(f"{first.stem}-{n}")
+        claim = name.with_name(f".{name.name}.claimed")
+        with _writing(name):
+            _make_folder(name)
+            try:
+                claim.touch(exist_ok=False)
+            except FileExistsError:
+                continue
+        try:
+            if not any(os.path.lexists(path) for path in family(name)):
+                yield name
+                return
+        finally:
+            claim.unlink(missing_ok=True)
+
+
+def check_writable(target: Path) -> None:
+    """Fail now for a file that will be written much later."""
+    with suppress(_Rehearsal), whole(target):
+        raise _Rehearsal
+
+
+class _Rehearsal(Exception):
+    pass
+
+
+def _make_folder(target: Path) -> None:
+    if not target.parent.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def _writing(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TexgenError(f"{target}: cannot be written ({error.strerror or error})") from error

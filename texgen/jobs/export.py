@@ -1,0 +1,29 @@
+"""`texgen export`: a model from a saved training run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..progress import Progress
+from .models import account
+from .options import Result, argument, option
+from .train import check_model_name
+from .training_extra import training_commands
+
+
+@dataclass(frozen=True)
+class ExportOptions:
+    """Write the model of a saved training run, as after a crash."""
+
+    checkpoint: Path = argument("A run's folder, such as sgan.run, or the checkpoint in it.")
+    output: Path | None = option(
+        None, "The model to write. Default: the run's name.", "-o", "FILE.onnx"
+    )
+
+
+def run(options: ExportOptions, progress: Progress) -> Result:
+    if options.output:
+        check_model_name(options.output)
+    progress.advance("Exporting", 0.0)
+    target = training_commands().export(options.checkpoint, options.output, progress)
+    model = account(target, str(target))
+    return Result({"output": str(target)} | model.facts, model.lines)

@@ -1,0 +1,10 @@
+"""The stated limits. Each is checked before the memory is taken."""
+
+PHOTO_PIXELS = 120_000_000
+PHOTO_SIDE = 30_000
+PHOTOS = 64  # of one material
+SMALLEST_PHOTO_SIDE = 64  # after scaling
+KEPT_PIXELS = 25_000_000  # that `--scale` may ask a model to hold
+TILE_SIDE = 16_384
+SEED = 2**31 - 2
+MODEL_BYTES = 2**31 - 1  # the most that one protobuf holds

@@ -1,0 +1,1 @@
+"""The model contract, sessions and devices, and the bundled .onnx files."""

@@ -1,0 +1,44 @@
+"""Open a texgen model file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import limits
+from ..errors import TexgenError
+from .description import KEY, Description
+from .session import Session, open_session
+
+
+@dataclass(frozen=True)
+class Model:
+    description: Description
+    session: Session
+
+
+def load_model(path: Path | str, device: str = "auto", kind: str | None = None) -> Model:
+    """`device` is "auto", "cpu" or "cuda". `kind`, if given, refuses a model of any other."""
+    session = open_session(_read(Path(path)), str(path), device)
+    return Model(_description(session, kind), session)
+
+
+def describe_model(path: Path | str) -> Description:
+    """Quicker than loading it."""
+    return _description(open_session(_read(Path(path)), str(path), "cpu", optimise=False), None)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > limits.MODEL_BYTES:
+            raise TexgenError(f"{path}: too large to be a model; the limit is 2 GB")
+        return path.read_bytes()
+    except OSError as error:
+        raise TexgenError(f"{path}: {error.strerror}") from error
+
+
+def _description(session: Session, kind: str | None) -> Description:
+    try:
+        if KEY not in session.metadata:
+            raise TexgenError("an ONNX model, but not one that texgen made")
+        return Description.from_json(session.metadata[KEY], kind)
+    except (TexgenError, UnicodeDecodeError) as error:
+        raise TexgenError(f"{session.name}: {error}") from error

@@ -1,0 +1,81 @@
+"""ONNX Runtime, made safe and honest about its device."""
+
+import os
+import re
+import tempfile
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from ..errors import TexgenError, UsageError
+
+_CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_NO_CUDA = (
+    "CUDA is not available to ONNX Runtime; with an NVIDIA card, uninstall onnxruntime "
+    'and install "onnxruntime-gpu[cuda,cudnn]"'
+)
+
+
+@dataclass(frozen=True)
+class Session:
+    """A loaded graph. `device` is what really runs it: "cpu" or "cuda"."""
+
+    name: str
+    device: str
+    _session: Any
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        return dict(self._session.get_modelmeta().custom_metadata_map)
+
+    def run(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
+        try:
+            return list(self._session.run(None, inputs))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise TexgenError(f"{self.name}: the model failed to run ({_gist(error)})") from error
+
+
+def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool = True) -> Session:
+    """`name` is for messages. Without `optimise` it opens sooner and runs slower."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise UsageError(f"the device must be auto, cpu or cuda, not {device!r}")
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, on import
+    import onnxruntime as ort
+
+    ort.disable_telemetry_events()
+    try_cuda = device != "cpu" and _CUDA in ort.get_available_providers()
+    if try_cuda:
+        ort.preload_dlls()
+    options = ort.SessionOptions()
+    options.log_severity_level = 4
+    # Its plan for one large block wastes memory where sizes change from call to call.
+    options.enable_mem_pattern = False
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    if not optimise:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    # TF32 would round the search's sums, and so choose other windows than the CPU does.
+    providers = [(_CUDA, {"use_tf32": "0"}), _CPU] if try_cuda else [_CPU]
+    # A graph can name any file in the working directory as its weights. Here it finds none.
+    with tempfile.TemporaryDirectory() as nowhere:
+        options.add_session_config_entry(
+            "session.model_external_initializers_file_folder_path", nowhere
+        )
+        try:
+            session = ort.InferenceSession(graph, options, providers, enable_fallback=0)
+        except Exception as error:
+            if try_cuda and device == "auto":
+                return open_session(graph, name, "cpu", optimise)
+            if nowhere in str(error) or "external" in str(error).lower():
+                cause = "it reads weights from other files, which texgen never allows"
+            else:
+                cause = f"not an ONNX model that can be loaded, or damaged ({_gist(error)})"
+            raise TexgenError(f"{name}: {cause}") from error
+    used = "cuda" if _CUDA in session.get_providers() else "cpu"
+    if device not in ("auto", used):
+        raise TexgenError(_NO_CUDA)
+    return Session(name, used, session)
+
+
+def _gist(error: Exception) -> str:
+    return re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", " ".join(str(error).split()))[:160]

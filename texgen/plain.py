@@ -1,0 +1,44 @@
+"""Dataclasses from plain data (JSON, TOML), with every type checked."""
+
+from dataclasses import MISSING, fields, is_dataclass
+from pathlib import Path
+from types import UnionType
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
+
+T = TypeVar("T")
+
+
+def from_plain(kind: type[T], data: object) -> T:
+    """Raises ValueError, naming the field, where the data does not fit."""
+    return cast(T, _convert(kind, data, "the data"))
+
+
+def _convert(kind: Any, data: object, name: str) -> object:
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin is UnionType:  # only ever `X | None`
+        return None if data is None else _convert(parts[0], data, name)
+    if origin is Literal and data in parts:
+        return data
+    if origin is list and isinstance(data, list | tuple):
+        return [_convert(parts[0], item, name) for item in data]
+    if origin is dict and isinstance(data, dict):
+        return {str(key): _convert(parts[1], value, key) for key, value in data.items()}
+    if isinstance(kind, type) and is_dataclass(kind) and isinstance(data, dict):
+        return _record(kind, data)
+    if kind is Path and isinstance(data, str | Path):
+        return Path(data)
+    if kind is float and type(data) is int:
+        return float(data)
+    if kind is Any or type(data) is kind:
+        return data
+    raise ValueError(f"{name} cannot be {data!r:.40}")
+
+
+def _record(kind: Any, data: dict[str, object]) -> object:
+    types = get_type_hints(kind)
+    if unknown := [key for key in data if key not in types]:
+        raise ValueError(f"{unknown[0]!r:.40} is not known")
+    for field in fields(kind):
+        if field.name not in data and field.default is field.default_factory is MISSING:
+            raise ValueError(f"{field.name} is missing")
+    return kind(**{key: _convert(types[key], value, key) for key, value in data.items()})

@@ -1,0 +1,1 @@
+"""Seamless textures: photos in, tiles out. Arrays only; no files."""

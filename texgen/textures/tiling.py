@@ -1,0 +1,128 @@
+"""Draw a seamless tile of any size from a texture model, a chunk at a time."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise, product
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import limits
+from ..errors import TexgenError, UsageError
+from ..material import DEPTHS, Material, Pixels, to_depth
+from ..models.description import Description, MapLayout
+from ..models.model import Model
+from ..progress import SILENT, Progress
+from .resampling import resize
+
+Wrap = Literal["xy", "x", "y"]
+Shape = tuple[int, int]
+
+SMALLEST_SIDE = 32  # drawn; a smaller tile is shrunk from it
+MOST_STRETCH = 0.08  # by which a tile is resampled so that whole courses fit
+MISFIT_COST = 3.0  # courses that do not fit step at the joins: this many times worse than stretch
+RESAMPLING_COST = 0.012  # stretch that is thought as bad as the softening of resampling at all
+FREE_MARGIN = 256  # pixels drawn and dropped on an axis that need not wrap
+
+
+def generate_tile(
+    model: Model,
+    size: int | tuple[int, int] = 1024,
+    seed: int = 0,
+    wrap: Wrap = "xy",
+    maps: Sequence[str] = ("color",),
+    progress: Progress = SILENT,
+    chunk: int | None = None,
+) -> Material:
+    """`size` is a side, or (width, height). `chunk` bounds memory, and changes no pixel."""
+    width, height = (size, size) if isinstance(size, int) else size
+    check_request(width, height, seed)
+    if wrap not in ("xy", "x", "y"):
+        raise UsageError(f"wrap must be xy, x or y, not {wrap!r}")
+    held = {layout.name: layout for layout in model.description.maps}
+    if missing := [name for name in maps if name not in held]:
+        raise TexgenError(f"{model.session.name}: no {missing[0]} map; it has {', '.join(held)}")
+    (torus_h, shown_h), (torus_w, shown_w) = (
+        _sides(model.description, axis, side, letter in wrap)
+        for axis, (side, letter) in enumerate([(height, "y"), (width, "x")])
+    )
+    drawn = draw(
+        lambda **tile: model.session.run(seed=np.array(seed, np.int64), **tile),
+        (torus_h, torus_w),
+        (shown_h, shown_w),
+        [held[name] for name in maps],
+        chunk or model.description.chunk,
+        progress,
+    )
+    return Material({name: resize(drawn.pop(name), (height, width), wrap=True) for name in maps})
+
+
+def check_request(width: int, height: int, seed: int | None) -> None:
+    if min(width, height) < 1:
+        raise UsageError(f"a tile cannot be {width}x{height} pixels")
+    if max(width, height) > limits.TILE_SIDE:
+        raise TexgenError(f"{width}x{height} is too large; the limit is {limits.TILE_SIDE} a side")
+    check_seed(seed)
+
+
+def check_seed(seed: int | None) -> None:
+    if seed is not None and not 0 <= seed <= limits.SEED:
+        raise UsageError(f"the seed must be from 0 to {limits.SEED}")
+
+
+def draw(
+    run: Callable[..., list[NDArray[Any]]],
+    torus: Shape,
+    shown: Shape,
+    layouts: Sequence[MapLayout],
+    chunk: int,
+    progress: Progress = SILENT,
+) -> dict[str, Pixels]:
+    """The top left `shown` (h, w) of a `torus`, from a graph with the tile inputs."""
+    maps = {m.name: np.empty((*shown, len(m.channels)), DEPTHS[m.depth]) for m in layouts}
+    channels = np.array([c for layout in layouts for c in layout.channels], np.int64)
+    edges = [np.linspace(0, side, -(-side // chunk) + 1).astype(int) for side in shown]
+    chunks = list(product(*map(pairwise, edges)))
+    plan = np.zeros(0, np.int64)
+    for done, ((top, bottom), (left, right)) in enumerate(chunks):
+        progress.advance("Drawing", done / len(chunks))
+        pixels, plan = run(
+            size=np.array(torus, np.int64),
+            window=np.array([top, left, bottom - top, right - left], np.int64),
+            channels=channels,
+            known_plan=plan,
+        )
+        first = 0
+        for layout in layouts:
+            own = pixels[..., first : first + len(layout.channels)]
+            maps[layout.name][top:bottom, left:right] = to_depth(own, layout.depth)
+            first += len(layout.channels)
+    progress.advance("Drawing", 1.0)
+    return maps
+
+
+def fitting_side(side: int, stride: int, waves: ArrayLike, axis: int) -> int:
+    """The side near `side` to draw at: a multiple of `stride` that holds whole courses."""
+    nearest = max(round(side / stride), -(-SMALLEST_SIDE // stride))
+    reach = int(side * MOST_STRETCH / stride)
+    options = np.arange(nearest - reach, nearest + reach + 1) * stride
+    costs = (options / side - 1) ** 2 + (options != side) * RESAMPLING_COST**2
+    return int(options[np.argmin(costs + _misfit(options, waves, axis))])
+
+
+def _sides(description: Description, axis: int, side: int, wraps: bool) -> tuple[int, int]:
+    """The side of the torus to draw on one axis, and how much of it is shown."""
+    stride, waves = description.stride, description.waves
+    if wraps:
+        # On a torus far smaller than its halo, the search would grow finer than the photo.
+        return (fitting_side(max(side, description.halo // 4), stride, waves, axis),) * 2
+    # The surplus is dropped, so the pattern can fit without any stretch.
+    options = np.arange(-(-(side + FREE_MARGIN) // stride), (side + 2048) // stride) * stride
+    return int(options[np.argmin(options * 1e-8 + _misfit(options, waves, axis))]), side
+
+
+def _misfit(sides: NDArray[np.int64], waves: ArrayLike, axis: int) -> NDArray[np.float64]:
+    present = np.asarray(waves)[np.any(waves, axis=1)]
+    cycles = sides[:, None] * present[:, axis]
+    strain = (cycles - cycles.round()) / sides[:, None] / np.linalg.norm(present, axis=1)
+    return np.asarray(((MISFIT_COST * strain) ** 2).sum(1))
