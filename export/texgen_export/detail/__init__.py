@@ -1,0 +1,77 @@
+"""The detail stage: rebuild a rough layout from windows of a photo, inside an ONNX graph."""
+
+import numpy as np
+import onnx
+
+from ..graph import Signature, Value, arange, branch, build, constant, op
+from .filters import resize
+from .plan import plan
+from .render import render
+from .source import SEARCH_SIDE, Lattice, Layout, Source
+
+__all__ = [
+    "SEARCH_SIDE",
+    "TILE_INPUTS",
+    "TILE_OUTPUTS",
+    "Lattice",
+    "Layout",
+    "Source",
+    "detail",
+    "weightless",
+]
+
+TILE_INPUTS: Signature = {
+    "size": (np.int64, [2]),
+    "window": (np.int64, [4]),
+    "channels": (np.int64, ["channels"]),
+    "known_plan": (np.int64, ["known"]),
+}
+TILE_OUTPUTS: Signature = {
+    "pixels": (np.float32, ["height", "width", "channels"]),
+    "plan": (np.int64, ["planned"]),
+}
+
+
+def detail(
+    source: Source,
+    layout: Layout,
+    size: Value,
+    window: Value,
+    channels: Value,
+    known_plan: Value,
+) -> list[Value]:
+    """TILE_OUTPUTS. The layout is drawn and the tile planned only while `known_plan` is empty."""
+    lattice = Lattice.of(size, source.cell)
+    proxy = source.proxy()
+    centres = branch(
+        op("Equal", op("Size", known_plan), 0),
+        lambda: plan(source, proxy, lattice, layout).reshape(-1),
+        lambda: known_plan,
+    )
+    return [render(source, proxy, lattice, centres, window, channels), centres]
+
+
+def weightless() -> onnx.ModelProto:
+    """The stage alone, for any photo and any layout. The layout is stretched over the tile."""
+
+    def body(
+        layout: Value, photo: Value, cell: Value, waves: Value, guide: Value, **tile: Value
+    ) -> list[Value]:
+        def part(lattice: Lattice, first: Value, count: Value) -> Value:
+            sides = lattice.cells * SEARCH_SIDE
+            image = resize(layout.unsqueeze(0), sides)
+            for a in (0, 1):
+                lines = arange(count.take(a) * SEARCH_SIDE) + first.take(a) * SEARCH_SIDE
+                image = image.take(lines % sides.take(a), 2 + a)
+            return image
+
+        return detail(Source(photo, constant(1.0), cell, waves, guide), part, **tile)
+
+    inputs: Signature = {
+        "layout": (np.float32, [3, "layout_height", "layout_width"]),
+        "photo": (np.float32, ["photo_channels", "photo_height", "photo_width"]),
+        "cell": (np.int64, []),
+        "waves": (np.float32, [2, 2]),
+        "guide": (np.float32, [3, "guide_height", "guide_width"]),
+    }
+    return build(body, {**inputs, **TILE_INPUTS}, TILE_OUTPUTS)

@@ -1,0 +1,65 @@
+"""Join two overlapping images along the path where they differ least."""
+
+import numpy as np
+
+from ..graph import Value, constant, op, scan
+from .filters import blur_matrix, mix
+from .source import CUT_SIDE
+
+LENGTH = 2 * CUT_SIDE  # a join is a window long and a cell wide
+LENGTH_COST = 0.05  # a sample: more gives straighter cuts
+RIM_COST = 3.0  # at the overlap's sides, where a cut would meet the next one
+BLEND = 3.0  # samples over which a step in tone is spread: more hides it, and stains more
+
+_ACROSS = np.arange(CUT_SIDE)
+
+
+def join(left: Value, right: Value) -> tuple[Value, Value, Value]:
+    """Two (n, c, LENGTH, CUT_SIDE) overlaps -> the right one's soft mask, a tone mend, the result.
+
+    The mask is (n, 1, ...) and crosses 0.5 on the cut. The mend is added to the cut images.
+    """
+    gap = right - left
+    path = _cheapest_path(_cost(left, right, gap))
+    past = (_ACROSS - path.unsqueeze(1, 3)).real()
+    mask = (past + 0.5).clip(0.0, 1.0)
+    # Only the difference on the cut itself is spread, so nothing of the hidden side ghosts through.
+    on_cut = op("Relu", 1.0 - past.abs() * 0.5)
+    step = _blur(gap * on_cut, BLEND) / (_blur(on_cut, BLEND) + 2e-3)
+    mend = (_blur(mask, BLEND) - mask) * step
+    return _blur(mask, 0.6), mend, mix(left, right, mask) + mend
+
+
+def _blur(images: Value, sigma: float) -> Value:
+    return constant(blur_matrix(LENGTH, sigma)) @ (images @ blur_matrix(CUT_SIDE, sigma).T)
+
+
+def _cost(left: Value, right: Value, gap: Value) -> Value:
+    """(LENGTH, CUT_SIDE, n). A difference shows less where both images have an edge."""
+
+    def size(x: Value) -> Value:
+        return ((x * x).sum(1) + 1e-6).sqrt()
+
+    tones = (image.mean(1) for image in (left, right))
+    busy = _blur(op("Min", *((tone - _blur(tone, 1.0)).abs() for tone in tones)), 0.8)
+    cost = size(gap) @ blur_matrix(CUT_SIDE, 0.8).T
+    cost = cost / (busy / (busy.mean(1, 2, keep=True) + 1e-6) + 1.0).sqrt()
+    rim = RIM_COST * ((_ACROSS + 0.5) / CUT_SIDE * 2 - 1) ** 8
+    return (cost / cost.mean(1, 2, keep=True) + constant(LENGTH_COST + rim)).transpose(1, 2, 0)
+
+
+def _cheapest_path(cost: Value) -> Value:
+    """(LENGTH, CUT_SIDE, n) -> (n, LENGTH) columns. It may run sideways, as along a mortar bed."""
+    way = op("CumSum", cost, 1) - cost * 0.5  # from the left side to each sample
+
+    def descend(above: Value, cost: Value, way: Value) -> list[Value]:
+        entered = above + cost
+        sideways = (way.unsqueeze(1) - way).abs()
+        return [op("ReduceMin", entered.unsqueeze(1) + sideways, [0], keepdims=0), entered]
+
+    def climb(column: Value, entered: Value, way: Value) -> list[Value]:
+        here = op("GatherElements", way, column.unsqueeze(0), axis=0)
+        return [(entered + (way - here).abs()).argmin(0), column]
+
+    totals, entered = scan(descend, [cost, way], [cost.take(0) * 0.0])
+    return scan(climb, [entered, way], [totals.argmin(0)], backwards=True)[1].transpose(1, 0)

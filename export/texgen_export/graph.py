@@ -1,0 +1,218 @@
+"""Write ONNX graphs as ordinary Python expressions.
+
+torch's exporter has no public way to write loops whose length depends on the input, which the
+detail stage is made of, and it takes a minute over a generator whose size is free.
+Python floats become float32 constants and ints become int64; nothing is promoted.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from texgen.models.description import KEY, Description
+from texgen.version import __version__
+
+OPSET = 18
+IR_VERSION = 9
+
+_scopes: list[list[onnx.NodeProto]] = []  # the graphs being written, innermost last
+_serial = count()
+
+
+def _binary(kind: str, swap: bool = False) -> Callable[[Value, Any], Value]:
+    return lambda a, b: op(kind, b, a) if swap else op(kind, a, b)
+
+
+@dataclass(frozen=True)
+class Value:
+    """A tensor in the graph being written."""
+
+    name: str
+
+    __array_ufunc__ = None  # so that `array * value` comes here
+    __add__ = __radd__ = _binary("Add")
+    __mul__ = __rmul__ = _binary("Mul")
+    __sub__, __rsub__ = _binary("Sub"), _binary("Sub", swap=True)
+    __truediv__, __rtruediv__ = _binary("Div"), _binary("Div", swap=True)
+    __floordiv__ = _binary("Div")  # for whole numbers that are not negative
+    __mod__ = _binary("Mod")
+    __matmul__, __rmatmul__ = _binary("MatMul"), _binary("MatMul", swap=True)
+
+    def take(self, indices: Any, axis: int = 0) -> Value:
+        return op("Gather", self, indices, axis=axis)
+
+    def cut(self, start: int, stop: int | None, axis: int = 0) -> Value:
+        return op("Slice", self, [start], [2**62 if stop is None else stop], [axis])
+
+    def shape(self, start: int = 0, stop: int = 8) -> Value:
+        return op("Shape", self, start=start, end=stop)
+
+    def reshape(self, *sizes: int | Value) -> Value:
+        """A size of 0 keeps that axis as it is."""
+        return op("Reshape", self, vector(*sizes))
+
+    def transpose(self, *axes: int) -> Value:
+        return op("Transpose", self, perm=axes)
+
+    def unsqueeze(self, *axes: int) -> Value:
+        return op("Unsqueeze", self, axes)
+
+    def sum(self, *axes: int, keep: bool = False) -> Value:
+        return op("ReduceSum", self, axes, keepdims=int(keep))
+
+    def mean(self, *axes: int, keep: bool = False) -> Value:
+        return op("ReduceMean", self, axes, keepdims=int(keep))
+
+    def argmin(self, axis: int) -> Value:
+        return op("ArgMin", self, axis=axis, keepdims=0)
+
+    def abs(self) -> Value:
+        return op("Abs", self)
+
+    def sqrt(self) -> Value:
+        return op("Sqrt", self)
+
+    def clip(self, low: Any, high: Any) -> Value:
+        return op("Min", op("Max", self, low), high)
+
+    def real(self) -> Value:
+        return op("Cast", self, to=TensorProto.FLOAT)
+
+    def whole(self) -> Value:
+        """Rounded to the nearest int64."""
+        return op("Cast", op("Round", self), to=TensorProto.INT64)
+
+
+def constant(data: Any) -> Value:
+    array = np.asarray(data)
+    if array.dtype == np.float64:
+        array = array.astype(np.float32)
+    return op("Constant", value=numpy_helper.from_array(array))
+
+
+def op(kind: str, *inputs: Any, **attributes: Any) -> Value:
+    """One node. Inputs are values, plain data, or None where one is left out."""
+    return _node(kind, inputs, 1, attributes)[0]
+
+
+def concat(parts: Sequence[Any], axis: int) -> Value:
+    return op("Concat", *parts, axis=axis)
+
+
+def vector(*parts: int | Value) -> Value:
+    """Numbers and tensors, end to end in one list."""
+    if all(isinstance(part, int) for part in parts):
+        return constant(parts)
+    return concat([[p] if isinstance(p, int) else op("Reshape", p, [-1]) for p in parts], 0)
+
+
+def arange(stop: Value) -> Value:
+    return op("Range", 0, op("Squeeze", stop), 1)
+
+
+def top_indices(values: Value) -> Value:
+    """The indices that sort a list, largest first."""
+    return _node("TopK", [values, values.shape()], 2, {})[1]
+
+
+def scan(
+    body: Callable[..., Sequence[Value]],
+    over: Sequence[Any],
+    state: Sequence[Any] = (),
+    backwards: bool = False,
+) -> list[Value]:
+    """Run `body(*state, *slices)` along axis 0 of `over`.
+
+    The body returns the next state, then results; this returns the last state, then the results
+    stacked.
+    """
+    inner = _subgraph(body, len(state) + len(over))
+    attributes: dict[str, Any] = {"body": inner, "num_scan_inputs": len(over)}
+    if backwards:
+        attributes["scan_input_directions"] = [1] * len(over)
+        attributes["scan_output_directions"] = [1] * (len(inner.output) - len(state))
+    return _node("Scan", [*state, *over], len(inner.output), attributes)
+
+
+def branch(condition: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
+    """Only the chosen side runs."""
+    return op(
+        "If",
+        condition,
+        then_branch=_subgraph(lambda: [then()], 0),
+        else_branch=_subgraph(lambda: [otherwise()], 0),
+    )
+
+
+Signature = Mapping[str, tuple[type[np.generic], Sequence[int | str]]]
+
+
+def build(
+    body: Callable[..., Sequence[Value]], inputs: Signature, outputs: Signature
+) -> onnx.ModelProto:
+    """The model that `body(**inputs)` writes."""
+    global _serial  # names restart, so that the same graph is the same file
+    _serial = count()
+    nodes = _trace(lambda: body(**{name: Value(name) for name in inputs}), list(outputs))
+    ins, outs = (
+        [
+            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(t)), shape)
+            for name, (t, shape) in side.items()
+        ]
+        for side in (inputs, outputs)
+    )
+    return helper.make_model(
+        helper.make_graph(nodes, "texgen", ins, outs),
+        opset_imports=[helper.make_opsetid("", OPSET)],
+        ir_version=IR_VERSION,
+        producer_name="texgen",
+    )
+
+
+def describe(model: onnx.ModelProto, description: Description) -> bytes:
+    """The finished file."""
+    model.producer_version = __version__
+    helper.set_model_props(model, {KEY: description.to_json()})
+    onnx.checker.check_model(model)
+    return bytes(model.SerializeToString())
+
+
+def _fresh() -> Value:
+    return Value(f"v{next(_serial)}")
+
+
+def _node(kind: str, inputs: Sequence[Any], outputs: int, attributes: Any) -> list[Value]:
+    names = ["" if x is None else (x if isinstance(x, Value) else constant(x)).name for x in inputs]
+    results = [_fresh() for _ in range(outputs)]
+    _scopes[-1].append(helper.make_node(kind, names, [r.name for r in results], **attributes))
+    return results
+
+
+def _trace(body: Callable[[], Sequence[Value]], outputs: list[str]) -> list[onnx.NodeProto]:
+    """The nodes that `body` writes. Names are added to `outputs` for results that have none."""
+    nodes: list[onnx.NodeProto] = []
+    _scopes.append(nodes)
+    try:
+        results = body()
+    finally:
+        _scopes.pop()
+    outputs += [_fresh().name for _ in results[len(outputs) :]]
+    pairs = zip(results, outputs, strict=True)
+    return nodes + [helper.make_node("Identity", [result.name], [name]) for result, name in pairs]
+
+
+def _subgraph(body: Callable[..., Sequence[Value]], arity: int) -> onnx.GraphProto:
+    inputs = [_fresh() for _ in range(arity)]
+    outputs: list[str] = []
+    nodes = _trace(lambda: body(*inputs), outputs)
+    untyped = helper.make_empty_tensor_value_info
+    return helper.make_graph(
+        nodes, _fresh().name, [untyped(x.name) for x in inputs], [untyped(y) for y in outputs]
+    )
