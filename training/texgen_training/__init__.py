@@ -1,0 +1,1 @@
+"""Training: one loop, and a folder for each network."""

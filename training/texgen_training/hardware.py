@@ -1,0 +1,38 @@
+"""Which device trains, and at what precision."""
+
+import os
+from dataclasses import dataclass
+
+import torch
+
+from texgen.errors import TexgenError
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: torch.device
+    bfloat16: bool
+
+    @property
+    def is_gpu(self) -> bool:
+        return self.device.type != "cpu"
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+
+
+def choose_hardware(name: str = "auto") -> Hardware:
+    """`name` is "auto", "cpu", "cuda" or "mps". bfloat16 is only quick where it is native."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    if name == "auto":
+        name = next(kind for kind, there in present.items() if there)
+    if not present[name]:
+        raise TexgenError(f"torch finds no {name} device here; leave out --device")
+    if name == "cuda":
+        # Both are needed for a run to repeat.
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True, warn_only=True)
+        return Hardware(torch.device(name), torch.cuda.is_bf16_supported(including_emulation=False))
+    abilities = torch.cpu.get_capabilities()
+    native = any(abilities.get(flag) for flag in ("amx_bf16", "avx512_bf16"))
+    return Hardware(torch.device(name), name == "cpu" and native)

@@ -1,0 +1,50 @@
+"""Pictures of a run: the latest preview, the losses, and a GIF of it all."""
+
+from collections.abc import Mapping, Sequence
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image, ImageDraw
+
+from texgen.files.outputs import whole
+from texgen.files.writing import write_picture
+from texgen.material import Pixels
+
+PREVIEW, LOSSES, FILM = NAMES = ("preview.png", "losses.png", "training.gif")
+FILM_SIDE = 768
+PLOT_POINTS = 300
+
+
+def show(folder: Path, preview: Pixels) -> bytes:
+    """Write the preview, and return it as a small JPEG for the film."""
+    with whole(folder / PREVIEW) as draft:
+        write_picture(draft, preview)
+    frame, jpeg = Image.fromarray(preview), BytesIO()
+    frame.thumbnail((FILM_SIDE, FILM_SIDE))
+    frame.save(jpeg, "jpeg", quality=90)
+    return jpeg.getvalue()
+
+
+def animate(folder: Path, frames: Mapping[int, bytes]) -> None:
+    images = [Image.open(BytesIO(frames[step])) for step in sorted(frames)]
+    for image, step in zip(images, sorted(frames), strict=True):
+        ImageDraw.Draw(image).text(
+            (6, 4), f"step {step}", "white", stroke_width=2, stroke_fill="black"
+        )
+    pauses = [200] * (len(images) - 1) + [2000]
+    with whole(folder / FILM) as draft:
+        images[0].save(draft, save_all=True, append_images=images[1:], duration=pauses, loop=0)
+
+
+def plot(folder: Path, losses: Mapping[str, Sequence[float]]) -> None:
+    figure = Figure(figsize=(3 * len(losses), 2.8), layout="constrained")
+    for axes, name in zip(
+        figure.subplots(1, len(losses), squeeze=False)[0], sorted(losses), strict=True
+    ):
+        runs = np.array_split(np.array(losses[name]), min(PLOT_POINTS, len(losses[name])))
+        axes.plot(np.cumsum([len(run) for run in runs]), [run.mean() for run in runs])
+        axes.set(title=name, xlabel="step")
+    with whole(folder / LOSSES) as draft:
+        figure.savefig(draft)

@@ -1,0 +1,1 @@
+"""A Spatial GAN: noise on a grid in, texture out."""
