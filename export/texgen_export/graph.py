@@ -8,7 +8,7 @@ Python floats become float32 constants and ints become int64; nothing is promote
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -22,7 +22,14 @@ from texgen.version import __version__
 OPSET = 18
 IR_VERSION = 9
 
-_scopes: list[list[onnx.NodeProto]] = []  # the graphs being written, innermost last
+
+@dataclass
+class _Scope:
+    nodes: list[onnx.NodeProto] = field(default_factory=list)
+    constants: dict[bytes, Value] = field(default_factory=dict)
+
+
+_scopes: list[_Scope] = []  # the graphs being written, innermost last
 _serial = count()
 
 
@@ -94,7 +101,10 @@ def constant(data: Any) -> Value:
     array = np.asarray(data)
     if array.dtype == np.float64:
         array = array.astype(np.float32)
-    return op("Constant", value=numpy_helper.from_array(array))
+    tensor, known = numpy_helper.from_array(array), _scopes[-1].constants
+    if (key := tensor.SerializeToString()) not in known:
+        known[key] = op("Constant", value=tensor)
+    return known[key]
 
 
 def op(kind: str, *inputs: Any, **attributes: Any) -> Value:
@@ -191,18 +201,17 @@ def _fresh() -> Value:
 def _node(kind: str, inputs: Sequence[Any], outputs: int, attributes: Any) -> list[Value]:
     names = ["" if x is None else (x if isinstance(x, Value) else constant(x)).name for x in inputs]
     results = [_fresh() for _ in range(outputs)]
-    _scopes[-1].append(helper.make_node(kind, names, [r.name for r in results], **attributes))
+    _scopes[-1].nodes.append(helper.make_node(kind, names, [r.name for r in results], **attributes))
     return results
 
 
 def _trace(body: Callable[[], Sequence[Value]], outputs: list[str]) -> list[onnx.NodeProto]:
     """The nodes that `body` writes. Names are added to `outputs` for results that have none."""
-    nodes: list[onnx.NodeProto] = []
-    _scopes.append(nodes)
+    _scopes.append(_Scope())
     try:
         results = body()
     finally:
-        _scopes.pop()
+        nodes = _scopes.pop().nodes
     outputs += [_fresh().name for _ in results[len(outputs) :]]
     pairs = zip(results, outputs, strict=True)
     return nodes + [helper.make_node("Identity", [result.name], [name]) for result, name in pairs]

@@ -73,9 +73,9 @@ def _ends_well(path: Path, kind: str) -> bool:
     import OpenImageIO as oiio
 
     if kind == "png":
-        with path.open("rb") as file:
-            file.seek(max(0, path.stat().st_size - 8))
-            return file.read(4) == b"IEND"
+        with path.open("rb") as png:
+            png.seek(max(0, path.stat().st_size - 8))
+            return png.read(4) == b"IEND"
     file = oiio.ImageInput.open(str(path)) if path.stat().st_size else None
     if not file:
         oiio.geterror()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise, product
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +13,7 @@ from ..material import DEPTHS, Material, Pixels, to_depth
 from ..models.description import Description, MapLayout
 from ..models.model import Model
 from ..progress import SILENT, Progress
+from .closing import close
 from .resampling import resize
 
 Wrap = Literal["xy", "x", "y"]
@@ -22,7 +23,17 @@ SMALLEST_SIDE = 32  # drawn; a smaller tile is shrunk from it
 MOST_STRETCH = 0.08  # by which a tile is resampled so that whole courses fit
 MISFIT_COST = 3.0  # courses that do not fit step at the joins: this many times worse than stretch
 RESAMPLING_COST = 0.012  # stretch that is thought as bad as the softening of resampling at all
-FREE_MARGIN = 256  # pixels drawn and dropped on an axis that need not wrap
+MOST_MISFIT = 0.01  # that the joins hide; past it, the tile is cropped from a wider one
+LONGEST_WAVE = 2048  # pixels by which a torus may grow so that its pattern fits
+FREE_MARGIN = 256  # pixels at least that are drawn beyond a crop
+
+
+class _Span(NamedTuple):
+    """One axis: the torus to draw on, how much of it to draw, and the side to close that to."""
+
+    torus: int
+    shown: int
+    closed_at: int | None = None
 
 
 def generate_tile(
@@ -42,18 +53,21 @@ def generate_tile(
     held = {layout.name: layout for layout in model.description.maps}
     if missing := [name for name in maps if name not in held]:
         raise TexgenError(f"{model.session.name}: no {missing[0]} map; it has {', '.join(held)}")
-    (torus_h, shown_h), (torus_w, shown_w) = (
-        _sides(model.description, axis, side, letter in wrap)
+    down, across = (
+        _span(model.description, axis, side, letter in wrap)
         for axis, (side, letter) in enumerate([(height, "y"), (width, "x")])
     )
     drawn = draw(
         lambda **tile: model.session.run(seed=np.array(seed, np.int64), **tile),
-        (torus_h, torus_w),
-        (shown_h, shown_w),
+        (down.torus, across.torus),
+        (down.shown, across.shown),
         [held[name] for name in maps],
         chunk or model.description.chunk,
         progress,
     )
+    for axis, span in enumerate((down, across)):
+        if span.closed_at:
+            drawn = close(drawn, axis, span.closed_at, MOST_STRETCH)
     return Material({name: resize(drawn.pop(name), (height, width), wrap=True) for name in maps})
 
 
@@ -107,22 +121,31 @@ def fitting_side(side: int, stride: int, waves: ArrayLike, axis: int) -> int:
     reach = int(side * MOST_STRETCH / stride)
     options = np.arange(nearest - reach, nearest + reach + 1) * stride
     costs = (options / side - 1) ** 2 + (options != side) * RESAMPLING_COST**2
-    return int(options[np.argmin(costs + _misfit(options, waves, axis))])
+    return int(options[np.argmin(costs + (MISFIT_COST * _misfit(options, waves, axis)) ** 2)])
 
 
-def _sides(description: Description, axis: int, side: int, wraps: bool) -> tuple[int, int]:
-    """The side of the torus to draw on one axis, and how much of it is shown."""
+def roomy_side(least: int, most: int, stride: int, waves: ArrayLike, axis: int) -> int:
+    """The side in that range that holds whole courses best; of equals, the smallest."""
+    options = np.arange(-(-least // stride), most // stride + 1) * stride
+    return int(options[np.argmin(options * 1e-6 + _misfit(options, waves, axis))])
+
+
+def _span(description: Description, axis: int, side: int, wraps: bool) -> _Span:
     stride, waves = description.stride, description.waves
     if wraps:
         # On a torus far smaller than its halo, the search would grow finer than the photo.
-        return (fitting_side(max(side, description.halo // 4), stride, waves, axis),) * 2
+        side = max(side, description.halo // 4, SMALLEST_SIDE)
+        fitting = fitting_side(side, stride, waves, axis)
+        if _misfit(np.array([fitting]), waves, axis)[0] <= max(MOST_MISFIT, stride / side / 2):
+            return _Span(fitting, fitting)
     # The surplus is dropped, so the pattern can fit without any stretch.
-    options = np.arange(-(-(side + FREE_MARGIN) // stride), (side + 2048) // stride) * stride
-    return int(options[np.argmin(options * 1e-8 + _misfit(options, waves, axis))]), side
+    torus = roomy_side(side + FREE_MARGIN, side + FREE_MARGIN + LONGEST_WAVE, stride, waves, axis)
+    return _Span(torus, min(torus, side + 4 * FREE_MARGIN), side) if wraps else _Span(torus, side)
 
 
 def _misfit(sides: NDArray[np.int64], waves: ArrayLike, axis: int) -> NDArray[np.float64]:
+    """The share by which the pattern must be strained to fit each side."""
     present = np.asarray(waves)[np.any(waves, axis=1)]
     cycles = sides[:, None] * present[:, axis]
     strain = (cycles - cycles.round()) / sides[:, None] / np.linalg.norm(present, axis=1)
-    return np.asarray(((MISFIT_COST * strain) ** 2).sum(1))
+    return np.asarray(np.linalg.norm(strain, axis=1))

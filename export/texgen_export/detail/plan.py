@@ -15,7 +15,7 @@ from ..graph import Value, arange, concat, op, scan, top_indices, vector
 from .filters import blur, divide_up, flat, grid, halve, places, resize, tent
 from .source import SEARCH_SIDE, Lattice, Layout, Source
 
-LAYOUT_WEIGHT = 0.5  # against the joins: more follows the layout, and joins show more
+LAYOUT_WEIGHT = 0.8  # against the joins: more follows the layout, and joins show more
 CHROMA_GAIN = 1.0  # extra weight of hue over tone: more keeps stones of one colour
 TONE_CUT = 0.6  # share of broad tone left unmatched, since the blend across a join mends it
 EDGE_WEIGHT = 0.5  # of fine contrast: carries thin cracks and mortar over joins

@@ -17,7 +17,7 @@ from texgen.plain import from_plain
 from texgen.textures.exemplar import Exemplar
 from texgen.textures.quilting import quilt
 from texgen.textures.resampling import resize
-from texgen.textures.tiling import fitting_side
+from texgen.textures.tiling import roomy_side
 from texgen_export.sgan import export_sgan, whole_cycles
 
 from ..checkpoint import Part, prefixed, restore, state_of, under
@@ -147,14 +147,15 @@ class Sgan:
         detail, size = self.settings.detail, (PREVIEW_SIDE, PREVIEW_SIDE)
         cell = exemplar.cell if detail else network.stride
         side = PREVIEW_CELLS * cell if detail else PREVIEW_SIDE
-        h, w = (fitting_side(side, 1 if detail else cell, exemplar.waves, axis) for axis in (0, 1))
+        stride = 1 if detail else cell
+        h, w = (roomy_side(side, 2 * side, stride, exemplar.waves, axis) for axis in (0, 1))
         cells = round(h / cell), round(w / cell)
         drawn = network.whole(cells, whole_cycles(exemplar.waves, (h, w)), 0)[..., :3]
-        photo = to_float(exemplar.pixels[:h, :w, :3]) * exemplar.usable[:h, :w, None]
-        panels = [np.pad(photo, [(0, h - len(photo)), (0, w - photo.shape[1]), (0, 0)]), drawn]
+        photo = to_float(exemplar.pixels[:side, :side, :3]) * exemplar.usable[:side, :side, None]
+        panels = [np.pad(photo, ((0, side), (0, side), (0, 0))), resize(drawn, (h, w), wrap=True)]
         if detail:
             panels.append(to_float(quilt(self._stage, exemplar, drawn, (h, w)).maps["color"]))
-        return to_depth(np.hstack([resize(panel, size) for panel in panels]), 8)
+        return to_depth(np.hstack([resize(panel[:side, :side], size) for panel in panels]), 8)
 
     @cached_property
     def _stage(self) -> Session:

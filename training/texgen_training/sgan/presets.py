@@ -26,8 +26,8 @@ class Preset:
 def choose_preset(detail: bool, gpu: bool) -> Preset:
     """With the detail stage the network draws only a layout, at 16 pixels a cell."""
     return {
-        (True, False): Preset([64, 64, 64, 32, 16], 1, 32, 4, 64, 2, 6e-3, 0.1, 1.5, 2048**2),
-        (True, True): Preset([96, 96, 96, 48, 24], 1, 64, 32, 64, 2, 4e-3, 0.1, 1.5, 2048**2),
+        (True, False): Preset([64, 64, 64, 32, 16], 1, 32, 4, 64, 2, 6e-3, 0.1, 1.0, 2048**2),
+        (True, True): Preset([96, 96, 96, 48, 24], 1, 64, 32, 64, 2, 4e-3, 0.1, 1.0, 2048**2),
         (False, False): Preset([64, 64, 64, 48, 32, 16], 1, 32, 2, 128, 3, 6e-3, 0.1, 4.0, 1024**2),
         (False, True): Preset(
             [256, 256, 192, 128, 64, 32], 2, 64, 8, 256, 3, 2e-3, 0.1, 10.0, 2048**2

@@ -1,0 +1,71 @@
+"""Set up a private environment in this folder if need be, then run texgen or its tests.
+
+python scripts/run.py test [PYTEST OPTIONS]    ruff, mypy and the tests
+python scripts/run.py benchmark [PART...]      the benchmarks and the manual's pictures
+python scripts/run.py tile --size 2048         anything else goes to texgen
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+HOME = ROOT / ".venv"
+PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+EXTRAS = {"test": "train,test", "benchmark": "train,benchmark", "train": "train", "export": "train"}
+TESTED_TORCH = "torch==2.13.0"
+
+
+def pip(*arguments: str, quietly: bool = False) -> int:
+    command = [PYTHON, "-m", "pip", "install", "-qq", "--disable-pip-version-check", *arguments]
+    return subprocess.call(
+        command, stdout=sys.stderr, stderr=subprocess.DEVNULL if quietly else None
+    )
+
+
+def set_up(command: str) -> None:
+    extras = EXTRAS.get(command, "")
+    recipe = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    stamp = HOME / f"installed-{extras or 'plain'}"
+    if stamp.exists() and stamp.read_text() == recipe:
+        return
+    print(f"Installing into {HOME}, once.", file=sys.stderr)
+    if not PYTHON.exists():
+        venv.create(HOME, with_pip=True)
+    wanted = [f"--editable={ROOT}[{extras}]" if extras else f"--editable={ROOT}"]
+    # On Linux, plain torch brings gigabytes of CUDA, which only training on a GPU needs.
+    if command in ("test", "benchmark") and sys.platform == "linux":
+        wanted.append(TESTED_TORCH)
+        if pip(f"{TESTED_TORCH}+cpu", quietly=True):
+            pip(TESTED_TORCH, "--index-url=https://download.pytorch.org/whl/cpu")
+    if pip(*wanted):
+        sys.exit("The installation failed; pip's reason is above.")
+    stamp.write_text(recipe)
+
+
+def call(*arguments: str, folder: Path | None = None) -> int:
+    process = subprocess.Popen([PYTHON, *arguments], cwd=folder)
+    while True:
+        try:
+            return process.wait()
+        except KeyboardInterrupt:  # the child has it too, and may be saving a model
+            continue
+
+
+def main(command: str = "--help", *rest: str) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("texgen needs Python 3.11 or later.")
+    set_up(command)
+    if command == "benchmark":
+        return call("-m", "benchmarks", *rest, folder=ROOT)
+    if command != "test":
+        return call("-m", "texgen", command, *rest)
+    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *rest]]
+    return int(any([call("-m", *check, folder=ROOT) for check in checks]))  # noqa: C419
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
