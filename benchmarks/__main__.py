@@ -1,0 +1,9 @@
+import sys
+from importlib import import_module
+
+PARTS = ("quality", "speed", "pictures")
+
+for part in sys.argv[1:] or PARTS:
+    if part not in PARTS:
+        sys.exit(f"The parts are {', '.join(PARTS)}.")
+    import_module(f"benchmarks.{part}").main()

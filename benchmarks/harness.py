@@ -1,0 +1,47 @@
+"""Where things are, timing a command, and putting a table in the manual."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+SHARED = Path(os.environ.get("TEXGEN_SHARED", ROOT.parent / "shared"))
+WORK = ROOT / "build" / "benchmarks"
+PAGE = ROOT / "docs" / "benchmarks.md"
+
+# A child of this large process would inherit its peak memory, so a small one stands between.
+_MEASURE = """import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+def texgen(*arguments: object) -> tuple[float, float]:
+    """Run the command in a new process -> its seconds, and its peak memory in MB (on Linux)."""
+    command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "texgen", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    seconds, kilobytes = done.stdout.split()
+    return float(seconds), int(kilobytes) * 1024 / 1e6
+
+
+def timed(work) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def publish(name: str, rows: Sequence[Sequence[object]]) -> None:
+    """Print a table, and put it between the page's marks of that name."""
+    lines = [f"| {' | '.join(map(str, row))} |" for row in rows]
+    table = "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
+    print(table, end="\n\n", flush=True)
+    marks = re.compile(f"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+    page, found = marks.subn(rf"\g<1>{table}\n\2", PAGE.read_text("utf-8"))
+    assert found == 1, f"{PAGE} has no place for {name}"
+    PAGE.write_text(page, "utf-8")
