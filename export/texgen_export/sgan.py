@@ -16,7 +16,7 @@ from texgen.textures.exemplar import Exemplar
 from texgen.textures.quilting import CHUNK_CELLS, map_layouts, stage_inputs
 
 from . import detail
-from .graph import Signature, Value, arange, build, constant, describe, op
+from .graph import Signature, Value, arange, build, concat, constant, describe, op
 
 INPUTS: Signature = {"seed": (np.int64, []), **detail.TILE_INPUTS}
 NETWORK_CHUNK = 512  # pixels: more wastes less at a chunk's rim, and takes more memory
@@ -108,8 +108,9 @@ def _network_graph(network: TextureNetwork, exemplar: Exemplar) -> onnx.ModelPro
 def _detail_graph(network: TextureNetwork, exemplar: Exemplar) -> onnx.ModelProto:
     def body(seed: Value, **tile: Value) -> list[Value]:
         photo = constant(exemplar.pixels.transpose(2, 0, 1))
-        for axis, side in enumerate(exemplar.usable.shape, 1):
-            photo = photo.take(np.arange(-exemplar.rim, side + exemplar.rim) % side, axis)
+        for axis in (1, 2) if exemplar.rim else ():
+            ends = photo.cut(-exemplar.rim, None, axis), photo.cut(0, exemplar.rim, axis)
+            photo = concat([ends[0], photo, ends[1]], axis)
         facts = white(depth_of(exemplar.pixels)), exemplar.cell, exemplar.waves, exemplar.guide()
         source = detail.Source(photo, *map(constant, facts))
         return detail.detail(source, _painter(network, source.waves, seed), **tile)

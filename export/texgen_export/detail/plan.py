@@ -28,7 +28,7 @@ SWEEPS = 3  # times that each node chooses again, knowing its neighbours
 BATCH = 64  # nodes that choose at once: bounds the memory
 FEWEST_BATCHES = 4  # fewer are quicker, and put more twins side by side
 BAND_CELLS = 1024  # of the layout drawn at once: bounds the memory
-MOST_WINDOWS = 24_000  # searched in a photo; past that, only every second or third place is tried
+MOST_WINDOWS = 16_000  # searched in a photo; past that, only every second or third place is tried
 
 RIM = SEARCH_SIDE + 1  # samples between a centre and the photo's edge: half a window, and a nudge
 TAPS = np.arange(-12, 12, 2)  # where a window is compared, in samples from its centre

@@ -64,7 +64,11 @@ def render(
 def _stretch(side: Value) -> Value:
     """(side, CUT_SIDE): linear interpolation as a product, which is far quicker than Resize."""
     at = (arange(side).real() + 0.5) * (float(CUT_SIDE) / side.real()) - 0.5
-    return tent(at.clip(0.0, CUT_SIDE - 1.0), constant(np.arange(CUT_SIDE, dtype=float)), 1.0)
+    inside, unit = at.clip(0.0, CUT_SIDE - 1.0), np.eye(CUT_SIDE)
+    # Past the outer samples it carries their slope on, so that it meets the next block.
+    before, after = (op("Relu", over).unsqueeze(1) for over in (inside - at, at - inside))
+    slopes: Value = before * (unit[0] - unit[1]) + after * (unit[-1] - unit[-2])
+    return tent(inside, constant(np.arange(CUT_SIDE, dtype=float)), 1.0) + slopes
 
 
 def _lines(lattice: Lattice, window: Value, axis: int) -> tuple[Value, Value]:
@@ -90,7 +94,7 @@ def _fields(
     """(blocks, 3 + channels, CUT_SIDE, CUT_SIDE): top, bottom and lower masks, then the tone mend.
 
     Windows are joined left to right into strips, and the strips top to bottom. Each cut sees half
-    a block to either side, so that it meets the next block's.
+    a block to either side, so that its mend meets the next block's.
     """
     n, m = rows.shape(), columns.shape()
     nodes = grid(arange(n + 1) + rows.take(0), arange(m + 3) + columns.take(0) - 1)
@@ -111,7 +115,7 @@ def _fields(
     upper, under = strips.cut(0, -1).cut(CUT_SIDE, None, 4), strips.cut(1, None).cut(0, CUT_SIDE, 4)
     lower, lower_mend = (
         x.cut(half, -half, 2).transpose(0, 1, 3, 2).reshape(n, m, -1, CUT_SIDE, CUT_SIDE)
-        for x in join(batch(upper), batch(under))[:2]
+        for x in join(batch(upper), batch(under), pinned=True)[:2]
     )
 
     def halves(x: Value) -> tuple[Value, Value]:

@@ -164,7 +164,7 @@ class Sgan:
     def export(self, training: dict[str, Any]) -> bytes:
         settings = self.settings
         network = self._settled().to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-        training = training | {"scale": settings.scale, "preset": asdict(settings.preset)}
+        training = training | {"scale": round(settings.scale, 4), "preset": asdict(settings.preset)}
         return export_sgan(
             network, self.exemplar, settings.detail, settings.trained_on, settings.credit, training
         )

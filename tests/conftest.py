@@ -1,0 +1,67 @@
+import os
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+from pictures import gravel, save, wall
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import texgen
+from texgen.cli import main
+from texgen.jobs import run_job
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=15, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run the command in this process. `error` is stderr without the lines of progress."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        status = main([str(argument) for argument in arguments])
+        out, err = capfd.readouterr()
+        error = [line for line in err.splitlines() if not line.endswith("%")]
+        return SimpleNamespace(status=status, out=out, error=error)
+
+    return run
+
+
+def _train(folders, name, pixels, **options):
+    folder = folders.mktemp(name)
+    target, photo = folder / f"{name}.onnx", save(folder / f"{name}.png", pixels)
+    run_job("train sgan", {"data": [photo], "output": target, "seed": 1, "device": "cpu"} | options)
+    return SimpleNamespace(
+        path=target,
+        photo=photo,
+        pixels=pixels,
+        run=target.with_suffix(".run"),
+        model=texgen.load_model(target, "cpu"),
+    )
+
+
+@pytest.fixture(scope="session")
+def gravel_model(tmp_path_factory):
+    return _train(tmp_path_factory, "gravel", gravel(), steps=40)
+
+
+@pytest.fixture(scope="session")
+def wall_model(tmp_path_factory):
+    return _train(tmp_path_factory, "wall", wall(tilt=2.5), steps=20)
+
+
+@pytest.fixture(scope="session")
+def network_model(tmp_path_factory):
+    return _train(tmp_path_factory, "network", wall(), steps=20, no_detail=True)
+
+
+@pytest.fixture(params=["gravel_model", "wall_model", "network_model"])
+def any_model(request):
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,45 @@
+"""The manual's commands and code run, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from pictures import gravel, load, save
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/textures.md", "docs/training.md"])
+def test_the_commands_run(cli, page):
+    save("gravel.jpg", gravel(128))
+    lines = [line for block in blocks(ROOT / page, "sh") for line in block.splitlines()]
+    commands = [shlex.split(line, comments=True) for line in lines if line.startswith("texgen ")]
+    assert commands
+    for _, *arguments in commands:
+        result = cli(*arguments, *["--steps", 2] * (arguments[0] == "train"))
+        assert result.status == 0, (arguments, result.error)
+
+
+def test_bare_onnx_runtime_draws_what_texgen_draws(cli, gravel_model):
+    Path("sgan.onnx").write_bytes(gravel_model.path.read_bytes())
+    exec(blocks(ROOT / "docs/model-format.md", "python")[0], {})
+    cli("tile", "--onnx", "sgan.onnx", "--size", 512, "--seed", 7)
+    assert abs(load("bare.png").astype(int) - load("sgan.png")).max() <= 1
+
+
+def test_the_python_examples_run():
+    for block in blocks(ROOT / "docs/python.md", "python"):
+        exec(block, {})
+    assert load("beach.png").shape == (512, 512, 3)
+
+
+def test_links_lead_somewhere():
+    links = [(p, link) for p in PAGES for link in re.findall(r"\]\(([^)#]+)", p.read_text("utf-8"))]
+    assert links
+    assert [link for page, link in links if not (page.parent / link).exists()] == []

@@ -1,0 +1,31 @@
+"""Checks on scanned materials that are not part of the repository."""
+
+from pathlib import Path
+
+import pytest
+
+from texgen.files.photos import find_photos, read_photo
+from texgen.textures.exemplar import prepare
+
+DATA = Path(__file__).parents[3] / "shared" / "data"
+pytestmark = pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")
+
+
+@pytest.mark.parametrize(
+    ("name", "waves"),
+    [("gravel", 0), ("rock_cliff", 0), ("planks_043", 1), ("bricks_066", 2), ("fabric_plaid", 2)],
+)
+def test_patterns_are_found_only_where_there_are_some(name, waves):
+    exemplar = prepare([read_photo(find_photos([DATA / "materials" / f"{name}.jpg"])[0])])
+    assert exemplar.waves.any(1).sum() == waves
+
+
+def test_a_scanned_folder_is_one_photo_with_its_maps():
+    (photo,) = find_photos([DATA / "pbr" / "bark"])
+    assert list(prepare([read_photo(photo)]).depths) == [
+        "color",
+        "normal",
+        "height",
+        "roughness",
+        "ao",
+    ]
