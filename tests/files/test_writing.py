@@ -2,6 +2,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pictures import ramp
 from PIL import Image
 
@@ -28,6 +30,16 @@ def test_pixels_come_back_exactly(suffix, depth, channels):
     path, pixels = Path(f"Öl 木.{suffix}"), to_depth(ramp()[..., :channels], depth)
     write_picture(path, pixels)
     assert np.array_equal(read_picture(path).rgb[..., :channels], pixels)
+
+
+@given(st.integers(1, 400), st.integers(1, 40), st.sampled_from([1, 3]), st.sampled_from([8, 16]))
+def test_other_libraries_read_any_png_back_exactly(
+    tmp_path_factory, height, width, channels, depth
+):
+    path = tmp_path_factory.mktemp("png") / "a.png"
+    pixels = to_depth(np.random.default_rng(0).random((height, width, channels)), depth)
+    write_picture(path, pixels[::-1])
+    assert np.array_equal(read_picture(path).rgb[::-1, :, :channels], pixels)
 
 
 @pytest.mark.parametrize("depth", [8, 16])

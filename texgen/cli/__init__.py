@@ -1,5 +1,6 @@
 """The `texgen` command: parse, run a job, print."""
 
+import gc
 import json
 import signal
 import sys
@@ -12,6 +13,15 @@ from .commands import build_app
 from .display import say
 
 INTERRUPTED = 130
+
+
+def start() -> None:
+    """The program itself."""
+    # Sweeping all that the libraries import, at start and at exit, is a tenth of a short run.
+    gc.freeze()
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,14 +5,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
 from ..errors import UsageError
 from ..material import Pixels, depth_of, to_depth, to_float, to_linear
+from .png import write_png
 
 # suffix: (format, the depths that it holds, Pillow's options)
 _TYPES: dict[str, tuple[str, tuple[int, ...], dict[str, Any]]] = {
-    ".png": ("png", (8, 16), {"compress_level": 1}),
+    ".png": ("png", (8, 16), {}),
     ".tif": ("tiff", (8, 16, 32), {}),
     ".tiff": ("tiff", (8, 16, 32), {}),
     ".exr": ("openexr", (32,), {}),
@@ -43,42 +44,29 @@ def write_picture(
         pixels = to_depth(to_float(pixels), depth)
     if kind == "openexr" and not is_data:
         pixels = to_linear(pixels)
-    if depth > 8:
-        _write_deep(path, kind, pixels, notes or {})
-        return
-    text = PngImagePlugin.PngInfo()
-    for key, value in (notes or {}).items():
-        text.add_text(key, value)
-    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    image.save(path, kind, pnginfo=text, **options)
+    if kind == "png":
+        write_png(path, pixels, notes or {})
+    elif depth > 8:
+        _write_deep(path, kind, pixels)
+    else:
+        Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(
+            path, kind, **options
+        )
 
 
-def _write_deep(path: Path, kind: str, pixels: Pixels, notes: Mapping[str, str]) -> None:
+def _write_deep(path: Path, kind: str, pixels: Pixels) -> None:
     import OpenImageIO as oiio
 
     height, width, channels = pixels.shape
     spec = oiio.ImageSpec(width, height, channels, "uint16" if depth_of(pixels) == 16 else "float")
-    spec.attribute("png:compressionLevel", 1)
-    for key, value in notes.items():
-        spec.attribute(key, value)
     file = oiio.ImageOutput.create(kind)
     if not (file.open(str(path), spec) and file.write_image(pixels) and file.close()):
         raise OSError(file.geterror())
     # OpenImageIO misses a write that fails as the file is closed.
-    if not _ends_well(path, kind):
-        raise OSError("it came out cut short; is the disk full?")
-
-
-def _ends_well(path: Path, kind: str) -> bool:
-    import OpenImageIO as oiio
-
-    if kind == "png":
-        with path.open("rb") as png:
-            png.seek(max(0, path.stat().st_size - 8))
-            return png.read(4) == b"IEND"
-    file = oiio.ImageInput.open(str(path)) if path.stat().st_size else None
-    if not file:
-        oiio.geterror()
-        return False
-    with closing(file):
-        return file.read_scanline(file.spec().height - 1, 0) is not None and not file.geterror()
+    if written := oiio.ImageInput.open(str(path)):
+        with closing(written):
+            if written.read_scanline(height - 1, 0) is not None:
+                return
+            written.geterror()
+    oiio.geterror()  # left unread, errors are printed at exit
+    raise OSError("it came out cut short; is the disk full?")
