@@ -17,7 +17,7 @@ INTERRUPTED = 130
 
 def start() -> None:
     """The program itself."""
-    # Sweeping all that the libraries import, at start and at exit, is a tenth of a short run.
+    # Spares the collector from sweeping all that the libraries import, now and at exit.
     gc.freeze()
     status = main()
     gc.freeze()
