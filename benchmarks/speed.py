@@ -8,6 +8,7 @@ import onnxruntime
 
 from texgen import bundled_path, generate_tile, load_model
 from texgen.files.writing import write_picture
+from texgen.textures.tiling import tile_inputs
 
 from . import published_sgan
 from .harness import WORK, publish, texgen, timed
@@ -69,11 +70,4 @@ def main() -> None:
 
 
 def _plan_only(model) -> None:
-    inputs = {
-        "seed": 0,
-        "size": (SIDE, SIDE),
-        "window": (0, 0, 1, 1),
-        "channels": [0],
-        "known_plan": [],
-    }
-    model.session.run(**{name: np.array(value, np.int64) for name, value in inputs.items()})
+    model.session.run(seed=np.array(0), **tile_inputs((SIDE, SIDE), (0, 0, 1, 1), [0]))

@@ -14,6 +14,7 @@ from texgen.models.description import Description
 from texgen.models.session import open_session
 from texgen.textures.exemplar import Exemplar
 from texgen.textures.quilting import CHUNK_CELLS, map_layouts, stage_inputs
+from texgen.textures.tiling import tile_inputs
 
 from . import detail
 from .graph import Signature, Value, arange, build, concat, constant, describe, op
@@ -124,22 +125,13 @@ def whole_cycles(waves: NDArray[np.float32], shape: tuple[int, int]) -> NDArray[
     return np.asarray((cycles / np.abs(cycles).max(1, keepdims=True).clip(1e-6, 1)).round())
 
 
-def _tile_inputs(shape: tuple[int, int], channels: int) -> dict[str, NDArray[np.int64]]:
-    values = {
-        "size": shape,
-        "window": (0, 0, *shape),
-        "channels": range(channels),
-        "known_plan": (),
-    }
-    return {name: np.array(value, np.int64) for name, value in values.items()}
-
-
 def _check_network(graph: bytes, network: TextureNetwork, exemplar: Exemplar) -> None:
     session = open_session(graph, "the exported network", "cpu")
     for seed, (rows, columns) in enumerate(CHECKED_CELLS):
         shape = rows * network.stride, columns * network.stride
         expected = network.whole((rows, columns), whole_cycles(exemplar.waves, shape), seed)
-        found = session.run(seed=np.array(seed), **_tile_inputs(shape, expected.shape[2]))[0]
+        tile = tile_inputs(shape, (0, 0, *shape), range(expected.shape[2]))
+        found = session.run(seed=np.array(seed), **tile)[0]
         error = np.abs(found - expected).max() / max(1, np.abs(expected).max())
         if not error <= TOLERANCE:
             raise TexgenError(f"export refused: the graph differs from the network by {error:.2g}")
@@ -153,7 +145,7 @@ def _check_detail(graph: bytes, network: TextureNetwork, exemplar: Exemplar) -> 
 
     def agrees(cells: tuple[int, int], seed: int) -> bool:
         shape = cells[0] * exemplar.cell, cells[1] * exemplar.cell
-        tile = _tile_inputs(shape, exemplar.pixels.shape[2])
+        tile = tile_inputs(shape, (0, 0, *shape), range(exemplar.pixels.shape[2]))
         layout = network.whole(cells, whole_cycles(exemplar.waves, shape), seed).transpose(2, 0, 1)
         expected = stage.run(layout=layout, **source, **tile)[0]
         found = model.run(seed=np.array(seed), **tile)[0]

@@ -9,10 +9,8 @@ from collections.abc import Sequence
 import typer
 
 from ..errors import TexgenError, UsageError
-from .commands import build_app
+from .commands import INTERRUPTED, build_app
 from .display import say
-
-INTERRUPTED = 130
 
 
 def start() -> None:

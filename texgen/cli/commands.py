@@ -13,6 +13,8 @@ from ..jobs import JOBS, run_job
 from ..version import __version__
 from .display import TerminalProgress, say
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 
 
@@ -52,7 +54,7 @@ def _command(name: str) -> Callable[..., int]:
             result = run_job(name, options, progress)
         for line in [json.dumps(result.facts)] if as_json else result.lines:
             say(line, sys.stdout)
-        return 130 if result.interrupted else 0
+        return INTERRUPTED if result.interrupted else 0
 
     parameters = [_parameter(field) for field in fields(JOBS[name].options)]
     parameters.append(Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=_JSON))

@@ -1,7 +1,6 @@
 """`texgen tile`: a seamless texture from a model."""
 
 import re
-import secrets
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from ..material import MAPS
 from ..models.bundled import DEFAULT_MATERIAL, bundled_path
 from ..models.model import load_model
 from ..progress import Progress
-from ..textures.tiling import Wrap, check_request, generate_tile
+from ..textures.tiling import Wrap, check_request, generate_tile, seed_or_new
 from ..version import __version__
 from .models import provenance
 from .options import Result, option
@@ -59,7 +58,7 @@ def run(options: TileOptions, progress: Progress) -> Result:
     names = [layout.name for layout in description.maps][: None if options.maps else 1]
     if options.maps and len(names) == 1:
         progress.note("This model has colour only: no maps lay beside the photo that it learned.")
-    seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
+    seed = seed_or_new(options.seed)
 
     with ExitStack() as stack:
         suffix = ".exr" if description.maps[0].depth == 32 else ".png"

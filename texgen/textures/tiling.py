@@ -1,5 +1,6 @@
 """Draw a seamless tile of any size from a texture model, a chunk at a time."""
 
+import secrets
 from collections.abc import Callable, Sequence
 from itertools import pairwise, product
 from typing import Any, Literal, NamedTuple
@@ -84,6 +85,19 @@ def check_seed(seed: int | None) -> None:
         raise UsageError(f"the seed must be from 0 to {limits.SEED}")
 
 
+def seed_or_new(seed: int | None) -> int:
+    """A drawn seed is short, so that it is easy to type again."""
+    return secrets.randbelow(1_000_000) if seed is None else seed
+
+
+def tile_inputs(
+    size: ArrayLike, window: ArrayLike, channels: ArrayLike, known_plan: ArrayLike = ()
+) -> dict[str, NDArray[np.int64]]:
+    """What every tile graph takes: see docs/model-format.md."""
+    values = {"size": size, "window": window, "channels": channels, "known_plan": known_plan}
+    return {name: np.array(value, np.int64) for name, value in values.items()}
+
+
 def draw(
     run: Callable[..., list[NDArray[Any]]],
     torus: Shape,
@@ -94,18 +108,14 @@ def draw(
 ) -> dict[str, Pixels]:
     """The top left `shown` (h, w) of a `torus`, from a graph with the tile inputs."""
     maps = {m.name: np.empty((*shown, len(m.channels)), DEPTHS[m.depth]) for m in layouts}
-    channels = np.array([c for layout in layouts for c in layout.channels], np.int64)
+    channels = [c for layout in layouts for c in layout.channels]
     edges = [np.linspace(0, side, -(-side // chunk) + 1).astype(int) for side in shown]
     chunks = list(product(*map(pairwise, edges)))
     plan = np.zeros(0, np.int64)
     for done, ((top, bottom), (left, right)) in enumerate(chunks):
         progress.advance("Drawing", done / len(chunks))
-        pixels, plan = run(
-            size=np.array(torus, np.int64),
-            window=np.array([top, left, bottom - top, right - left], np.int64),
-            channels=channels,
-            known_plan=plan,
-        )
+        window = top, left, bottom - top, right - left
+        pixels, plan = run(**tile_inputs(torus, window, channels, plan))
         first = 0
         for layout in layouts:
             own = pixels[..., first : first + len(layout.channels)]

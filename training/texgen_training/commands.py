@@ -1,7 +1,6 @@
 """`texgen train` and `texgen export`: a run's files, from the first check to the finished model."""
 
 import hashlib
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from texgen.files.outputs import check_writable, free_name, protect, whole
 from texgen.files.photos import PhotoFiles
 from texgen.jobs.train import SganOptions
 from texgen.progress import Progress
+from texgen.textures.tiling import seed_or_new
 
 from . import checkpoint
 from .features import find_weights
@@ -38,7 +38,7 @@ def train_sgan(
         check_resumed(options, learner.settings)
         _resume(run, _digest(inputs), options.seed, asked, progress)
     else:
-        seed = secrets.randbelow(1_000_000) if options.seed is None else options.seed
+        seed = seed_or_new(options.seed)
         learner = start(options, photos, hardware, seed, progress)
         run = Run(seed, _digest(inputs), asked or Budget(learner.settings.preset.minutes))
     learner.look_through(find_weights(options.features, progress))
