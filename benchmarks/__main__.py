@@ -1,7 +1,7 @@
 import sys
 from importlib import import_module
 
-PARTS = ("quality", "speed", "pictures")
+PARTS = ("photos", "maps", "style", "quality", "speed", "pictures", "photo_pictures")
 
 for part in sys.argv[1:] or PARTS:
     if part not in PARTS:

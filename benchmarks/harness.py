@@ -1,11 +1,13 @@
 """Where things are, timing a command, and putting a table in the manual."""
 
+import compileall
 import os
 import re
 import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -20,8 +22,14 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
+def yardstick(name: str = "texture"):
+    sys.path.append(str(SHARED / "yardstick"))
+    return import_module(name)
+
+
 def texgen(*arguments: object) -> tuple[float, float]:
     """Run the command in a new process -> its seconds, and its peak memory in MB (on Linux)."""
+    compileall.compile_dir(ROOT / "texgen", quiet=1)  # as an installation does
     command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "texgen", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:

@@ -39,8 +39,6 @@ def main() -> None:
     tiles = {k: across_corners(generate_tile(m, 1024, 1).maps["color"]) for k, m in models.items()}
     sheet("gallery.jpg", list(tiles.items()), 3, 480)
     sheet("banner.jpg", [(k, tiles[k]) for k in ("bricks", "leaves", "cliff", "bark")], 4, 360)
-    maps = generate_tile(models["bark"], 512, 1, maps=["color", "normal", "roughness"]).maps
-    sheet("maps.jpg", list(maps.items()), 3, 400)
 
     panels = []
     for name in ("gravel", "brick"):

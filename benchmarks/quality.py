@@ -14,13 +14,13 @@ from texgen.files.photos import find_photos, read_photo
 from texgen.models.bundled import DETAIL_GRAPH
 from texgen.models.session import open_session
 from texgen.textures.exemplar import prepare
+from texgen.textures.layouts import noise_layout
 from texgen.textures.quilting import quilt
 from texgen.textures.resampling import resize
 from texgen.textures.tiling import fitting_side
 from texgen_training.sgan.presets import choose_preset
 
-from .harness import SHARED, WORK, publish, texgen
-from .noise_layout import noise_layout
+from .harness import SHARED, WORK, publish, texgen, yardstick
 
 MATERIALS = (
     *("bark", "gravel", "leaves", "rock_cliff", "rust_metal", "stone_wall"),
@@ -64,14 +64,14 @@ def noise_led_tiles(name: str) -> list[np.ndarray]:
     exemplar = prepare([read_photo(find_photos([photo_of(name)])[0])])
     stage = open_session(DETAIL_GRAPH.read_bytes(), "the detail stage", "cpu")
     shape = tuple(fitting_side(SIDE, 1, exemplar.waves, axis) for axis in (0, 1))
-    tiles = (quilt(stage, exemplar, noise_layout(exemplar, shape, seed), shape) for seed in SEEDS)
+    tiles = (
+        quilt(stage, exemplar, noise_layout(exemplar, shape, np.random.default_rng(seed)), shape)
+        for seed in SEEDS
+    )
     return [resize(tile.maps["color"], (SIDE, SIDE), wrap=True) for tile in tiles]
 
 
 def main() -> None:
-    sys.path.append(str(SHARED / "yardstick"))
-    from texture import Yardstick, load
-
     main_rows, rival_rows = {}, {}
     for name in MATERIALS:
         model, seconds = trained(name, detail=True)
@@ -80,10 +80,10 @@ def main() -> None:
             "noise": noise_led_tiles(name),
             "sgan": model_tiles(model),
         }
-        yardstick, scores = Yardstick(load(photo_of(name))), {}
+        judge, scores = yardstick().Yardstick(yardstick().load(photo_of(name))), {}
         for method, drawn in tiles.items():
             Image.fromarray(drawn[0]).save(WORK / f"{name}_{method}.png", compress_level=1)
-            each = [yardstick.score(tile) for tile in drawn]
+            each = [judge.score(tile) for tile in drawn]
             scores[method] = {key: how([s[key] for s in each]) for key, how in FIGURES.items()}
         print(name, scores, file=sys.stderr, flush=True)
         main_rows[name] = [seconds, *scores["sgan"].values()]

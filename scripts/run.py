@@ -7,6 +7,7 @@ python scripts/run.py tile --size 2048         anything else goes to texgen
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -14,6 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv"
+READERS = ROOT / "tests" / "readers"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 EXTRAS = {"test": "train,test", "benchmark": "train,benchmark", "train": "train", "export": "train"}
 TESTED_TORCH = "torch==2.13.0"
@@ -46,6 +48,18 @@ def set_up(command: str) -> None:
     stamp.write_text(recipe)
 
 
+def set_up_readers() -> None:
+    """The real programs that read texgen's files in the tests."""
+    lock, stamp = READERS / "package-lock.json", READERS / "node_modules" / "installed"
+    if stamp.exists() and stamp.read_bytes() == lock.read_bytes():
+        return
+    if not (npm := shutil.which("npm")):
+        sys.exit("The tests need Node.js and npm, to read texgen's files with real programs.")
+    if subprocess.call([npm, "ci", "--silent", "--ignore-scripts"], cwd=READERS):
+        sys.exit("The installation failed; npm's reason is above.")
+    shutil.copy(lock, stamp)
+
+
 def call(*arguments: str, folder: Path | None = None) -> int:
     process = subprocess.Popen([PYTHON, *arguments], cwd=folder)
     while True:
@@ -59,6 +73,8 @@ def main(command: str = "--help", *rest: str) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("texgen needs Python 3.11 or later.")
     set_up(command)
+    if command in ("test", "benchmark"):
+        set_up_readers()
     if command == "benchmark":
         return call("-m", "benchmarks", *rest, folder=ROOT)
     if command != "test":

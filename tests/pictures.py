@@ -68,3 +68,47 @@ def grain(pixels):
 def courses(pixels):
     """For each row, the share of it that is mortar."""
     return (pixels[..., 2] > 140).mean(1)
+
+
+def beds(pixels):
+    """The distances between a wall's mortar beds, round the wrap."""
+    mortar = courses(pixels) > 0.95
+    starts = np.flatnonzero(mortar & ~np.roll(mortar, 1))
+    return np.diff(starts, append=starts[0] + len(mortar))
+
+
+def hardest_line(pixels):
+    """The largest step on any line of the repeated picture, against the steps beside it."""
+    grey = np.atleast_3d(pixels).mean(2)
+    steps = [np.abs(grey - np.roll(grey, 1, axis)).mean(1 - axis) for axis in (0, 1)]
+    return max((2 * s / (np.roll(s, 1) + np.roll(s, -1) + 1e-6)).max() for s in steps)
+
+
+def lit(pixels, light):
+    """Under a light given as a function of x and y, which run from -1 to 1."""
+    y, x = np.meshgrid(*(np.linspace(-1, 1, n) for n in pixels.shape[:2]), indexing="ij")
+    return as_bytes(pixels / 255 * light(x, y)[..., None] ** (1 / 2.2))
+
+
+def blotch(pixels):
+    """The spread of broad brightness, as a share of the mean."""
+    broad = ndimage.gaussian_filter(pixels.mean(2), len(pixels) / 10, mode="wrap")
+    return broad.std() / broad.mean()
+
+
+def same_when_slid(a, b):
+    """The best likeness of two tiles' grain at any offset: 1 if one is the other, slid."""
+    a, b = (x.mean(2) - ndimage.gaussian_filter(x.mean(2), 2, mode="wrap") for x in (a, b))
+    match = np.fft.irfft2(np.fft.rfft2(a) * np.fft.rfft2(b, a.shape).conj(), a.shape)
+    return match.max() / np.sqrt((a**2).sum() * (b**2).sum())
+
+
+def pixel_bricks(shape):
+    """Pixel art in five colours: courses of 5 pixels, and bricks of 10."""
+    y, x = np.indices(shape)
+    x, rng = x + y // 5 % 2 * 5, np.random.default_rng(0)
+    reds = np.array([[150, 60, 50], [170, 80, 60], [120, 50, 45]], np.uint8)
+    art = reds[rng.integers(3, size=(99, 99))[y // 5, x // 10]]
+    art[rng.random(shape) < 0.08] = (100, 40, 40)
+    art[(y % 5 == 0) | (x % 10 == 0)] = (210, 200, 190)
+    return art

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from pictures import gravel, load, save
+from pictures import gravel, load, save, wall
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -15,14 +15,21 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/textures.md", "docs/training.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/textures.md", "docs/photos.md", "docs/maps.md", "docs/training.md"]
+)
 def test_the_commands_run(cli, page):
     save("gravel.jpg", gravel(128))
+    save("wall.jpg", wall())
+    save("feet.png", wall()[..., 0] * 0)
+    save("dirt.png", gravel(24))
+    Path("photos").mkdir()
+    save("photos/a.jpg", gravel(128))
     lines = [line for block in blocks(ROOT / page, "sh") for line in block.splitlines()]
     commands = [shlex.split(line, comments=True) for line in lines if line.startswith("texgen ")]
     assert commands
     for _, *arguments in commands:
-        result = cli(*arguments, *["--steps", 2] * (arguments[0] == "train"))
+        result = cli(*arguments, *["--steps", 2] * bool({"train", "style"} & {*arguments}))
         assert result.status == 0, (arguments, result.error)
 
 

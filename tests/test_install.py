@@ -32,6 +32,10 @@ def test_the_plain_install_makes_tiles_without_torch(gravel_model):
     here = texgen.generate_tile(gravel_model.model, 300, 2).maps["color"]
     assert np.abs(load("gravel.png").astype(int) - here).max() <= 1
 
+    made = run("texgen", "tile", gravel_model.photo, "--format", "gltf", "--variants", "1")
+    assert made.returncode == 0, made.stderr
+    assert run("texgen", "check", "gravel_tile_1.png").returncode == 0
+
     refused = run("texgen", "train", "sgan", gravel_model.photo)
     assert refused.returncode == 1
     assert '".[train]"' in refused.stderr

@@ -6,5 +6,7 @@ PHOTOS = 64  # of one material
 SMALLEST_PHOTO_SIDE = 64  # after scaling
 KEPT_PIXELS = 25_000_000  # that `--scale` may ask a model to hold
 TILE_SIDE = 16_384
+STYLE_SIDE = 2048  # of a square of the most area
+VARIANTS = 64
 SEED = 2**31 - 2
 MODEL_BYTES = 2**31 - 1  # the most that one protobuf holds

@@ -3,7 +3,7 @@
 from dataclasses import MISSING, fields, is_dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ def from_plain(kind: type[T], data: object) -> T:
 
 def _convert(kind: Any, data: object, name: str) -> object:
     origin, parts = get_origin(kind), get_args(kind)
-    if origin is UnionType:  # only ever `X | None`
+    if origin in (UnionType, Union):  # only ever `X | None`
         return None if data is None else _convert(parts[0], data, name)
     if origin is Literal and data in parts:
         return data

@@ -9,7 +9,9 @@ from pictures import load
 from PIL import Image
 
 import texgen
-from texgen.jobs import run_job, tile
+from texgen.files import material_files
+from texgen.jobs import run_job
+from texgen.textures import tiling
 
 
 def test_with_no_options_a_bundled_material_is_drawn_and_credited(cli):
@@ -33,7 +35,8 @@ def test_maps_lie_beside_the_output_and_o_replaces(cli):
     assert (
         cli("tile", "--material", "bark", "--size", 64, "--maps", "-o", "out/wall.png").status == 0
     )
-    assert sorted(os.listdir("out")) == ["wall.png", "wall_normal.png", "wall_roughness.png"]
+    names = ["", "_ao", "_height", "_normal", "_roughness"]
+    assert sorted(os.listdir("out")) == [f"wall{name}.png" for name in names]
     assert load("out/wall.png").shape == (64, 64, 3)
 
 
@@ -50,14 +53,14 @@ def test_a_map_never_replaces_the_model(cli):
 
 
 def test_ctrl_c_leaves_nothing(cli, monkeypatch):
-    honest = tile.write_picture
+    honest = material_files.write_picture
 
     def write(path, pixels, notes, is_data):
         honest(path, pixels, notes, is_data)
         if is_data:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(tile, "write_picture", write)
+    monkeypatch.setattr(material_files, "write_picture", write)
     assert cli("tile", "--size", 64, "--maps").status == 130
     assert os.listdir() == []
 
@@ -76,11 +79,25 @@ def test_ctrl_c_leaves_nothing(cli, monkeypatch):
         (["--material", "cheese"], 2, "bricks"),
         (["--material", "bark", "--onnx", "file"], 2, "not both"),
         (["-o", "a.txt"], 2, ".png"),
+        (["absent.jpg"], 1, "absent.jpg"),
+        (["file"], 1, "not a picture"),
+        (["file", "--material", "bark"], 2, "not both"),
+        (["--size", "native"], 2, "needs a photo"),
+        (["--pixel"], 2, "needs a photo"),
+        (["file", "--pixel", "--scale", 2], 2, "blend"),
+        (["file", "--scale", "nan"], 2, "more than 0"),
+        (["file", "--steps", 3], 2, "--method style"),
+        (["file", "--corners", "1,2,3"], 2, "--corners"),
+        (["--variants", 1000], 2, "--variants"),
+        (["--roughness", "0.9,0.2"], 2, "smaller number first"),
+        (["--normal-strength", -1], 2, "strength"),
+        (["--format", "godot", "--directx"], 2, "OpenGL"),
+        (["--format", "unity", "-o", "a.webp"], 2, ".png"),
         (["--colour"], 2, "--colour"),
     ],
 )
 def test_a_fault_is_one_line_before_any_work(cli, monkeypatch, arguments, status, cause):
-    monkeypatch.setattr(tile, "generate_tile", lambda *_: pytest.fail("the work began"))
+    monkeypatch.setattr(tiling, "generate_tile", lambda *_: pytest.fail("the work began"))
     Path("file").touch()
     result = cli("tile", *arguments)
     assert (result.status, len(result.error), result.out) == (status, 1, "")

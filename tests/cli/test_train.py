@@ -9,6 +9,7 @@ import pytest
 from pictures import as_bytes, clouds, gravel, load, save
 from PIL import Image
 
+from texgen import Progress
 from texgen.files.reading import read_picture
 from texgen.files.writing import write_picture
 from texgen.material import to_depth, to_float
@@ -139,7 +140,7 @@ def test_resume_refuses_other_photos_and_settings(cli, gravel_model, change):
 
 
 def test_with_no_network_the_first_download_says_what_to_do(cli, monkeypatch, tmp_path):
-    weights = features.find_weights(None, features.Progress())
+    weights = features.RESNET.find(None, Progress())
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
     result = cli(*TRAIN, save("a.png", gravel(128)))

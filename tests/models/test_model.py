@@ -13,7 +13,7 @@ from pictures import edge_jump
 import texgen
 from texgen import Description, TexgenError
 from texgen.models.bundled import DETAIL_GRAPH, MATERIALS
-from texgen.textures.normals import handedness
+from texgen.textures.maps.normals import handedness
 from texgen_export.detail import weightless
 
 HAS_CUDA = "CUDAExecutionProvider" in onnxruntime.get_available_providers()

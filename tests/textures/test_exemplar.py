@@ -8,10 +8,11 @@ from texgen import Material, TexgenError
 from texgen.material import to_float, to_linear, to_srgb
 from texgen.models.bundled import DETAIL_GRAPH
 from texgen.models.session import open_session
-from texgen.textures.exemplar import prepare, shrink, wraps
+from texgen.textures.exemplar import prepare, shrink
 from texgen.textures.lighting import even_lighting
 from texgen.textures.quilting import quilt, stage_inputs
 from texgen.textures.resampling import resize
+from texgen.textures.seams import wraps
 
 SEAMLESS = as_bytes(np.dstack([clouds((256, 256))] * 3))
 

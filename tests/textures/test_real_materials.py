@@ -4,8 +4,12 @@ from pathlib import Path
 
 import pytest
 
+from texgen import Material
 from texgen.files.photos import find_photos, read_photo
+from texgen.files.reading import read_picture
+from texgen.textures.checking import check_tile
 from texgen.textures.exemplar import prepare
+from texgen.textures.photo_tiles import PhotoTiler
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 pytestmark = pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")
@@ -29,3 +33,12 @@ def test_a_scanned_folder_is_one_photo_with_its_maps():
         "roughness",
         "ao",
     ]
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("materials/*.jpg")), ids=lambda path: path.stem)
+def test_an_artists_tile_passes_the_check_and_a_crop_fails_it_until_it_is_tiled(path):
+    color = read_picture(path).rgb
+    crop = Material({"color": color[40 : len(color) * 3 // 5, 70:600]})
+    assert check_tile(color).tiles
+    assert not check_tile(crop.maps["color"]).tiles
+    assert check_tile(PhotoTiler(crop, "native").tile().maps["color"]).faults == []

@@ -54,7 +54,7 @@ def _command(name: str) -> Callable[..., int]:
             result = run_job(name, options, progress)
         for line in [json.dumps(result.facts)] if as_json else result.lines:
             say(line, sys.stdout)
-        return INTERRUPTED if result.interrupted else 0
+        return INTERRUPTED if result.interrupted else int(result.failed)
 
     parameters = [_parameter(field) for field in fields(JOBS[name].options)]
     parameters.append(Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=_JSON))

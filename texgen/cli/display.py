@@ -5,12 +5,10 @@ import threading
 import unicodedata
 from typing import Self, TextIO
 
-import rich.progress
-from rich.console import Console
-
 from ..progress import Progress
 
 QUIET_SECONDS = 1.0  # work that ends sooner shows no progress
+BAR_SECONDS = 0.1
 LOG_SECONDS = 10.0  # between lines, where stderr is a file and cannot show a bar
 
 
@@ -25,14 +23,6 @@ class TerminalProgress(Progress):
     """A bar on stderr, or a line now and then in a log."""
 
     def __enter__(self) -> Self:
-        self._bar = rich.progress.Progress(
-            rich.progress.SpinnerColumn(),
-            *rich.progress.Progress.get_default_columns(),
-            console=Console(stderr=True),
-            transient=True,
-            redirect_stdout=False,
-        )
-        self._task = self._bar.add_task("Loading", total=1.0)
         self._label, self._share = "Loading", 0.0
         self._done = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
@@ -44,10 +34,7 @@ class TerminalProgress(Progress):
         self._watcher.join()
 
     def advance(self, label: str, share: float) -> None:
-        if label != self._label:
-            self._bar.reset(self._task, description=label)
         self._label, self._share = label, share
-        self._bar.update(self._task, completed=share)
 
     def note(self, text: str) -> None:
         say(text, sys.stderr)
@@ -55,10 +42,22 @@ class TerminalProgress(Progress):
     def _watch(self) -> None:
         if self._done.wait(QUIET_SECONDS):
             return
-        if self._bar.console.is_terminal:
-            with self._bar:
-                self._done.wait()
-            return
+        if sys.stderr.isatty():
+            self._show_bar()
         while not self._done.is_set():
             say(f"{self._label} {self._share:.0%}", sys.stderr)
             self._done.wait(LOG_SECONDS)
+
+    def _show_bar(self) -> None:
+        from rich import console, progress  # only now: it takes as long as a small tile
+
+        columns = progress.SpinnerColumn(), *progress.Progress.get_default_columns()
+        stderr = console.Console(stderr=True)
+        with progress.Progress(
+            *columns, console=stderr, transient=True, redirect_stdout=False
+        ) as bar:
+            task = bar.add_task(shown := self._label, total=1.0)
+            while not self._done.wait(BAR_SECONDS):
+                if self._label != shown:
+                    bar.reset(task, description=(shown := self._label))
+                bar.update(task, completed=self._share)

@@ -61,8 +61,10 @@ def free_name(first: Path, family: Callable[[Path], Sequence[Path]]) -> Iterator
             claim.unlink(missing_ok=True)
 
 
-def check_writable(target: Path) -> None:
-    """Fail now for a file that will be written much later."""
+def check_writable(target: Path, replacing: bool = True) -> None:
+    """Fail now for a file that will be written much later; if not `replacing`, for its folder."""
+    if not replacing and os.path.lexists(target):
+        target = target.with_stem(secrets.token_hex(6))
     with suppress(_Rehearsal), whole(target):
         raise _Rehearsal
 

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import limits
-from ..errors import TexgenError
-from ..material import MAPS, Material, to_float
-from ..textures.normals import as_opengl
-from ..textures.resampling import resize
-from .reading import read_picture
+from ..errors import TexgenError, UsageError
+from ..material import MAPS, Material, Pixels, to_float
+from ..textures.maps.normals import as_opengl, is_normal_map
+from ..textures.resampling import resize, resize_mask
+from .material_files import DERIVED_NOTE
+from .reading import png_notes, read_picture
 
 _SUFFIX = re.compile(r"\.(png|jpe?g|hei[cf]|webp|tiff?|tga|bmp|gif|exr)", re.IGNORECASE)
 OPAQUE = 0.98  # less alpha than this, and a pixel's colour is not trusted
+MARKED = 0.25  # more than this in a mask leaves a pixel out
 
 # The last word of a map's name, as texgen, ambientCG and Poly Haven spell it.
 _ROLES = {
@@ -23,7 +24,10 @@ _ROLES = {
     "roughness": "roughness",
     "ao": "ao|ambient_?occlusion",
     "metallic": "metallic|metalness",
+    "packed": "orm|arm",
+    "unused": "metallic_smoothness|opacity|emission|spec(?:ular)?|bump",
 }
+_PACKED = ("ao", "roughness", "metallic")  # in red, green and blue
 _NAME = re.compile(
     r"(?:(?P<set>.*?)[-_ ])??(?:"
     + "|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items())
@@ -41,6 +45,14 @@ class PhotoFiles:
     @property
     def color(self) -> Path:
         return self.maps["color"]
+
+    @property
+    def name(self) -> str:
+        """The material's: without a map's word, or its folder's if the file is just `color.jpg`."""
+        match = _NAME.fullmatch(self.color.stem)
+        if not match:
+            return self.color.stem
+        return f"{match['set'] or self.color.resolve().parent.name or 'tile'}{match['size'] or ''}"
 
 
 def pictures_in(folder: Path) -> list[Path]:
@@ -74,11 +86,49 @@ def find_photos(paths: Sequence[Path]) -> list[PhotoFiles]:
         for path in named
         if _role(path)[1] == "color" or _role(path)[0] not in sets
     ]
-    if len(photos) > limits.PHOTOS:
-        raise TexgenError(f"{paths[0]}: {len(photos)} photos; the limit is {limits.PHOTOS}")
     # ambientCG puts a rendered ball, named as the material is, beside the maps.
     mapped = [photo for photo in photos if len(photo.maps) > 1]
     return [p for p in photos if not any(_is_thumbnail(p, other) for other in mapped)]
+
+
+def find_set(path: Path) -> PhotoFiles:
+    """The one material that a file, or a folder, belongs to."""
+    if path.is_file() and _role(path)[1] != "color":
+        colors = [p for p in pictures_in(path.parent) if _role(p) == (_role(path)[0], "color")]
+        if colors:
+            files = _with_maps(colors[0], pictures_in(path.parent)).maps
+            return PhotoFiles(files | ({_role(path)[1]: path} if _role(path)[1] in MAPS else {}))
+    first, *more = find_photos([path])
+    if more:
+        raise UsageError(f"{path} holds {1 + len(more)} materials; name one of them")
+    return first
+
+
+def lone_map(files: PhotoFiles, pixels: Pixels) -> tuple[str | None, Pixels]:
+    """Which map a picture with no colour beside it is, if any, and its pixels as that map."""
+    role = _role(files.color)[1]
+    if len(files.maps) == 1 and role in ("color", "normal") and is_normal_map(pixels):
+        return "normal", _as_map("normal", files.color)
+    if MAPS.get(role) == 1 and (pixels[::7, ::7, 0] == pixels[::7, ::7, 2]).all():
+        return role, _as_map(role, files.color)
+    return None, pixels
+
+
+def masked(photo: Material, path: Path) -> Material:
+    """Without what is white in the mask, or painted on its transparent layer."""
+    mask = read_picture(path)
+    _check_shape(path, mask.rgb, photo.shape, "the photo, so not its mask")
+    is_layer = mask.alpha is not None and mask.alpha.min() == 0
+    marks = mask.alpha if is_layer and mask.alpha is not None else mask.rgb.max(2, keepdims=True)
+    usable = photo.mask() & resize_mask(to_float(marks[..., 0]) < MARKED, photo.shape)
+    if not usable.any():
+        raise TexgenError(f"{path}: it covers all of the photo; white is what is left out")
+    return Material.of(photo.maps, usable)
+
+
+def read_material(path: Path | str) -> Material:
+    """A picture with any scanned maps beside it, or a folder that holds one such set."""
+    return read_photo(find_set(Path(path)))
 
 
 def read_photo(files: PhotoFiles) -> Material:
@@ -88,15 +138,23 @@ def read_photo(files: PhotoFiles) -> Material:
     for name, path in files.maps.items():
         if name == "color":
             continue
-        pixels = read_picture(path, is_data=True).rgb[..., : MAPS[name]]
-        if abs(pixels.shape[0] * width / (pixels.shape[1] * height) - 1) > 0.01:
-            raise TexgenError(f"{path}: not the shape of {files.color.name}, so not its {name} map")
-        if name == "normal":
-            stated = re.search(r"(gl|dx)(_\d+k)?$", path.stem.lower())
-            pixels = as_opengl(pixels, stated and stated[1])
+        pixels = _as_map(name, path)
+        _check_shape(path, pixels, (height, width), f"{files.color.name}, so not its {name} map")
         maps[name] = resize(pixels, (height, width))
     usable = None if picture.alpha is None else to_float(picture.alpha)[..., 0] >= OPAQUE
     return Material(maps, None if usable is None or usable.all() else usable)
+
+
+def _as_map(name: str, path: Path) -> Pixels:
+    first = _PACKED.index(name) if _role(path)[1] == "packed" else 0
+    pixels = read_picture(path, is_data=True).rgb[..., first : first + MAPS[name]]
+    stated = re.search(r"(gl|dx)(_\d+k)?$", path.stem.lower())
+    return as_opengl(pixels, stated and stated[1]) if name == "normal" else pixels
+
+
+def _check_shape(path: Path, pixels: Pixels, shape: tuple[int, int], what: str) -> None:
+    if abs(pixels.shape[0] * shape[1] / (pixels.shape[1] * shape[0]) - 1) > 0.01:
+        raise TexgenError(f"{path}: not the shape of {what}")
 
 
 def _role(path: Path) -> tuple[tuple[Path, str], str]:
@@ -114,7 +172,10 @@ def _with_maps(photo: Path, beside: Sequence[Path]) -> PhotoFiles:
     if sum(_role(p)[1] == "color" for p in kin) > 1:
         # wall_normal.png belongs to the tile wall.png, not to the photo wall.jpg.
         kin = [p for p in kin if p.suffix.lower() == photo.suffix.lower()]
-    found = {_role(p)[1]: p for p in kin}
+    # What texgen once estimated is not a scan, and is estimated afresh.
+    found = {_role(p)[1]: p for p in kin if DERIVED_NOTE not in png_notes(p)}
+    if "packed" in found:
+        found = dict.fromkeys(_PACKED, found["packed"]) | found
     found["color"] = photo
     return PhotoFiles({name: found[name] for name in MAPS if name in found})
 

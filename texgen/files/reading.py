@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pi_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.PngImagePlugin import PngImageFile
 
 from .. import limits
 from ..errors import TexgenError
@@ -48,6 +48,21 @@ def picture_area(path: Path) -> int:
         return int(header.width * header.height)
 
 
+def is_grey(path: Path) -> bool:
+    """Whether the file holds one channel, apart from any alpha."""
+    with _opened(path) as file:
+        if isinstance(file, Image.Image):
+            return file.mode in ("1", "L", "LA")
+        return bool(file.spec().nchannels < 3)
+
+
+def png_notes(path: Path) -> dict[Any, Any]:
+    """Its text; nothing if it is no PNG."""
+    with suppress(OSError, ValueError, SyntaxError), PngImageFile(path) as image:
+        return dict(image.info)
+    return {}
+
+
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     """A Pillow image, or OpenImageIO's reader for deep pixels, which Pillow would cut to 8 bits."""
@@ -70,6 +85,8 @@ def _opened(path: Path) -> Iterator[Any]:
                     if deep.spec().format.size() > 1:
                         yield deep
                         return
+            import pi_heif
+
             pi_heif.register_heif_opener()
             with Image.open(path, "r", _PILLOW_FORMATS) as image:
                 _check_size(path, *image.size)
@@ -97,6 +114,8 @@ def _check_size(path: Path, width: int, height: int) -> None:
 def _read_shallow(image: Image.Image, path: Path, is_data: bool) -> Picture:
     profile = None if is_data else image.info.get("icc_profile")
     if image.format == "HEIF" and image.info["bit_depth"] > 8:
+        import pi_heif
+
         deep = np.asarray(pi_heif.open_heif(path, convert_hdr_to_8bit=False))
         return _picture(np.atleast_3d(deep), profile, image.has_transparency_data)
     ImageOps.exif_transpose(image, in_place=True)

@@ -5,10 +5,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 from ..errors import UsageError
-from ..material import Pixels, depth_of, to_depth, to_float, to_linear
+from ..material import Pixels, at_depth, depth_of, to_linear
 from .png import write_png
 
 # suffix: (format, the depths that it holds, Pillow's options)
@@ -26,9 +27,17 @@ _TYPES: dict[str, tuple[str, tuple[int, ...], dict[str, Any]]] = {
 _WEBP_SIDE = 16_383
 
 
+def is_picture_name(path: Path) -> bool:
+    return path.suffix.lower() in _TYPES
+
+
+def holds_depth(path: Path, depth: int) -> bool:
+    return _TYPES[path.suffix.lower()][1][-1] >= depth
+
+
 def check_type(path: Path, side: int) -> None:
     """Refuse a name whose file type cannot be written at this size."""
-    if path.suffix.lower() not in _TYPES:
+    if not is_picture_name(path):
         raise UsageError(f"{path}: the name must end in one of {' '.join(_TYPES)}")
     if path.suffix.lower() == ".webp" and side > _WEBP_SIDE:
         raise UsageError(f"{path}: WebP holds at most {_WEBP_SIDE} pixels a side; use .png")
@@ -37,15 +46,15 @@ def check_type(path: Path, side: int) -> None:
 def write_picture(
     path: Path, pixels: Pixels, notes: Mapping[str, str] | None = None, is_data: bool = False
 ) -> None:
-    """Write (h, w, 1 or 3) as the type that `path` names. A PNG keeps the `notes` as text."""
+    """Write (h, w, 1, 3 or 4) as the type that `path` names. A PNG keeps the `notes` as text."""
     kind, depths, options = _TYPES[path.suffix.lower()]
     depth = min((d for d in depths if d >= depth_of(pixels)), default=depths[-1])
-    if depth != depth_of(pixels):
-        pixels = to_depth(to_float(pixels), depth)
+    pixels = at_depth(pixels, depth)
     if kind == "openexr" and not is_data:
-        pixels = to_linear(pixels)
+        pixels = np.dstack([to_linear(pixels[..., :3]), pixels[..., 3:]])
     if kind == "png":
-        write_png(path, pixels, notes or {})
+        with path.open("wb") as file:
+            write_png(file, pixels, notes or {})
     elif depth > 8:
         _write_deep(path, kind, pixels)
     else:
@@ -60,7 +69,11 @@ def _write_deep(path: Path, kind: str, pixels: Pixels) -> None:
     height, width, channels = pixels.shape
     spec = oiio.ImageSpec(width, height, channels, "uint16" if depth_of(pixels) == 16 else "float")
     file = oiio.ImageOutput.create(kind)
-    if not (file.open(str(path), spec) and file.write_image(pixels) and file.close()):
+    if not (
+        file.open(str(path), spec)
+        and file.write_image(np.ascontiguousarray(pixels))
+        and file.close()
+    ):
         raise OSError(file.geterror())
     # OpenImageIO misses a write that fails as the file is closed.
     if written := oiio.ImageInput.open(str(path)):

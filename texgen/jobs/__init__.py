@@ -7,8 +7,9 @@ from typing import Any
 from ..errors import UsageError
 from ..plain import from_plain
 from ..progress import SILENT, Progress
-from . import export, models, tile, train
+from . import check, export, maps, models, tile, train
 from .options import Result
+from .tile_options import TileOptions
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,9 @@ class Job:
 
 
 JOBS = {
-    "tile": Job(tile.TileOptions, tile.run),
+    "tile": Job(TileOptions, tile.run),
+    "maps": Job(maps.MapsOptions, maps.run),
+    "check": Job(check.CheckOptions, check.run),
     "models": Job(models.ModelsOptions, models.run),
     "train sgan": Job(train.SganOptions, train.run),
     "export": Job(export.ExportOptions, export.run),

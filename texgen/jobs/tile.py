@@ -1,104 +1,124 @@
-"""`texgen tile`: a seamless texture from a model."""
+"""`texgen tile`: a seamless texture from a photo or a model."""
 
-import re
+from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
-from ..errors import UsageError
-from ..files.outputs import free_name, protect, whole
-from ..files.writing import check_type, write_picture
-from ..material import MAPS
-from ..models.bundled import DEFAULT_MATERIAL, bundled_path
-from ..models.model import load_model
+from ..errors import TexgenError, UsageError
+from ..files.material_files import MaterialFiles, variant_path
+from ..files.outputs import check_writable, free_name, protect, whole
+from ..files.photos import PhotoFiles, find_photos
+from ..files.writing import check_type, is_picture_name
+from ..material import MAPS, Material
 from ..progress import Progress
-from ..textures.tiling import Wrap, check_request, generate_tile, seed_or_new
+from ..textures.maps.derive import DERIVED, derive_maps
+from ..textures.tiling import seed_or_new
 from ..version import __version__
-from .models import provenance
-from .options import Result, option
-
-
-@dataclass(frozen=True)
-class TileOptions:
-    """Make a seamless texture from a bundled material, or from a model that you trained."""
-
-    onnx: Path | None = option(None, "A model from `texgen train sgan`.", shown="FILE")
-    material: str | None = option(
-        None,
-        f"A bundled material; `texgen models` lists them. Default: {DEFAULT_MATERIAL}.",
-        shown="NAME",
-    )
-    size: str = option("1024", "Pixels: 2048, or 2048x1024 for width and height.", shown="SIZE")
-    seed: int | None = option(
-        None, "The same seed gives the same tile. Default: a new one.", shown="N"
-    )
-    maps: bool = option(False, "Also write the model's normal, roughness and other maps.")
-    wrap: Wrap = option("xy", "Tile both ways, only across (x) or only down (y).")
-    device: Literal["auto", "cpu", "cuda"] = option("auto", "Where the model runs.")
-    output: Path | None = option(
-        None,
-        "The picture to write, or a folder for it. Default: the model's name.",
-        "-o",
-        "OUT.png",
-    )
+from .options import Result
+from .tile_options import TileOptions
+from .tile_sources import Source, open_model, open_photo
 
 
 def run(options: TileOptions, progress: Progress) -> Result:
-    if options.onnx and options.material:
-        raise UsageError("give --onnx or --material, not both")
-    width, height = parse_size(options.size)
-    check_request(width, height, options.seed)
-    named = options.output if options.output and not options.output.is_dir() else None
-    if named:
-        check_type(named, max(width, height))
-    source = options.onnx or bundled_path(options.material or DEFAULT_MATERIAL)
-    model = load_model(source, options.device, kind="sgan")
-    description, device = model.description, model.session.device
-    names = [layout.name for layout in description.maps][: None if options.maps else 1]
-    if options.maps and len(names) == 1:
-        progress.note("This model has colour only: no maps lay beside the photo that it learned.")
-    seed = seed_or_new(options.seed)
+    options.check()
+    options = replace(options, maps=options.maps or options.asks_for_maps())
+    seed, folder, named = seed_or_new(options.seed), options.output or Path(), None
+    is_folder = bool(options.photo and options.photo.is_dir())
+    if options.output and not folder.is_dir() and (is_picture_name(folder) or not is_folder):
+        size = options.wanted_size()
+        check_type(named := folder, max(size) if isinstance(size, tuple) else 1)
+    photos = find_photos([options.photo]) if options.photo else []
+    if named and len(photos) > 1:
+        raise UsageError(f"{options.photo} holds {len(photos)} photos, so -o must name a folder")
+    check_writable(named or folder / "tile.png", replacing=bool(named))
+
+    def make(photo: PhotoFiles | None) -> Result:
+        if photo:
+            return _write(
+                open_photo(photo, options, options.maps, progress), options, seed, named, progress
+            )
+        return _write(open_model(options, options.maps, progress), options, seed, named, progress)
+
+    if len(photos) < 2:
+        return make(photos[0] if photos else None)
+    results, faults = [], []
+    for photo in photos:
+        try:
+            results.append(make(photo))
+        except TexgenError as error:
+            faults.append(str(error))
+            progress.note(f"Skipped {error}")
+    lines = [line for result in results for line in result.lines]
+    lines.append(f"Made {len(results)} of {len(photos)} tiles.")
+    facts = {"tiles": [result.facts for result in results], "errors": faults, "seed": seed}
+    return Result(facts, lines, failed=bool(faults))
+
+
+def _write(
+    source: Source, options: TileOptions, seed: int, named: Path | None, progress: Progress
+) -> Result:
+    derived = [name for name in DERIVED if options.maps and name not in source.maps]
+    names = [name for name in MAPS if name in source.maps + derived]
+
+    def plan(first: Path, maps: list[str]) -> list[MaterialFiles]:
+        numbers = range(options.variants + 1)
+        return [MaterialFiles.at(variant_path(first, n), maps, options.format) for n in numbers]
 
     with ExitStack() as stack:
-        suffix = ".exr" if description.maps[0].depth == 32 else ".png"
-        default = (options.output or Path()) / f"{source.stem}{suffix}"
+        default = (
+            options.output or Path()
+        ) / f"{source.name}{'.exr' if source.is_float else '.png'}"
         # A name is taken if any map has it, or an old map would pass for this tile's.
         first = named or stack.enter_context(
-            free_name(default, lambda name: [_beside(name, other) for other in MAPS])
+            free_name(default, lambda name: [p for each in plan(name, [*MAPS]) for p in each.paths])
         )
-        targets = {name: _beside(first, name) for name in names}
-        protect([source], targets.values())
-        drafts = {name: stack.enter_context(whole(target)) for name, target in targets.items()}
-        tile = generate_tile(model, (width, height), seed, options.wrap, names, progress)
-        del model  # its memory is wanted for writing
+        sets = plan(first, names)
+        targets = [path for each in sets for path in each.paths]
+        protect(source.inputs, targets)
+        drafts = {target: stack.enter_context(whole(target)) for target in targets}
         notes = {"Software": f"texgen {__version__}", "seed": str(seed)}
-        for done, (name, draft) in enumerate(drafts.items()):
-            progress.advance("Writing", done / len(drafts))
-            write_picture(draft, tile.maps.pop(name), notes, is_data=name != "color")
+        for done, (files, tile) in enumerate(
+            zip(sets, _tiles(source, options, seed, progress), strict=True)
+        ):
+            progress.advance("Writing", done / len(sets))
+            height, width = tile.shape
+            if source.is_grey:
+                tile = Material(tile.maps | {"color": tile.maps["color"][..., 1:2]})
+            files.write(drafts, tile, notes, derived, options.directx)
         progress.advance("Writing", 1.0)
 
-    facts = {
+    maps, *variants = ({name: str(path) for name, path in each.maps.items()} for each in sets)
+    device = source.tiler.device
+    facts: dict[str, object] = {
         "output": str(first),
-        "maps": {name: str(target) for name, target in targets.items()},
-        "width": width,
-        "height": height,
-        "seed": seed,
-        "device": device,
-        "trained_on": description.trained_on,
+        "maps": maps,
+        "derived": derived,
+        "variants": variants,
     }
-    wrote = ", ".join(map(str, targets.values()))
-    lines = [provenance(description), f"Wrote {wrote}: {width}x{height}, seed {seed}, on {device}."]
+    facts |= {"files": [str(target) for target in targets], "width": width, "height": height}
+    facts |= {"seed": seed, "device": device, **source.facts}
+    wrote = ", ".join(str(path) for path in sets[0].paths if path.suffix != ".meta")
+    lines = [*source.lines, f"Wrote {wrote}: {width}x{height}, seed {seed}, on {device}."]
+    if variants:
+        span = " to ".join(dict.fromkeys(variants[i]["color"] for i in (0, -1)))
+        lines.append(f"Variants, which join it and each other on any side: {span}.")
     return Result(facts, lines)
 
 
-def parse_size(text: str) -> tuple[int, int]:
-    """ "2048" or "2048x1024" -> (width, height)."""
-    match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:[xX×]\s*([0-9]{1,9})\s*)?", text)
-    if not match:
-        raise UsageError(f"--size must look like 2048 or 2048x1024, not {text!r}")
-    return int(match[1]), int(match[2] or match[1])
+def _tiles(
+    source: Source, options: TileOptions, seed: int, progress: Progress
+) -> Iterator[Material]:
+    """The tile, then its variants, one at a time."""
 
+    def completed(tile: Material) -> Material:
+        return derive_maps(tile, options.look(), options.wrap, progress) if options.maps else tile
 
-def _beside(color: Path, name: str) -> Path:
-    return color if name == "color" else color.with_stem(f"{color.stem}_{name}")
+    plain = source.tiler.tile(seed)
+    yield (first := completed(plain))
+    for number in range(1, options.variants + 1):
+        from ..textures.variants import fit_inside, set_inside
+
+        other = source.tiler.other(plain, seed, number)
+        other = other if options.pixel else fit_inside(plain, other, options.wrap)
+        yield set_inside(first, completed(other), options.wrap, hard=options.pixel)

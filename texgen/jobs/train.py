@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from .. import limits
 from ..errors import TexgenError, UsageError
+from ..files.photos import find_photos
 from ..progress import Progress
 from ..textures.tiling import check_seed
 from .models import account
@@ -47,8 +49,6 @@ class SganOptions:
 
 
 def run(options: SganOptions, progress: Progress) -> Result:
-    from ..files.photos import find_photos
-
     for name in ("minutes", "steps", "scale"):
         if (value := getattr(options, name)) is not None and not 0 < value < math.inf:
             raise UsageError(f"--{name} must be more than 0")
@@ -64,6 +64,8 @@ def run(options: SganOptions, progress: Progress) -> Result:
             f"{earlier[0]} is there already; name the new model with -o, or go on with --resume"
         )
     photos = find_photos(options.data)
+    if len(photos) > limits.PHOTOS:
+        raise TexgenError(f"{options.data[0]}: {len(photos)} photos; the limit is {limits.PHOTOS}")
     progress.advance("Preparing", 0.0)
     interrupted = training_commands().train_sgan(options, photos, target, progress)
     model = account(target, str(target))

@@ -1,74 +1,73 @@
-"""Make a tile from part of a wider one: crop between two strips that match, and join them."""
+"""Make a tile from a wider picture: lay its end over its start, and join them along a cut."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..material import Pixels, Plane, depth_of, to_depth, to_float
+from ..material import Material, Pixels, to_float
+from .cuts import blend, closed_cut, cut_cost
+from .pattern import pattern_features
+from .periods import MOST_OVERLAP, exact_side, periods
+from .resampling import continued, resize
 
-REACH = 16  # pixels to either side of the join that must match, and in which the cut may wander
-BLOCKS = 24  # along the join, over which strips are compared: fewer sees only whole courses
-STRETCH_COST = 12.0  # against the mismatch: more keeps the scale, and courses meet less well
-FEATHER = 3.0  # pixels across the cut
+CUT_SIDE = 800  # samples across the picture at which the cut is found
+REACH = 0.05  # of the picture, over which a step in tone is spread
+STRETCH_COST = (
+    0.1  # of all the slack, against a cut's: more keeps the scale, and courses meet worse
+)
+STARTS = 4  # tried along a picture that has room to spare
 
 
-def close(maps: dict[str, Pixels], axis: int, side: int, slack: float) -> dict[str, Pixels]:
-    """Maps that wrap on `axis`, at a side within `slack` (a share) of `side`.
+def close_near(
+    picture: Material, axis: int, side: int, slack: float, wraps_already: bool
+) -> Material:
+    """The part that closes best at a side within `slack` (a share) of `side`, closed."""
+    length = min(picture.shape[axis], round(side * (1 + slack + MOST_OVERLAP)))
+    found = []
+    for start in np.unique(np.linspace(0, picture.shape[axis] - length, STARTS).astype(int)):
+        span = [slice(None), slice(start, start + length)]
+        part = picture.cropped(span[1 - axis], span[axis])
+        color = part.maps["color"]
+        offer = periods(
+            color, pattern_features(color), axis, round(side * (1 - slack)), np.zeros((0, 2)), 0
+        )
+        stretch = np.abs(offer.sides / side - 1) / slack
+        costs = offer.costs + STRETCH_COST * stretch**2 + 10 * (stretch > 1)
+        found.append((costs.min(), int(offer.sides[costs.argmin()]), part))
+    _, best, part = min(found, key=lambda each: each[0])
+    return close(part, axis, exact_side(part.maps["color"], axis, best, 2), wraps_already)
 
-    They must be wider than that by 2 * REACH. If they wrap on the other axis, they still do.
-    """
-    turned = {name: pixels.swapaxes(axis, 1) for name, pixels in maps.items()}
-    guide = next(iter(turned.values()))
-    reach = min(REACH, side // 4)
-    start, width = _matching_strips(guide, side, slack, reach)
 
-    def strips(pixels: Pixels) -> list[NDArray[np.float32]]:
-        return [to_float(pixels[:, x - reach : x + reach]) for x in (start + width, start)]
+def close(picture: Material, axis: int, side: int, wraps_already: bool) -> Material:
+    """Wrapped on `axis` at `side` pixels. If it `wraps_already` on the other, it still does."""
+    turned = {name: pixels.swapaxes(axis, 1) for name, pixels in picture.maps.items()}
+    height, width = turned["color"].shape[:2]
+    overlap = min(width - side, side, max(2, round(MOST_OVERLAP * width)))
+    zoom = max(1.0, min(height, width) / CUT_SIDE)
+    reach = min(REACH * min(height, width), (side - overlap) / 3)
+    margin = round(1.5 * reach)  # to either side of the overlap, where the mend dies out
+    wrap = "y" if wraps_already else False
 
-    end, beginning = strips(guide)
-    cut = closed_cut(np.linalg.norm(end - beginning, axis=2))
-    share = ((np.arange(2 * reach) - cut[:, None]) / FEATHER + 0.5).clip(0, 1)[..., None]
+    def ends(pixels: Pixels) -> list[Pixels]:
+        end, start = pixels[:, side - margin : side + overlap], pixels[:, : overlap + margin]
+        rows = slice(0, height)
+        return [
+            continued(end, rows, margin, False)[:, margin:],
+            continued(start, rows, margin, False)[:, : overlap + 2 * margin],
+        ]
+
+    small = round(height / zoom), max(2, round((overlap + 2 * margin) / zoom))
+    strips = {name: ends(pixels) for name, pixels in turned.items()}
+    end, start = (to_float(resize(strip, small)) for strip in strips["color"])
+    first = min(round((margin + min(overlap / 4, 4 * zoom)) / zoom), (small[1] - 2) // 2)
+    cost = cut_cost(end, start, reach / zoom)[..., first : small[1] - first]
+    is_start = np.arange(small[1]) >= first + closed_cut(cost, wraps_already)[:, None]
     closed = {}
     for name, pixels in turned.items():
-        end, beginning = strips(pixels)
-        joined = to_depth(end + (beginning - end) * share.astype(np.float32), depth_of(pixels))
+        end, start = strips.pop(name)
+        joined = blend(name, end, start, is_start, max(1.0, reach / zoom), wrap)
         parts = [
-            joined[:, reach:],
-            pixels[:, start + reach : start + width - reach],
-            joined[:, :reach],
+            joined[:, margin:],
+            pixels[:, overlap + margin : side - margin],
+            joined[:, :margin],
         ]
-        closed[name] = np.ascontiguousarray(np.concatenate(parts, 1).swapaxes(axis, 1))
-    return closed
-
-
-def closed_cut(cost: Plane) -> NDArray[np.int64]:
-    """(h, w) -> for each row a column: the cheapest path down that ends beside where it began."""
-    width = cost.shape[1]
-    cost = cost + 1e3 * np.isin(np.arange(width), [0, width - 1])  # leave room to feather
-    totals = np.where(np.eye(width), 0.0, np.inf)  # by first column, and latest column
-    moves = []
-    for row in cost:
-        padded = np.pad(totals, ((0, 0), (1, 1)), constant_values=np.inf)
-        choices = np.stack([padded[:, :-2], totals, padded[:, 2:]])
-        moves.append(choices.argmin(0).astype(np.int8) - 1)
-        totals = choices.min(0) + row
-    first = column = int(totals.diagonal().argmin())
-    path = []
-    for move in reversed(moves):
-        path.append(column)
-        column += int(move[first, column])
-    return np.array(path[::-1])
-
-
-def _matching_strips(pixels: Pixels, side: int, slack: float, reach: int) -> tuple[int, int]:
-    """The first column and the width of the crop whose two ends are most alike."""
-    parts = np.array_split(pixels, min(BLOCKS, len(pixels)))
-    columns = np.stack([part.mean((0, 2), np.float32) for part in parts], 1)
-    columns /= columns.std() + 1e-6
-    widest = min(int(side * (1 + slack)), len(columns) - 2 * reach)
-    found = []
-    for width in range(round(side * (1 - slack)), widest + 1):
-        apart = ((columns[width:] - columns[:-width]) ** 2).mean(1)
-        misses = np.convolve(apart, np.ones(2 * reach) / (2 * reach), "valid")
-        stretch = STRETCH_COST * (width / side - 1) ** 2
-        found.append((misses.min() + stretch, int(misses.argmin()) + reach, width))
-    return min(found)[1:]
+        closed[name] = np.concatenate([part.swapaxes(axis, 1) for part in parts], axis)
+    return Material(closed)

@@ -1,4 +1,4 @@
-"""Make photos of one material ready to learn from and to copy from."""
+"""Set photos of one material side by side, ready to learn from and to copy from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from scipy import ndimage
 
 from .. import limits
 from ..errors import TexgenError
-from ..material import MAPS, Image, Material, Pixels, Plane, depth_of, to_depth, to_float
+from ..material import MAPS, Mask, Material, Pixels, at_depth, depth_of
 from ..progress import SILENT, Progress
-from .lighting import Mask, even_lighting, match_exposure
 from .pattern import Pattern, find_pattern
-from .resampling import resize
-from .straightening import straighten
+from .resampling import resize_material
+from .seams import wraps
+from .tidying import tidy
 
 # A cell is this many times √side. Larger keeps features whole, and leaves less choice of windows.
 CELL_GROWTH = 4.6
@@ -23,7 +23,6 @@ BONDED_GROWTH = 3.7  # a two-way pattern leaves little choice, and its joins mat
 SMALLEST_CELL = 8
 LEAST_ROOM = 0.2  # share of the usable pixels on which a window must fit, or the cell shrinks
 WINDOW_REACH = 1.15  # cells from a window's centre that may be read: half of it, and a nudge
-WRAP_LIKENESS = 0.6  # 1 where opposite edges are as alike as neighbouring rows, 0 for strangers
 
 
 @dataclass(frozen=True)
@@ -72,82 +71,53 @@ def shrink(photo: Material, scale: float) -> Material:
             f"{width}x{height} pixels is too small to learn from; each side needs "
             f"{limits.SMALLEST_PHOTO_SIDE}, which --scale can give"
         )
+    wrap = photo.usable is None and wraps(photo.maps["color"])
+    shrunk = resize_material(photo.filled(), (height, width), wrap)
+    check_room(shrunk)
+    return shrunk
+
+
+def check_room(photo: Material) -> None:
     if photo.usable is None:
-        wrap = wraps(photo.maps["color"])
-        return Material({k: resize(v, (height, width), wrap) for k, v in photo.maps.items()})
-    solid = resize(photo.usable[..., None].astype(np.uint8) * np.uint8(255), (height, width))
-    usable = solid[..., 0] >= 254
-    if _cell([usable], [False]) < SMALLEST_CELL:
-        raise TexgenError("too little of it is opaque to learn from")
-    maps = {}
-    for name, pixels in photo.maps.items():
-        fill = pixels[photo.usable].mean(0, np.float64).astype(pixels.dtype)
-        maps[name] = resize(np.where(photo.usable[..., None], pixels, fill), (height, width))
-    return Material(maps, usable)
+        return
+    step = min(photo.shape) // 500 + 1  # a large photo is judged by a sample of it
+    if _cell([photo.usable[::step, ::step]], [False]) < SMALLEST_CELL:
+        raise TexgenError("too little of it is opaque, and outside any mask, to work from")
 
 
 def prepare(
     photos: Sequence[Material], relight: bool = True, progress: Progress = SILENT
 ) -> Exemplar:
     """Photos that `shrink` has passed -> one exemplar, with the maps that they all have."""
+    return gather(*tidy(photos, relight, progress))
+
+
+def gather(photos: Sequence[Material], tiling: Sequence[bool], pattern: Pattern) -> Exemplar:
+    """What `tidy` returns -> one exemplar."""
     depths = {
         name: max(depth_of(photo.maps[name]) for photo in photos)
         for name in MAPS
         if all(name in photo.maps for photo in photos)
     }
-    masks = [np.ones(p.shape, bool) if p.usable is None else p.usable for p in photos]
-    tiling = [p.usable is None and wraps(p.maps["color"]) for p in photos]
-    colors = [to_float(photo.maps["color"]) for photo in photos]
-    if relight:
-        colors = match_exposure(list(map(even_lighting, colors, masks, tiling)), masks)
-    images = [
-        np.dstack([color, *(to_float(photo.maps[name]) for name in list(depths)[1:])])
-        for color, photo in zip(colors, photos, strict=True)
-    ]
-    pattern = _pattern(images, masks, tiling)
-    if len(pattern.waves) and "normal" not in depths:  # a scan is level, and its normals would turn
-        straightened = False
-        for i in np.flatnonzero(np.logical_not(tiling)):
-            if straight := straighten(images[i], masks[i], pattern.waves, pattern.phases[i]):
-                (images[i], masks[i]), straightened = straight, True
-        if straightened:
-            progress.note("Straightened the courses.")
-            pattern = _pattern(images, masks, tiling)
-    wrap = tiling == [True]
+    depth, masks = max(depths.values()), [photo.mask() for photo in photos]
+    images = [np.dstack([at_depth(p.maps[name], depth) for name in depths]) for p in photos]
+    if pattern.is_ruled and not all(tiling):  # its period must leave out the rim that windows need
+        rim = int(_cell(masks, tiling) * WINDOW_REACH)
+        pattern = find_pattern([photo.maps["color"] for photo in photos], tiling, rim)
+    wrap = list(tiling) == [True]
     growth = BONDED_GROWTH if len(pattern.waves) == 2 else WRAPPING_GROWTH if wrap else CELL_GROWTH
     cell = _cell(masks, [wrap] * len(masks), growth)
     missing = 2 - len(pattern.waves)
+    phases = [pattern.phase(i, photo.shape) for i, photo in enumerate(photos)]
     return Exemplar(
-        pixels=to_depth(_side_by_side(images, "edge"), max(depths.values())),
+        pixels=_side_by_side(images, "edge"),
         depths=depths,
         usable=_side_by_side([mask[..., None] for mask in masks], "constant")[..., 0],
-        phase=np.pad(_side_by_side(pattern.phases, "edge"), ((0, 0), (0, 0), (0, missing))),
+        phase=np.pad(_side_by_side(phases, "edge"), ((0, 0), (0, 0), (0, missing))),
         waves=np.pad(pattern.waves, ((0, missing), (0, 0))).astype(np.float32),
         wraps=wrap,
         cell=max(cell, SMALLEST_CELL),
     )
-
-
-def wraps(color: Pixels) -> bool:
-    """Whether an (h, w, 3) picture tiles already: its grain carries on over both pairs of edges."""
-    telling = False
-    for picture in (color, color.transpose(1, 0, 2)):
-        rows = to_float(picture[[-2, -1, 0, 1]]).mean(2)
-        before, across, after = np.abs(np.diff(rows, axis=0)).mean(1)
-        last, first = rows[1:3] - rows[1:3].mean(1, keepdims=True)
-        shifts = (np.linspace(0.1, 0.9, 9) * len(first)).astype(int)
-        unrelated = np.mean([np.abs(last - np.roll(first, shift)).mean() for shift in shifts])
-        inside = max(before, after)
-        if across > inside + (1 - WRAP_LIKENESS) * max(0, unrelated - inside):
-            return False
-        # Pure noise, or an edge along a joint, would match anything.
-        telling |= bool(unrelated > 1.2 * across)
-    return telling
-
-
-def _pattern(images: Sequence[Image], masks: Sequence[Mask], tiling: Sequence[bool]) -> Pattern:
-    greys: list[Plane] = [image[..., :3].mean(2) for image in images]
-    return find_pattern(greys, tiling, int(_cell(masks, tiling) * WINDOW_REACH))
 
 
 def _room(usable: Mask, cell: int, wrap: bool) -> Mask:

@@ -1,17 +1,18 @@
 """Run the detail stage alone, with no trained model: a layout and a photo in, a tile out."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..material import MAPS, Image, Material, to_float
+from ..material import MAPS, Image, Material, Pixels, Shape, to_float
 from ..models.description import MapLayout
 from ..models.session import Session
 from ..progress import SILENT, Progress
 from .exemplar import Exemplar
-from .tiling import draw
+from .tiling import Grid, draw, fitted
 
 CHUNK_CELLS = 8  # a side of a chunk: more wastes less at its rim, and takes more memory
 
@@ -41,13 +42,31 @@ def quilt(
     stage: Session,
     exemplar: Exemplar,
     layout: Image,
-    shape: tuple[int, int],
+    shape: Shape,
     progress: Progress = SILENT,
+    shown: Shape | None = None,
 ) -> Material:
     """A tile of `shape` (h, w) that follows an (lh, lw, 3) layout, which is stretched over it.
 
-    `stage` is a session on `bundled.DETAIL_GRAPH`.
+    `stage` is a session on `bundled.DETAIL_GRAPH`. `shown` draws only that much of the top left.
     """
     run = partial(stage.run, layout=layout.transpose(2, 0, 1), **stage_inputs(exemplar))
     chunk = CHUNK_CELLS * exemplar.cell
-    return Material(draw(run, shape, shape, map_layouts(exemplar), chunk, progress))
+    return Material(draw(run, shape, shown or shape, map_layouts(exemplar), chunk, progress))
+
+
+def quilt_tile(
+    stage: Session,
+    exemplar: Exemplar,
+    layout: Callable[[Shape], Image],
+    shape: Shape,
+    wrap: str = "xy",
+    progress: Progress = SILENT,
+) -> Material:
+    """`quilt` at whatever size holds whole courses, brought to `shape`."""
+
+    def drawn(torus: Shape, shown: Shape, names: Sequence[str]) -> dict[str, Pixels]:
+        return quilt(stage, exemplar, layout(torus), torus, progress, shown).maps
+
+    grid = Grid(1, 2 * exemplar.cell, exemplar.waves)
+    return fitted(drawn, grid, shape, wrap, list(exemplar.depths))

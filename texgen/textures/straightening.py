@@ -1,49 +1,94 @@
-"""Level a photo's courses: undo the slight tilt and perspective of a hand-held shot."""
+"""Level a photo's courses: undo the tilt and perspective of a hand-held shot."""
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
-from ..material import Image
-from .pattern import Floats
+from ..material import Floats, Mask, Material
+from .joint_lines import STRIPS, leans
+from .pattern import Pattern, find_pattern
+from .resampling import resize_mask, resize_material, within
+from .warping import Sources, warp
 
 MOST_TILT = np.radians(10)  # a pattern further off the axes is taken to be diagonal on purpose
-LEAST_SHIFT = 2.0  # pixels; a straighter photo is not worth resampling
-MOST_SHIFT = 0.15  # of the photo's side; more means that the pattern was misread
-GRID = 48
+LEAST_SHIFT = 0.004  # of the photo's side; a straighter photo is not worth resampling
+SURE_SHIFT = 0.025  # a smaller correction needs no second look
+MOST_SHIFT = 0.15  # more means that the pattern was misread
+ROUNDS = 3  # each sees the pattern more clearly, and takes out more of a strong perspective
+TRIAL_SIDE = 560
 
 
-def straighten(
-    image: Image, usable: NDArray[np.bool_], waves: Floats, phase: NDArray[np.float32]
-) -> tuple[Image, NDArray[np.bool_]] | None:
-    """Warp (h, w, c) so that its (n, 2) waves are even and level. None if they are already.
-
-    phase: (h, w, n) turns. Corners that the warp leaves empty come back unusable.
-    """
-    shape = np.array(usable.shape)
-    bend, turn = _bend(phase, usable, waves), _levelling(waves)
-    middle = (shape - 1) / 2
+def straighten(photo: Material, pattern: Pattern) -> Material | None:
+    """The photo, warped until the waves of its pattern are even and level. None if they are."""
+    steps: list[Sources] = []
 
     def sources(at: Floats) -> Floats:
-        """Where the straight picture's (..., 2) pixels lie in the photo."""
-        even = (at - middle) @ turn
-        found = even
-        for _ in range(6):
-            found = even - _terms(found / shape) @ bend
-        return np.asarray(found + middle)
+        for step in reversed(steps):
+            at = step(at)
+        return at
 
-    coarse = np.stack(np.meshgrid(*(np.linspace(0, n - 1, GRID) for n in shape), indexing="ij"), 2)
-    shifts = sources(coarse) - coarse
-    if not LEAST_SHIFT < np.abs(shifts).max() < MOST_SHIFT * shape.max():
+    color = Material({"color": photo.maps["color"]}, photo.usable)
+    seen, small = color, None
+    while (step := _correction(pattern, seen.mask())) and LEAST_SHIFT < _shift(step) < MOST_SHIFT:
+        steps.append(step)
+        if len(steps) == ROUNDS or _shift(step) < SURE_SHIFT:
+            break
+        small = small or resize_material(color, within(photo.shape, TRIAL_SIDE))
+        seen = warp(small, sources, small.shape).filled()
+        pattern = find_pattern([seen.maps["color"]], [False])
+    return warp(photo, sources, photo.shape).filled() if steps else None
+
+
+def _correction(pattern: Pattern, usable: Mask) -> Sources | None:
+    if len(pattern.even_waves):
+        return _by_waves(pattern, usable)
+    return _by_joints(pattern.features[0], np.array(usable.shape))
+
+
+def _shift(sources: Sources) -> float:
+    places = np.indices((5, 5)).T / 4
+    return float(np.abs(sources(places) - places).max())
+
+
+def _by_joints(features: NDArray[np.float32], shape: Floats) -> Sources | None:
+    if min(features.shape[1:]) < 4 * STRIPS:
         return None
-    at = np.indices(usable.shape, np.float32)
-    for axis in (0, 1):
-        at[axis] += ndimage.zoom(shifts[..., axis], shape / GRID, order=1, mode="nearest")
-    # A fifth-order spline, because a cubic one visibly dulls the grain between pixels.
-    planes = [
-        ndimage.map_coordinates(p, at, order=5, mode="mirror") for p in image.transpose(2, 0, 1)
-    ]
-    return np.stack(planes, 2), ndimage.map_coordinates(usable, at, order=0)
+    level, upright = leans(features[1]), leans(features[2].T)
+    # Where joints run only one way, the photo is taken to be turned, not sheared.
+    ratio = (shape[0] / shape[1]) ** 2
+    if level is not None:
+        sink, drift = level, np.full(2, -level.mean() * ratio) if upright is None else upright
+    elif upright is not None:
+        sink, drift = np.full(2, -upright.mean() / ratio), upright
+    else:
+        return None
+
+    def sources(at: Floats) -> Floats:
+        y, x = at[..., 0], at[..., 1]
+        rises = [
+            (x - 0.5) * (sink[0] + np.diff(sink) * y),
+            (y - 0.5) * (drift[0] + np.diff(drift) * x),
+        ]
+        return np.asarray(at + np.stack(rises, -1))
+
+    return sources
+
+
+def _by_waves(pattern: Pattern, usable: Mask) -> Sources:
+    shape, drift = np.array(usable.shape), pattern.drifts[0]
+    places = np.stack(
+        np.meshgrid(*(np.linspace(0, 1, n) for n in drift.shape[:2]), indexing="ij"), 2
+    )
+    bend = _bend(drift, places - 0.5, resize_mask(usable, (drift.shape[0], drift.shape[1])))
+    bend = bend @ np.linalg.pinv(pattern.waves).T / shape
+    turn = _levelling(pattern.waves)
+
+    def sources(at: Floats) -> Floats:
+        found = even = (at - 0.5) * shape @ turn / shape
+        for _ in range(6):
+            found = even - _terms(found) @ bend
+        return np.asarray(found + 0.5)
+
+    return sources
 
 
 def _terms(at: Floats) -> Floats:
@@ -51,28 +96,26 @@ def _terms(at: Floats) -> Floats:
     return np.stack([y, x, y * y, x * y, x * x], -1)
 
 
-def _bend(phase: NDArray[np.float32], usable: NDArray[np.bool_], waves: Floats) -> Floats:
-    """(5, 2): a quadratic for how far, in pixels, the pattern has run ahead of its waves."""
-    shape = np.array(usable.shape)
-    at = np.stack(
-        np.meshgrid(*(np.arange(0, n, max(1, n // GRID)) for n in shape), indexing="ij"), 2
-    )
-    drift = phase[at[..., 0], at[..., 1]] - at @ waves.T
-    terms, known = _terms((at - (shape - 1) / 2) / shape), usable[at[..., 0], at[..., 1]]
+def _bend(drift: Floats, places: Floats, known: Mask) -> Floats:
+    """(5, n): a quadratic for how far, in turns, the pattern has run ahead of its n waves."""
+    known = known if known.mean() > 0.3 else np.ones_like(known)
 
     def steps(field: Floats) -> Floats:
         return np.concatenate(
             [np.diff(field, axis=0)[known[1:]], np.diff(field, axis=1)[known[:, 1:]]]
         )
 
-    # Fitted to the steps between places, since the phase itself wraps round.
-    rises, runs = (steps(drift) + 0.5) % 1 - 0.5, steps(terms)
-    weights = np.ones((len(runs), 1))
+    # Fitted to the steps between places, since the drift itself wraps round.
+    rises, runs = (steps(drift) + 0.5) % 1 - 0.5, steps(_terms(places))
+    weights = np.ones_like(rises)
     for _ in range(5):
-        fit = np.linalg.lstsq(runs * weights, rises * weights, rcond=None)[0]
-        miss = np.linalg.norm(rises - runs @ fit, axis=1, keepdims=True)
-        weights = 1 / np.sqrt(1 + (miss / (3 * miss.mean() + 1e-6)) ** 2)
-    return np.asarray(fit @ np.linalg.pinv(waves).T)
+        fits = [
+            np.linalg.lstsq(runs * w[:, None], rise * w, rcond=None)[0]
+            for rise, w in zip(rises.T, weights.T, strict=True)
+        ]
+        miss = np.abs(rises - runs @ np.transpose(fits))
+        weights = 1 / np.sqrt(1 + (miss / (3 * np.median(miss, 0) + 1e-6)) ** 2)
+    return np.transpose(fits)
 
 
 def _levelling(waves: Floats) -> Floats:

@@ -2,6 +2,8 @@
 
 import secrets
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, product
 from typing import Any, Literal, NamedTuple
 
@@ -10,15 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import limits
 from ..errors import TexgenError, UsageError
-from ..material import DEPTHS, Material, Pixels, to_depth
-from ..models.description import Description, MapLayout
+from ..material import DEPTHS, Material, Pixels, Shape, to_depth
+from ..models.description import MapLayout
 from ..models.model import Model
 from ..progress import SILENT, Progress
-from .closing import close
-from .resampling import resize
+from .resampling import resize, wrapping
 
 Wrap = Literal["xy", "x", "y"]
-Shape = tuple[int, int]
+Size = int | tuple[int, int] | Literal["native"] | None
 
 SMALLEST_SIDE = 32  # drawn; a smaller tile is shrunk from it
 MOST_STRETCH = 0.08  # by which a tile is resampled so that whole courses fit
@@ -27,6 +28,14 @@ RESAMPLING_COST = 0.012  # stretch that is thought as bad as the softening of re
 MOST_MISFIT = 0.01  # that the joins hide; past it, the tile is cropped from a wider one
 LONGEST_WAVE = 2048  # pixels by which a torus may grow so that its pattern fits
 FREE_MARGIN = 256  # pixels at least that are drawn beyond a crop
+
+
+class Grid(NamedTuple):
+    """What a drawn size must suit, as in a model's `Description`."""
+
+    stride: int
+    halo: int
+    waves: ArrayLike
 
 
 class _Span(NamedTuple):
@@ -54,22 +63,59 @@ def generate_tile(
     held = {layout.name: layout for layout in model.description.maps}
     if missing := [name for name in maps if name not in held]:
         raise TexgenError(f"{model.session.name}: no {missing[0]} map; it has {', '.join(held)}")
-    down, across = (
-        _span(model.description, axis, side, letter in wrap)
-        for axis, (side, letter) in enumerate([(height, "y"), (width, "x")])
-    )
-    drawn = draw(
-        lambda **tile: model.session.run(seed=np.array(seed, np.int64), **tile),
-        (down.torus, across.torus),
-        (down.shown, across.shown),
-        [held[name] for name in maps],
-        chunk or model.description.chunk,
-        progress,
-    )
-    for axis, span in enumerate((down, across)):
+    about = model.description
+
+    def drawn(torus: Shape, shown: Shape, names: Sequence[str]) -> dict[str, Pixels]:
+        run = partial(model.session.run, seed=np.array(seed, np.int64))
+        return draw(run, torus, shown, [held[n] for n in names], chunk or about.chunk, progress)
+
+    grid = Grid(about.stride, about.halo, about.waves)
+    return fitted(drawn, grid, (height, width), wrap, maps)
+
+
+@dataclass(frozen=True)
+class ModelTiler:
+    """`generate_tile` with all but the seed given."""
+
+    model: Model
+    size: int | tuple[int, int]
+    wrap: Wrap
+    maps: Sequence[str]
+    progress: Progress = SILENT
+
+    @property
+    def device(self) -> str:
+        return self.model.session.device
+
+    def tile(self, seed: int) -> Material:
+        return generate_tile(self.model, self.size, seed, self.wrap, self.maps, self.progress)
+
+    def other(self, first: Material, seed: int, number: int) -> Material:
+        return self.tile(int(np.random.default_rng([seed, number]).integers(limits.SEED)))
+
+
+def fitted(
+    drawn: Callable[[Shape, Shape, Sequence[str]], dict[str, Pixels]],
+    grid: Grid,
+    shape: Shape,
+    wrap: str,
+    names: Sequence[str],
+) -> Material:
+    """A tile of any `shape` whose pattern is whole, from what can draw part of any torus."""
+    spans = [_span(grid, axis, shape[axis], wrapping(wrap)[axis]) for axis in (0, 1)]
+    down, across = spans
+    # Colour guides a join, whichever maps are asked for, so that separate calls line up.
+    guide = ["color"] * any(span.closed_at for span in spans)
+    needed = list(dict.fromkeys([*guide, *names]))
+    maps = drawn((down.torus, across.torus), (down.shown, across.shown), needed)
+    for axis, span in enumerate(spans):
         if span.closed_at:
-            drawn = close(drawn, axis, span.closed_at, MOST_STRETCH)
-    return Material({name: resize(drawn.pop(name), (height, width), wrap=True) for name in maps})
+            from .closing import close_near
+
+            other = spans[1 - axis]
+            wraps = other.shown == other.torus or bool(axis and other.closed_at)
+            maps = close_near(Material(maps), axis, span.closed_at, MOST_STRETCH, wraps).maps
+    return Material({name: resize(maps.pop(name), shape, wrap) for name in names})
 
 
 def check_request(width: int, height: int, seed: int | None) -> None:
@@ -140,11 +186,11 @@ def roomy_side(least: int, most: int, stride: int, waves: ArrayLike, axis: int) 
     return int(options[np.argmin(options * 1e-6 + _misfit(options, waves, axis))])
 
 
-def _span(description: Description, axis: int, side: int, wraps: bool) -> _Span:
-    stride, waves = description.stride, description.waves
+def _span(grid: Grid, axis: int, side: int, wraps: bool) -> _Span:
+    stride, halo, waves = grid
     if wraps:
         # On a torus far smaller than its halo, the search would grow finer than the photo.
-        side = max(side, description.halo // 4, SMALLEST_SIDE)
+        side = max(side, halo // 4, SMALLEST_SIDE)
         fitting = fitting_side(side, stride, waves, axis)
         if _misfit(np.array([fitting]), waves, axis)[0] <= max(MOST_MISFIT, stride / side / 2):
             return _Span(fitting, fitting)

@@ -12,12 +12,15 @@ from texgen.progress import Progress
 from texgen.textures.tiling import seed_or_new
 
 from . import checkpoint
-from .features import find_weights
+from .features import RESNET
 from .hardware import Hardware, choose_hardware
 from .loop import interruption, run_files, train
 from .run import Budget, Learner, Run
 from .sgan.learner import Sgan
 from .sgan.start import check_resumed, start
+from .style.tiler import StyleTiler
+
+__all__ = ["StyleTiler", "export", "train_sgan"]
 
 KINDS = {Sgan.kind: Sgan.restore}
 
@@ -41,7 +44,7 @@ def train_sgan(
         seed = seed_or_new(options.seed)
         learner = start(options, photos, hardware, seed, progress)
         run = Run(seed, _digest(inputs), asked or Budget(learner.settings.preset.minutes))
-    learner.look_through(find_weights(options.features, progress))
+    learner.look_through(RESNET.find(options.features, progress))
     for path in run_files(folder):
         check_writable(path)
     run.device = hardware.device.type

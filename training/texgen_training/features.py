@@ -1,38 +1,17 @@
 """The first stages of a pretrained ResNet-18: the eye by which textures are compared."""
 
-import logging
 from pathlib import Path
 
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from texgen.errors import TexgenError
-from texgen.progress import Progress
+from .weights import Pretrained
 
-REPOSITORY, FILE = "timm/resnet18.a1_in1k", "model.safetensors"
+RESNET = Pretrained("timm/resnet18.a1_in1k", 47)
 STAGES = 3
-
-
-def find_weights(folder: Path | None, progress: Progress) -> Path:
-    """From the user's folder, else from the hub's cache, else downloaded. A cached file is used
-    without asking the hub anything."""
-    if folder:
-        return folder / FILE
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE), str):
-        return Path(cached)
-    progress.note(f"Downloading {REPOSITORY} (47 MB, once).")
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
-    try:
-        return Path(hf_hub_download(REPOSITORY, FILE))
-    except Exception as error:  # the hub, its HTTP client and the disk each have their own
-        raise TexgenError(
-            f"could not download {REPOSITORY} from huggingface.co; go online once, "
-            f"or put its {FILE} in a folder and name that with --features"
-        ) from error
 
 
 class Features:
@@ -50,7 +29,7 @@ class Features:
             state = load_file(weights, str(device))
             self._layers = {conv: _folded(state, conv, norm) for conv, norm in names.items()}
         except (OSError, SafetensorError, KeyError) as error:
-            raise TexgenError(f"{weights}: missing, or not the weights of {REPOSITORY}") from error
+            raise RESNET.refusal(weights) from error
 
     def __call__(self, images: Tensor, stages: int) -> list[Tensor]:
         """(b, 3, h, w) of about unit spread -> the stem's activations, then each stage's."""

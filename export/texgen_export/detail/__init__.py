@@ -7,10 +7,9 @@ from ..graph import Signature, Value, arange, branch, build, constant, op
 from .filters import resize
 from .plan import plan
 from .render import render
-from .source import SEARCH_SIDE, Lattice, Layout, Source
+from .source import Lattice, Layout, Source
 
 __all__ = [
-    "SEARCH_SIDE",
     "TILE_INPUTS",
     "TILE_OUTPUTS",
     "Lattice",

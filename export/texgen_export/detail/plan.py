@@ -11,9 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from texgen.textures.layouts import SEARCH_SIDE
+
 from ..graph import Value, arange, concat, op, scan, top_indices, vector
 from .filters import blur, divide_up, flat, grid, halve, places, resize, tent
-from .source import SEARCH_SIDE, Lattice, Layout, Source
+from .source import Lattice, Layout, Source
 
 LAYOUT_WEIGHT = 0.8  # against the joins: more follows the layout, and joins show more
 CHROMA_GAIN = 1.0  # extra weight of hue over tone: more keeps stones of one colour

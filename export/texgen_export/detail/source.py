@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from texgen.textures.layouts import SEARCH_SIDE
+
 from ..graph import Value, op
 from .filters import divide_up, resize
 
-SEARCH_SIDE = 16  # samples across a cell when windows are matched, and in a layout
 CUT_SIDE = 2 * SEARCH_SIDE  # samples across a cell when joins are cut
 
 

@@ -8,8 +8,8 @@ from torch import Tensor
 from texgen.errors import TexgenError
 from texgen.material import to_float
 from texgen.textures.exemplar import Exemplar
+from texgen.textures.layouts import SEARCH_SIDE
 from texgen.textures.resampling import resize
-from texgen_export.detail import SEARCH_SIDE
 
 from .networks import HARMONICS, sines
 

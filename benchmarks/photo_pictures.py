@@ -1,0 +1,87 @@
+"""Redraw the pictures of the pages on photos and maps, from art that may be shipped."""
+
+import numpy as np
+from PIL import Image
+from skimage import data
+
+from texgen import bundled_path, generate_tile, load_model
+from texgen.jobs import run_job
+
+from .harness import WORK, texgen
+from .pictures import across_corners, sheet
+
+
+def _made(photo: np.ndarray, **options: object) -> dict:
+    Image.fromarray(photo).save(WORK / "shown.png")
+    where = {"photo": WORK / "shown.png", "output": WORK / "shown_out.png", "seed": 1}
+    return run_job("tile", where | options).facts
+
+
+def _load(path: str) -> np.ndarray:
+    pixels = np.asarray(Image.open(path))
+    return (pixels >> 8).astype(np.uint8) if pixels.dtype == np.uint16 else pixels
+
+
+def _repeated(pixels: np.ndarray, times: int) -> np.ndarray:
+    return np.tile(np.atleast_3d(pixels), (times, times, 1))
+
+
+def _snapshot(name: str, shadow: bool = False) -> np.ndarray:
+    """A bundled material as a hand-held shot: tilted, unevenly lit, and not tiling."""
+    wall = Image.fromarray(generate_tile(load_model(bundled_path(name)), 1024, 2).maps["color"])
+    view = wall.transform(
+        (760, 760), Image.PERSPECTIVE, (1, -0.05, 90, 0.05, 1, 40, 3e-5, 4e-5), Image.BICUBIC
+    )
+    y, x = np.indices((760, 760)) / 380 - 1
+    light = 0.85 + 0.22 * x - 0.15 * (x * x + y * y)
+    light *= 1 - 0.6 * shadow * np.clip((-0.55 - x + 0.4 * y) * 30, 0, 1)
+    return (np.asarray(view) * light[..., None] ** (1 / 2.2)).clip(0, 255).astype(np.uint8)
+
+
+def main() -> None:
+    WORK.mkdir(parents=True, exist_ok=True)
+    photos = [_snapshot("bricks"), _snapshot("leaves", shadow=True), data.brick(), data.grass()]
+    before = [("the photo, 2 x 2", _repeated(photo, 2)) for photo in photos]
+    after = [
+        ("its tile, 2 x 2", _repeated(_load(_made(p, size="512")["output"]), 2)) for p in photos
+    ]
+    sheet("photo_to_tile.jpg", before + after, 4, 380)
+
+    made = _made(data.gravel(), size="256", variants=8)
+    tiles = [_load(made["output"]), *(_load(each["color"]) for each in made["variants"])]
+    floor = np.vstack([np.hstack(tiles[row : row + 3]) for row in (0, 3, 6)])
+    sheet(
+        "variants.jpg", [("one tile", _repeated(tiles[0], 3)), ("with 8 variants", floor)], 2, 560
+    )
+
+    made = [
+        _made(photo, size="512", maps=True) for photo in (data.brick(), _snapshot("stone_wall"))
+    ]
+    sheet(
+        "maps.jpg", [(k, _load(path)) for each in made for k, path in each["maps"].items()], 5, 300
+    )
+
+    small = Image.fromarray(_snapshot("stone_wall")[200:520, 300:620]).resize((32, 32), Image.BOX)
+    art = np.asarray(small.quantize(6).convert("RGB"))
+    shown = [
+        _repeated(art, 3),
+        *(
+            _repeated(_load(_made(art, pixel=True, size=str(s))["output"]), 96 // s)
+            for s in (32, 96)
+        ),
+    ]
+    labels = ("the picture, 3 x 3", "its tile, 3 x 3", "grown to 96")
+    sheet(
+        "pixel.jpg",
+        [(k, v.repeat(4, 0).repeat(4, 1)) for k, v in zip(labels, shown, strict=True)],
+        3,
+        384,
+    )
+
+    photo, painted = WORK / "style_photo.png", WORK / "style_shown.png"
+    Image.fromarray(data.gravel()).save(photo)
+    texgen(
+        "tile", photo, "--method", "style", "--size", 384, "--scale", 1, "--seed", 1, "-o", painted
+    )
+    panels = [("the photo", data.gravel()[:384, :384]), ("painted", across_corners(_load(painted)))]
+    sheet("style.jpg", panels, 2, 384)

@@ -1,0 +1,69 @@
+"""`texgen check`: does this picture tile?"""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..files.outputs import protect, whole
+from ..files.reading import read_picture
+from ..files.writing import check_type, write_picture
+from ..material import Pixels, at_depth, depth_of, to_depth, to_float
+from ..pixel_grid import enlarged
+from ..progress import Progress
+from ..textures.resampling import in_bands, resize, wrapping
+from ..textures.tiling import Wrap
+from .options import Result, argument, option
+
+PREVIEW_SIDES = (256, 1024)  # of one copy: small tiles are enlarged, and large ones shrunk
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    """Say whether a picture tiles, and why not. The exit status is 1 if it does not."""
+
+    tile: Path = argument("Any picture.")
+    wrap: Wrap = option("xy", "The ways in which it should tile.")
+    preview: Path | None = option(None, "Draw it repeated 3 by 3.", shown="OUT.png")
+
+
+def run(options: CheckOptions, progress: Progress) -> Result:
+    from ..textures.checking import check_tile
+
+    picture = read_picture(options.tile)
+    shown = picture.rgb if picture.alpha is None else _on_grey(picture.rgb, picture.alpha)
+    if options.preview:
+        check_type(options.preview, 3 * PREVIEW_SIDES[1])
+        protect([options.tile], [options.preview])
+        with whole(options.preview) as draft:
+            write_picture(draft, _repeated(shown, options.wrap))
+    progress.advance("Checking", 0.5)
+    verdict = check_tile(shown, options.wrap)
+    lines = [f"{options.tile} {'tiles' if verdict.tiles else 'does not tile'}."]
+    lines += verdict.faults + verdict.remarks
+    if not verdict.tiles:
+        lines.append("`texgen tile` makes it seamless.")
+    lines.append(f"Drew {options.preview}." if options.preview else "--preview draws it 3 by 3.")
+    facts = {
+        "tiles": verdict.tiles,
+        **asdict(verdict),
+        "preview": options.preview and str(options.preview),
+    }
+    return Result(facts, lines, failed=not verdict.tiles)
+
+
+def _on_grey(rgb: Pixels, alpha: Pixels) -> Pixels:
+    def band(rows: slice) -> Pixels:
+        shown = (to_float(rgb[rows]) - 0.5) * to_float(alpha[rows]) + 0.5
+        return to_depth(shown.astype(np.float32), depth_of(rgb))
+
+    return in_bands(rgb.shape, rgb.dtype, band)
+
+
+def _repeated(pixels: Pixels, wrap: str) -> Pixels:
+    side = max(pixels.shape[:2])
+    if side > PREVIEW_SIDES[1]:  # not across the edges, which would hide a seam
+        height, width = (max(1, n * PREVIEW_SIDES[1] // side) for n in pixels.shape[:2])
+        pixels = resize(pixels, (height, width))
+    pixels = enlarged(at_depth(pixels, 8), max(1, PREVIEW_SIDES[0] // side))
+    return np.tile(pixels, [*(3 if wraps else 1 for wraps in wrapping(wrap)), 1])

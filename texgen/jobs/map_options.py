@@ -1,0 +1,32 @@
+"""The options that `tile` and `maps` share."""
+
+from dataclasses import dataclass
+
+from ..errors import UsageError
+from ..files.materials import MaterialFormat
+from ..textures.maps.derive import ROUGHNESS, Look
+from .options import numbers, option
+
+
+@dataclass(frozen=True)
+class MapOptions:
+    format: MaterialFormat | None = option(None, "Also write a ready material for this engine.")
+    directx: bool = option(False, "Normals with green down, for Unreal. Default: OpenGL's, up.")
+    invert_height: bool = option(False, "Swap high and low.")
+    normal_strength: float = option(1.0, "2 is twice as steep, and 0 flat.", shown="X")
+    roughness: str | None = option(
+        None,
+        f"From glossy 0 to dull 1. Default: {ROUGHNESS[0]},{ROUGHNESS[1]}.",
+        shown="LEAST,MOST",
+    )
+
+    def look(self) -> Look:
+        if self.directx and self.format:
+            raise UsageError(f"{self.format} takes OpenGL normals; leave out --directx")
+        if self.roughness is None:
+            return Look(self.invert_height, self.normal_strength)
+        ends = numbers(self.roughness, (1, 2), "--roughness", "0.3,0.7")
+        return Look(self.invert_height, self.normal_strength, (ends[0], ends[-1]))
+
+    def asks_for_maps(self) -> bool:
+        return bool(self.format or self.directx or self.look() != Look())

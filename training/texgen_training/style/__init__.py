@@ -1,0 +1,1 @@
+"""Style synthesis: paint a tile whose features have a photo's statistics."""

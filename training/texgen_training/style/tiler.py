@@ -1,0 +1,73 @@
+"""`texgen tile --method style`."""
+
+import numpy as np
+
+from texgen import limits
+from texgen.errors import TexgenError
+from texgen.jobs.tile_options import TileOptions
+from texgen.material import Material, depth_of, to_depth, to_float
+from texgen.progress import Progress
+from texgen.textures.pattern import find_pattern
+from texgen.textures.photo_tiles import PhotoTiler, tile_shape, trimmed
+from texgen.textures.tiling import Size
+
+from ..hardware import choose_hardware
+from .painter import Painter
+from .vgg import VGG, Vgg
+
+DEFAULT_SIDE = 512
+GPU_STEPS, BFLOAT16_STEPS, CPU_STEPS = 500, 85, 45  # a few minutes at most for the default side
+PHOTO_SIDE = 1024  # of the part of the photo whose statistics are taken
+
+
+class StyleTiler:
+    """As `PhotoTiler`, but every pixel is painted anew."""
+
+    def __init__(
+        self, photo: Material, options: TileOptions, relight: bool, progress: Progress
+    ) -> None:
+        photo, size = trimmed(photo), options.wanted_size() or DEFAULT_SIDE
+        scale = options.scale or 1.0
+        height, width = tile_shape(size, photo, scale) or (round(n * scale) for n in photo.shape)
+        if height * width > limits.STYLE_SIDE**2:
+            raise TexgenError(f"--method style paints at most {limits.STYLE_SIDE} pixels square")
+        self._shape, self._hardware = (height, width), choose_hardware(options.device)
+        scale = options.scale or min(1.0, max(np.divide(self._shape, photo.shape)))
+        scale = options.scale or max(scale, min(1.0, 128 / min(photo.shape)))
+        # A clean torus to measure: evenly lit, with no hole and no edge.
+        sides = np.multiply(photo.shape, scale)
+        part: Size = (
+            "native" if sides.prod() < 2 * PHOTO_SIDE**2 or sides.min() < PHOTO_SIDE else PHOTO_SIDE
+        )
+        self._sample = (
+            PhotoTiler(photo, part, "xy", scale, relight, "cpu", progress).tile().maps["color"]
+        )
+        on_cpu = BFLOAT16_STEPS if self._hardware.bfloat16 else CPU_STEPS
+        self._steps = options.steps or (GPU_STEPS if self._hardware.is_gpu else on_cpu)
+        vgg = Vgg(VGG.find(options.features, progress), self._hardware.device)
+        self._painter = Painter(to_float(self._sample), vgg, self._hardware, progress)
+
+    @property
+    def device(self) -> str:
+        return self._hardware.device.type
+
+    def tile(self, seed: int) -> Material:
+        # Statistics know nothing of long straight lines, so a pattern is laid out first.
+        if not len(find_pattern([self._sample], [True]).waves):
+            return self._painted(seed, None)
+        return self._painted(seed, self._laid_out().tile(seed))
+
+    def other(self, first: Material, seed: int, number: int) -> Material:
+        has_courses = len(find_pattern([self._sample], [True]).waves)
+        start = self._laid_out().other(first, seed, number) if has_courses else None
+        return self._painted(seed + number * limits.SEED, start)
+
+    def _laid_out(self) -> PhotoTiler:
+        sample = Material({"color": self._sample})
+        return PhotoTiler(sample, self._shape[::-1], "xy", 1.0, relight=False, device="cpu")
+
+    def _painted(self, seed: int, start: Material | None) -> Material:
+        courses = None if start is None else to_float(start.maps["color"])
+        tile = self._painter.paint(self._shape, self._steps, seed, courses)
+        ends = to_float(self._sample.min((0, 1))), to_float(self._sample.max((0, 1)))
+        return Material({"color": to_depth(tile.clip(*ends), depth_of(self._sample))})
