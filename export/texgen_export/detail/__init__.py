@@ -3,6 +3,8 @@
 import numpy as np
 import onnx
 
+from texgen.textures.layouts import SEARCH_SIDE
+
 from ..graph import Signature, Value, arange, branch, build, constant, op
 from .filters import resize
 from .plan import plan
