@@ -1,7 +1,17 @@
 import sys
 from importlib import import_module
 
-PARTS = ("photos", "maps", "style", "quality", "speed", "pictures", "photo_pictures")
+PARTS = (
+    "photos",
+    "maps",
+    "style",
+    "sheets",
+    "quality",
+    "speed",
+    "pictures",
+    "photo_pictures",
+    "sheet_pictures",
+)
 
 for part in sys.argv[1:] or PARTS:
     if part not in PARTS:

@@ -38,6 +38,16 @@ def _snapshot(name: str, shadow: bool = False) -> np.ndarray:
     return (np.asarray(view) * light[..., None] ** (1 / 2.2)).clip(0, 255).astype(np.uint8)
 
 
+def _pixel_wall() -> np.ndarray:
+    y, x = np.indices((27, 26))
+    x, random = x + y // 5 % 2 * 5, np.random.default_rng(1)
+    reds = np.array([(158, 66, 52), (182, 92, 62), (126, 54, 50)], np.uint8)
+    art = reds[random.integers(3, size=(9, 9))[y // 5, x // 10]]
+    art[(y % 5 == 4) | (random.random(y.shape) < 0.06)] = (104, 44, 44)
+    art[(y % 5 == 0) | (x % 10 == 0)] = (196, 184, 168)
+    return art
+
+
 def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
     photos = [_snapshot("bricks"), _snapshot("leaves", shadow=True), data.brick(), data.grass()]
@@ -47,36 +57,25 @@ def main() -> None:
     ]
     sheet("photo_to_tile.jpg", before + after, 4, 380)
 
-    made = _made(data.gravel(), size="256", variants=8)
+    made = _made(_snapshot("leaves"), size="256", variants=8)
     tiles = [_load(made["output"]), *(_load(each["color"]) for each in made["variants"])]
     floor = np.vstack([np.hstack(tiles[row : row + 3]) for row in (0, 3, 6)])
     sheet(
         "variants.jpg", [("one tile", _repeated(tiles[0], 3)), ("with 8 variants", floor)], 2, 560
     )
 
-    made = [
-        _made(photo, size="512", maps=True) for photo in (data.brick(), _snapshot("stone_wall"))
-    ]
-    sheet(
-        "maps.jpg", [(k, _load(path)) for each in made for k, path in each["maps"].items()], 5, 300
-    )
+    panels = []
+    for photo in (data.brick(), data.gravel()):
+        panels += [
+            (k, _load(path)) for k, path in _made(photo, size="400", maps=True)["maps"].items()
+        ]
+    sheet("maps.jpg", panels, 5, 300)
 
-    small = Image.fromarray(_snapshot("stone_wall")[200:520, 300:620]).resize((32, 32), Image.BOX)
-    art = np.asarray(small.quantize(6).convert("RGB"))
-    shown = [
-        _repeated(art, 3),
-        *(
-            _repeated(_load(_made(art, pixel=True, size=str(s))["output"]), 96 // s)
-            for s in (32, 96)
-        ),
-    ]
-    labels = ("the picture, 3 x 3", "its tile, 3 x 3", "grown to 96")
-    sheet(
-        "pixel.jpg",
-        [(k, v.repeat(4, 0).repeat(4, 1)) for k, v in zip(labels, shown, strict=True)],
-        3,
-        384,
-    )
+    art = _pixel_wall()
+    tiles = [_load(_made(art, pixel=True, size=size)["output"]) for size in ("native", "90")]
+    shown = [_repeated(each, 5)[:90, :90].repeat(4, 0).repeat(4, 1) for each in (art, *tiles)]
+    labels = ("the picture, repeated", "its tile, repeated", "grown to 90")
+    sheet("pixel.jpg", list(zip(labels, shown, strict=True)), 3, 360)
 
     photo, painted = WORK / "style_photo.png", WORK / "style_shown.png"
     Image.fromarray(data.gravel()).save(photo)

@@ -38,7 +38,6 @@ def main() -> None:
     models = {name: load_model(bundled_path(name)) for name in bundled_materials()}
     tiles = {k: across_corners(generate_tile(m, 1024, 1).maps["color"]) for k, m in models.items()}
     sheet("gallery.jpg", list(tiles.items()), 3, 480)
-    sheet("banner.jpg", [(k, tiles[k]) for k in ("bricks", "leaves", "cliff", "bark")], 4, 360)
 
     panels = []
     for name in ("gravel", "brick"):

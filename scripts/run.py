@@ -18,6 +18,13 @@ HOME = ROOT / ".venv"
 READERS = ROOT / "tests" / "readers"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 EXTRAS = {"test": "train,test", "benchmark": "train,benchmark", "train": "train", "export": "train"}
+# Each program that the tests run, and the Debian package that has it.
+PROGRAMS = {
+    "npm": "npm",
+    "chromium": "chromium",
+    "godot3-server": "godot3-server",
+    "tiled": "tiled",
+}
 TESTED_TORCH = "torch==2.13.0"
 
 
@@ -50,12 +57,18 @@ def set_up(command: str) -> None:
 
 def set_up_readers() -> None:
     """The real programs that read texgen's files in the tests."""
+    if missing := [package for program, package in PROGRAMS.items() if not shutil.which(program)]:
+        if not shutil.which("apt-get"):
+            sys.exit(f"The tests need these programs on the PATH: {', '.join(PROGRAMS)}.")
+        print(f"Installing {', '.join(missing)} with apt-get.", file=sys.stderr)
+        apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "apt-get", "-qq"]
+        for step in (["update"], ["install", "-y", "--no-install-recommends", *missing]):
+            if subprocess.call([*apt, *step], stdout=subprocess.DEVNULL):
+                sys.exit("The installation failed; apt-get's reason is above.")
     lock, stamp = READERS / "package-lock.json", READERS / "node_modules" / "installed"
     if stamp.exists() and stamp.read_bytes() == lock.read_bytes():
         return
-    if not (npm := shutil.which("npm")):
-        sys.exit("The tests need Node.js and npm, to read texgen's files with real programs.")
-    if subprocess.call([npm, "ci", "--silent", "--ignore-scripts"], cwd=READERS):
+    if subprocess.call([shutil.which("npm"), "ci", "--silent", "--ignore-scripts"], cwd=READERS):
         sys.exit("The installation failed; npm's reason is above.")
     shutil.copy(lock, stamp)
 

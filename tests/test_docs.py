@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from pictures import gravel, load, save, wall
+from sprites import blob, grid
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -16,13 +17,24 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/textures.md", "docs/photos.md", "docs/maps.md", "docs/training.md"]
+    "page",
+    [
+        "README.md",
+        "docs/textures.md",
+        "docs/photos.md",
+        "docs/maps.md",
+        "docs/training.md",
+        "docs/sheets.md",
+        "docs/batch.md",
+    ],
 )
 def test_the_commands_run(cli, page):
     save("gravel.jpg", gravel(128))
     save("wall.jpg", wall())
     save("feet.png", wall()[..., 0] * 0)
     save("dirt.png", gravel(24))
+    save("hero.png", grid([blob(i) for i in range(8)], 4))
+    Path("assets.toml").write_text(blocks(ROOT / "docs/batch.md", "toml")[0])
     Path("photos").mkdir()
     save("photos/a.jpg", gravel(128))
     lines = [line for block in blocks(ROOT / page, "sh") for line in block.splitlines()]

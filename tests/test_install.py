@@ -7,7 +7,8 @@ import venv
 from pathlib import Path
 
 import numpy as np
-from pictures import load
+from pictures import load, save
+from sprites import blob, grid
 
 import texgen
 
@@ -35,6 +36,13 @@ def test_the_plain_install_makes_tiles_without_torch(gravel_model):
     made = run("texgen", "tile", gravel_model.photo, "--format", "gltf", "--variants", "1")
     assert made.returncode == 0, made.stderr
     assert run("texgen", "check", "gravel_tile_1.png").returncode == 0
+
+    save("strip.png", grid([blob(i) for i in range(4)], 4))
+    Path("a.toml").write_text(
+        'slice.a.sheet = "strip.png"\npack.b = {frames = "build/a", trim = true, format = "unity"}'
+    )
+    built = run("texgen", "batch", "a.toml")
+    assert built.returncode == 0, built.stdout + built.stderr
 
     refused = run("texgen", "train", "sgan", gravel_model.photo)
     assert refused.returncode == 1

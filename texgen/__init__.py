@@ -1,4 +1,4 @@
-"""Seamless material textures for game artists. docs/python.md describes this API."""
+"""Seamless material textures and sprite sheets for game artists. See docs/python.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -10,11 +10,15 @@ from .models.bundled import bundled_materials, bundled_path
 from .models.description import Description
 from .models.model import Model, describe_model, load_model
 from .progress import Progress
+from .sheets.frames import Animation, Frame, Sprites
+from .sheets.packing import Packing, pack_sheet
+from .sheets.sheet import Sheet
 from .textures.maps.derive import Look, derive_maps
 from .textures.tiling import generate_tile
 from .version import __version__
 
 if TYPE_CHECKING:
+    from .sheets.slicing import cut_sheet
     from .textures.checking import check_tile
     from .textures.photo_tiles import PhotoTiler
     from .textures.pixel_art import PixelTiler
@@ -22,37 +26,45 @@ if TYPE_CHECKING:
 
 # These need scipy, which is loaded only when one of them is asked for.
 _LATER = {
-    "PhotoTiler": "photo_tiles",
-    "PixelTiler": "pixel_art",
-    "check_tile": "checking",
-    "variant": "variants",
+    "PhotoTiler": "textures.photo_tiles",
+    "PixelTiler": "textures.pixel_art",
+    "check_tile": "textures.checking",
+    "cut_sheet": "sheets.slicing",
+    "variant": "textures.variants",
 }
 
 
 def __getattr__(name: str) -> object:
     if name not in _LATER:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".textures.{_LATER[name]}", __name__), name)
+    return getattr(import_module(f".{_LATER[name]}", __name__), name)
 
 
 __all__ = [
+    "Animation",
     "Description",
+    "Frame",
     "Look",
     "Material",
     "Model",
+    "Packing",
     "PhotoTiler",
     "PixelTiler",
     "Progress",
+    "Sheet",
+    "Sprites",
     "TexgenError",
     "UsageError",
     "__version__",
     "bundled_materials",
     "bundled_path",
     "check_tile",
+    "cut_sheet",
     "derive_maps",
     "describe_model",
     "generate_tile",
     "load_model",
+    "pack_sheet",
     "read_material",
     "variant",
 ]

@@ -10,3 +10,6 @@ STYLE_SIDE = 2048  # of a square of the most area
 VARIANTS = 64
 SEED = 2**31 - 2
 MODEL_BYTES = 2**31 - 1  # the most that one protobuf holds
+FRAMES = 50_000
+FRAME_PIXELS = 500_000_000  # of all frames together
+PAGE_SIDE = 16_384

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get
 T = TypeVar("T")
 
 
-def from_plain(kind: type[T], data: object) -> T:
+def from_plain(kind: type[T], data: object, name: str = "the data") -> T:
     """Raises ValueError, naming the field, where the data does not fit."""
-    return cast(T, _convert(kind, data, "the data"))
+    return cast(T, _convert(kind, data, name))
 
 
 def _convert(kind: Any, data: object, name: str) -> object:
@@ -31,7 +31,8 @@ def _convert(kind: Any, data: object, name: str) -> object:
         return float(data)
     if kind is Any or type(data) is kind:
         return data
-    raise ValueError(f"{name} cannot be {data!r:.40}")
+    choices = f"; try {', '.join(map(str, parts))}" if origin is Literal else ""
+    raise ValueError(f"{name} cannot be {data!r:.40}{choices}")
 
 
 def _record(kind: Any, data: dict[str, object]) -> object:

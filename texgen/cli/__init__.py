@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import typer
 
-from ..errors import TexgenError, UsageError
-from .commands import INTERRUPTED, build_app
+from ..errors import TexgenError, UsageError, one_line
+from .commands import INTERRUPTED, build_app, with_bare_values
 from .display import say
 
 
@@ -28,15 +28,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Raised like Ctrl-C, so that drafts are cleared away.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return int(build_app()(arguments or ["--help"], "texgen", standalone_mode=False) or 0)
+        return int(
+            build_app()(with_bare_values(arguments) or ["--help"], "texgen", standalone_mode=False)
+            or 0
+        )
     except typer.TyperException as error:
         message, status = error.format_message(), error.exit_code
-    except TexgenError as error:
-        message, status = str(error), 2 if isinstance(error, UsageError) else 1
-    except OSError as error:
-        message, status = f"{error.filename or 'a file'}: {error.strerror or error}", 1
-    except MemoryError:
-        message, status = "out of memory; try a smaller --size or --scale", 1
+    except (TexgenError, OSError, MemoryError) as error:
+        message, status = one_line(error), 2 if isinstance(error, UsageError) else 1
     except (KeyboardInterrupt, typer.Abort):
         message, status = "stopped", INTERRUPTED
     say(f"texgen: {message}", sys.stderr)

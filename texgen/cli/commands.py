@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import MISSING, Field, fields
 from inspect import Parameter, Signature
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
@@ -20,7 +20,7 @@ _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON object inste
 
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Seamless material textures for game artists.",
+        help="Seamless material textures and sprite sheets for game artists.",
         add_completion=False,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
@@ -32,6 +32,17 @@ def build_app() -> typer.Typer:
         group, _, word = name.rpartition(" ")
         groups[group].command(word, help=JOBS[name].options.__doc__)(_command(name))
     return app
+
+
+def with_bare_values(arguments: list[str]) -> list[str]:
+    """An option that may stand alone gets its value, since typer has no such options."""
+    job, filled = JOBS.get("".join(arguments[:1])), []
+    bare = {f"--{f.name}": f for f in fields(job.options) if f.metadata.get("bare")} if job else {}
+    for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
+        filled.append(word)
+        if word in bare and following not in get_args(get_args(bare[word].type)[0]):
+            filled.append(bare[word].metadata["bare"])
+    return filled
 
 
 def _version(asked: bool) -> None:

@@ -9,7 +9,7 @@ from ..material import Material
 from ..textures.maps.normals import other_hand
 from .materials import ENGINES
 from .materials.packing import Plan
-from .writing import holds_depth, write_picture
+from .writing import holds_depth, write_picture, write_text
 
 DERIVED_NOTE = "derived"  # in a PNG's text: an estimate, not a scan
 _ENGINE_TYPES = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".exr")
@@ -64,7 +64,9 @@ class MaterialFiles:
                 write_picture(drafts[path], pixels, {**notes, **marks}, is_data=name != "color")
         for path, make in self.extras.items():
             content = make(tile)
-            if isinstance(content, str | bytes):
-                drafts[path].write_bytes(content.encode() if isinstance(content, str) else content)
+            if isinstance(content, str):
+                write_text(drafts[path], content)
+            elif isinstance(content, bytes):
+                drafts[path].write_bytes(content)
             else:
                 write_picture(drafts[path], content, {**notes, **estimate}, is_data=True)

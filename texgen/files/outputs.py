@@ -2,21 +2,52 @@
 
 import os
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 
 from ..errors import TexgenError
+from ..progress import Progress
+
+Writers = dict[Path, Callable[[Path], None]]  # each file, and what writes it to the path given
+
+# Sees target -> draft once all are written, and may raise to keep the targets as they are.
+BEFORE_REPLACING: ContextVar[Callable[[Mapping[Path, Path]], None]] = ContextVar(
+    "before replacing", default=lambda drafts: None
+)
 
 
 def protect(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     """Refuse outputs that are inputs, under any name or link."""
-    existing = [output for output in outputs if os.path.exists(output)]
-    for source in inputs:
-        for output in existing:
-            if output.samefile(source):
-                raise TexgenError(f"{output}: this is an input, and would be lost; change -o")
+    existing = {_identity(output): output for output in outputs if os.path.exists(output)}
+    for source in inputs if existing else ():
+        if output := existing.get(_identity(source)):
+            raise TexgenError(f"{output}: this is an input, and would be lost; change -o")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+@contextmanager
+def all_whole(targets: Collection[Path], inputs: Iterable[Path]) -> Iterator[dict[Path, Path]]:
+    """A draft for each of a job's files. None replaces its target until all are written."""
+    protect(inputs, targets)
+    with ExitStack() as stack:
+        drafts = {target: stack.enter_context(whole(target)) for target in targets}
+        yield drafts
+        BEFORE_REPLACING.get()(drafts)
+
+
+def write_all(writers: Writers, inputs: Iterable[Path], progress: Progress) -> None:
+    with all_whole(writers, inputs) as drafts:
+        for done, (target, write) in enumerate(writers.items()):
+            progress.advance("Writing", done / len(writers))
+            with _writing(target):
+                write(drafts[target])
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..errors import TexgenError, UsageError
 from ..material import MAPS, Material, Pixels, to_float
+from ..sheets.naming import natural
 from ..textures.maps.normals import as_opengl, is_normal_map
 from ..textures.resampling import resize, resize_mask
 from .material_files import DERIVED_NOTE
@@ -58,15 +59,15 @@ class PhotoFiles:
 def pictures_in(folder: Path) -> list[Path]:
     """In natural order: 2 before 10. Hidden files, other files and sub-folders are skipped."""
     try:
-        found = [p for p in folder.iterdir() if _SUFFIX.fullmatch(p.suffix) and p.is_file()]
+        found = [p for p in folder.iterdir() if is_picture(p)]
     except OSError as error:
         raise TexgenError(f"{folder}: {error.strerror}") from error
 
-    def natural(path: Path) -> tuple[list[int | str], str]:
-        runs = re.split(r"([0-9]+)", path.name.casefold())
-        return [int(run) if i % 2 else run for i, run in enumerate(runs)], path.name
+    return sorted(found, key=lambda path: natural(path.name))
 
-    return sorted((p for p in found if not p.name.startswith(".")), key=natural)
+
+def is_picture(path: Path) -> bool:
+    return bool(_SUFFIX.fullmatch(path.suffix)) and not path.name.startswith(".") and path.is_file()
 
 
 def find_photos(paths: Sequence[Path]) -> list[PhotoFiles]:

@@ -46,7 +46,7 @@ def write_png(file: BinaryIO, pixels: Pixels, notes: Mapping[str, str]) -> None:
             chunk(b"tEXt", f"{key}\0{value}".encode("latin-1"))
         chunk(b"IDAT", b"\x78\x01")  # zlib's header
         checksum = zlib.adler32(b"")
-        for rows, packed in pool.map(band, range(0, height, BAND)):
+        for rows, packed in (pool.map if height > BAND else map)(band, range(0, height, BAND)):
             checksum = zlib.adler32(rows, checksum)
             chunk(b"IDAT", packed)
         chunk(b"IDAT", struct.pack(">I", checksum))

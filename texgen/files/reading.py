@@ -33,24 +33,27 @@ class Picture:
 
 def read_picture(path: Path, is_data: bool = False) -> Picture:
     """`is_data` marks a map of numbers, such as normals, which no colour profile may bend."""
-    with _opened(path) as file:
-        return (
-            _read_shallow(file, path, is_data)
-            if isinstance(file, Image.Image)
-            else _read_deep(file, is_data)
-        )
+    with opened(path) as file:
+        return picture_from(file, path, is_data)
+
+
+def picture_from(file: Any, path: Path, is_data: bool = False) -> Picture:
+    """Of what `opened` gave, and within its block."""
+    if isinstance(file, Image.Image):
+        return _read_shallow(file, path, is_data)
+    return _read_deep(file, is_data)
 
 
 def picture_area(path: Path) -> int:
     """In pixels, from the header alone."""
-    with _opened(path) as file:
+    with opened(path) as file:
         header = file if isinstance(file, Image.Image) else file.spec()
         return int(header.width * header.height)
 
 
 def is_grey(path: Path) -> bool:
     """Whether the file holds one channel, apart from any alpha."""
-    with _opened(path) as file:
+    with opened(path) as file:
         if isinstance(file, Image.Image):
             return file.mode in ("1", "L", "LA")
         return bool(file.spec().nchannels < 3)
@@ -64,7 +67,7 @@ def png_notes(path: Path) -> dict[Any, Any]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def opened(path: Path) -> Iterator[Any]:
     """A Pillow image, or OpenImageIO's reader for deep pixels, which Pillow would cut to 8 bits."""
     try:
         with path.open("rb") as file:

@@ -1,8 +1,12 @@
 """The .meta files by which Unity knows an asset, and how to import it."""
 
+import os
 import re
 import uuid
 from pathlib import Path
+from typing import Any
+
+from ..errors import TexgenError
 
 YAML_HEAD = "%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n"
 
@@ -11,15 +15,33 @@ def meta_of(asset: Path) -> Path:
     return asset.with_name(f"{asset.name}.meta")
 
 
-def old_meta(asset: Path) -> str:
-    meta = meta_of(asset)
-    return meta.read_text("utf-8", "replace") if meta.is_file() else ""
+def earlier_text(path: Path) -> str:
+    return path.read_text("utf-8-sig", "replace") if os.path.isfile(path) else ""
+
+
+def read_meta(name: object, text: str) -> dict[str, Any]:
+    """Every value as text: an id such as 0e12 is no number."""
+    import yaml
+
+    try:
+        meta = yaml.load(text, yaml.CBaseLoader) or {}
+        if not isinstance(meta, dict):
+            raise yaml.YAMLError
+    except yaml.YAMLError as error:
+        raise TexgenError(
+            f"{name}: damaged, so Unity's references to it would be lost; mend it, or remove it"
+        ) from error
+    return meta
+
+
+def guid_in(meta: dict[str, Any]) -> str:
+    """The one that it has, since scenes refer to the asset by that; else a new one."""
+    guid = str(meta.get("guid"))
+    return guid if re.fullmatch(r"[0-9a-fA-F]{32}", guid) else uuid.uuid4().hex
 
 
 def guid_of(asset: Path) -> str:
-    """The one that it has, since scenes refer to it by that; else a new one."""
-    found = re.search(r"^guid: *([0-9a-fA-F]{32})\s*$", old_meta(asset), re.MULTILINE)
-    return found[1] if found else uuid.uuid4().hex
+    return guid_in(read_meta(meta_of(asset), earlier_text(meta_of(asset))))
 
 
 def native_meta(guid: str, main_object: int) -> str:

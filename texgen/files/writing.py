@@ -83,3 +83,8 @@ def _write_deep(path: Path, kind: str, pixels: Pixels) -> None:
             written.geterror()
     oiio.geterror()  # left unread, errors are printed at exit
     raise OSError("it came out cut short; is the disk full?")
+
+
+def write_text(path: Path, text: str) -> None:
+    # A name that the disk holds in no encoding has no spelling in a file.
+    path.write_bytes(text.encode(errors="replace"))

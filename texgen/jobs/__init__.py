@@ -1,31 +1,28 @@
 """One job a command. Every front end hands `run_job` a name and options as plain data."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from functools import partial
 
 from ..errors import UsageError
 from ..plain import from_plain
 from ..progress import SILENT, Progress
-from . import check, export, maps, models, tile, train
-from .options import Result
+from . import batch, check, export, maps, models, pack, slice, tile, train
+from .options import Job, Result
 from .tile_options import TileOptions
 
-
-@dataclass(frozen=True)
-class Job:
-    options: type
-    run: Callable[[Any, Progress], Result]
-
-
 JOBS = {
-    "tile": Job(TileOptions, tile.run),
-    "maps": Job(maps.MapsOptions, maps.run),
+    "tile": Job(TileOptions, tile.run, tile.inputs, tile.sources, lambda _: True),
+    "maps": Job(maps.MapsOptions, maps.run, maps.inputs, tile.sources),
     "check": Job(check.CheckOptions, check.run),
+    "slice": Job(slice.SliceOptions, slice.run, slice.inputs),
+    "pack": Job(pack.PackOptions, pack.run, pack.inputs, writes_file=pack.writes_file),
     "models": Job(models.ModelsOptions, models.run),
     "train sgan": Job(train.SganOptions, train.run),
     "export": Job(export.ExportOptions, export.run),
 }
+JOBS["batch"] = Job(
+    batch.BatchOptions, partial(batch.run, {name: job for name, job in JOBS.items() if job.inputs})
+)
 
 
 def run_job(name: str, options: Mapping[str, object], progress: Progress = SILENT) -> Result:

@@ -1,6 +1,7 @@
 """The options that `tile` and `maps` share."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from ..errors import UsageError
 from ..files.materials import MaterialFormat
@@ -10,7 +11,9 @@ from .options import numbers, option
 
 @dataclass(frozen=True)
 class MapOptions:
-    format: MaterialFormat | None = option(None, "Also write a ready material for this engine.")
+    format: Literal[MaterialFormat, "tiled"] | None = option(
+        None, "Also write a ready material for this engine, or a Tiled tileset of the variants."
+    )
     directx: bool = option(False, "Normals with green down, for Unreal. Default: OpenGL's, up.")
     invert_height: bool = option(False, "Swap high and low.")
     normal_strength: float = option(1.0, "2 is twice as steep, and 0 flat.", shown="X")
@@ -20,8 +23,13 @@ class MapOptions:
         shown="LEAST,MOST",
     )
 
+    @property
+    def engine(self) -> str | None:
+        """Whose material to write."""
+        return None if self.format == "tiled" else self.format
+
     def look(self) -> Look:
-        if self.directx and self.format:
+        if self.directx and self.engine:
             raise UsageError(f"{self.format} takes OpenGL normals; leave out --directx")
         if self.roughness is None:
             return Look(self.invert_height, self.normal_strength)
@@ -29,4 +37,4 @@ class MapOptions:
         return Look(self.invert_height, self.normal_strength, (ends[0], ends[-1]))
 
     def asks_for_maps(self) -> bool:
-        return bool(self.format or self.directx or self.look() != Look())
+        return bool(self.engine or self.directx or self.look() != Look())

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import UsageError
 from ..files.material_files import MaterialFiles
-from ..files.outputs import free_name, protect, whole
+from ..files.outputs import all_whole, free_name
 from ..files.photos import PhotoFiles, find_set, lone_map, read_photo
 from ..files.reading import read_picture
 from ..material import MAPS, Material, depth_of
@@ -33,8 +33,18 @@ class _Source:
 class MapsOptions(MapOptions, _Source):
     """Estimate normal, height, roughness and occlusion maps for a tile. Scanned ones are kept."""
 
+    def check(self) -> None:
+        if self.format == "tiled":
+            raise UsageError("--format tiled is for `texgen tile` and `texgen pack`")
+        self.look()
+
+
+def inputs(options: MapsOptions) -> list[Path]:
+    return list(find_set(options.tile).maps.values())
+
 
 def run(options: MapsOptions, progress: Progress) -> Result:
+    options.check()
     look, found = options.look(), find_set(options.tile)
     given, paths = _read(found)
     if options.format and "color" not in given.maps:
@@ -68,8 +78,7 @@ def run(options: MapsOptions, progress: Progress) -> Result:
     with ExitStack() as stack:
         first = usual if options.output else stack.enter_context(free_name(usual, targets))
         written = targets(first)
-        protect(found.maps.values(), written)
-        drafts = {target: stack.enter_context(whole(target)) for target in written}
+        drafts = stack.enter_context(all_whole(written, found.maps.values()))
         _warn_of_seams(given, options, progress)
         tile = derive_maps(given, look, options.wrap, progress)
         if given.usable is not None and (alpha := read_picture(found.color).alpha) is not None:

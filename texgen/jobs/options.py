@@ -1,15 +1,27 @@
 """How a job declares its options, once for every front end, and what it hands back."""
 
 import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING, dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from ..errors import UsageError
+from ..progress import Progress
 
 
-def option(default: Any, text: str, short: str | None = None, shown: str | None = None) -> Any:
-    """`shown` names the value in the help."""
-    return field(default=default, metadata={"help": text, "short": short, "shown": shown})
+def option(
+    default: Any,
+    text: str,
+    short: str | None = None,
+    shown: str | None = None,
+    bare: str | None = None,
+    is_output: bool = False,
+) -> Any:
+    """`shown` names the value in the help. `bare` is its value where none follows it."""
+    about = {"help": text, "short": short, "shown": shown, "bare": bare, "is_output": is_output}
+    return field(default=default, metadata=about)
 
 
 def argument(text: str, default: Any = MISSING) -> Any:
@@ -27,6 +39,35 @@ class Result:
     lines: list[str]
     interrupted: bool = False
     failed: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    """A job with `inputs` can be a batch's, and its options then have a `check()`.
+
+    inputs: options -> every file that it reads.
+    sources: the paths that a pattern matched -> a name and a path for each run of the job.
+    writes_file: plain options -> whether its output names a picture, and not a folder.
+    """
+
+    options: type[Any]
+    run: Callable[[Any, Progress], Result]
+    inputs: Callable[[Any], list[Path]] | None = None
+    sources: Callable[[list[Path]], list[tuple[str, Path]]] = lambda paths: [
+        (p.stem, p) for p in paths
+    ]
+    writes_file: Callable[[Mapping[str, Any]], bool] = lambda options: False
+
+
+def nearest(word: str, known: Sequence[str]) -> str:
+    """The end of a message about a word that is not known."""
+    if close := get_close_matches(word.casefold(), known, 1, 0.5):
+        return f"; did you mean {close[0]!r}?"
+    return f"; try {listed(known, 30)}" if known else ""
+
+
+def listed(words: Sequence[str], most: int = 8) -> str:
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")
 
 
 def parse_size(text: str, flag: str) -> tuple[int, int]:

@@ -7,17 +7,28 @@ from pathlib import Path
 
 from ..errors import TexgenError, UsageError
 from ..files.material_files import MaterialFiles, variant_path
-from ..files.outputs import check_writable, free_name, protect, whole
+from ..files.outputs import all_whole, check_writable, free_name
 from ..files.photos import PhotoFiles, find_photos
-from ..files.writing import check_type, is_picture_name
+from ..files.writing import check_type, is_picture_name, write_text
 from ..material import MAPS, Material
 from ..progress import Progress
+from ..sheets.engines.tiled import collection
 from ..textures.maps.derive import DERIVED, derive_maps
 from ..textures.tiling import seed_or_new
 from ..version import __version__
 from .options import Result
 from .tile_options import TileOptions
 from .tile_sources import Source, open_model, open_photo
+
+
+def inputs(options: TileOptions) -> list[Path]:
+    photos = find_photos([options.photo]) if options.photo else []
+    named = filter(None, [options.onnx, options.mask])
+    return [*(path for photo in photos for path in photo.maps.values()), *named]
+
+
+def sources(paths: list[Path]) -> list[tuple[str, Path]]:
+    return [(photo.name, photo.color) for photo in find_photos(paths)]
 
 
 def run(options: TileOptions, progress: Progress) -> Result:
@@ -63,20 +74,21 @@ def _write(
 
     def plan(first: Path, maps: list[str]) -> list[MaterialFiles]:
         numbers = range(options.variants + 1)
-        return [MaterialFiles.at(variant_path(first, n), maps, options.format) for n in numbers]
+        return [MaterialFiles.at(variant_path(first, n), maps, options.engine) for n in numbers]
+
+    def paths(first: Path, maps: list[str]) -> list[Path]:
+        tileset = [first.with_suffix(".tsx")] * (options.format == "tiled")
+        return [*(path for each in plan(first, maps) for path in each.paths), *tileset]
 
     with ExitStack() as stack:
         default = (
             options.output or Path()
         ) / f"{source.name}{'.exr' if source.is_float else '.png'}"
         # A name is taken if any map has it, or an old map would pass for this tile's.
-        first = named or stack.enter_context(
-            free_name(default, lambda name: [p for each in plan(name, [*MAPS]) for p in each.paths])
-        )
+        first = named or stack.enter_context(free_name(default, lambda name: paths(name, [*MAPS])))
         sets = plan(first, names)
-        targets = [path for each in sets for path in each.paths]
-        protect(source.inputs, targets)
-        drafts = {target: stack.enter_context(whole(target)) for target in targets}
+        targets = paths(first, names)
+        drafts = stack.enter_context(all_whole(targets, source.inputs))
         notes = {"Software": f"texgen {__version__}", "seed": str(seed)}
         for done, (files, tile) in enumerate(
             zip(sets, _tiles(source, options, seed, progress), strict=True)
@@ -86,6 +98,9 @@ def _write(
             if source.is_grey:
                 tile = Material(tile.maps | {"color": tile.maps["color"][..., 1:2]})
             files.write(drafts, tile, notes, derived, options.directx)
+        if options.format == "tiled":
+            images = [each.maps["color"].name for each in sets]
+            write_text(drafts[targets[-1]], collection(first.stem, images, width, height))
         progress.advance("Writing", 1.0)
 
     maps, *variants = ({name: str(path) for name, path in each.maps.items()} for each in sets)
@@ -103,6 +118,7 @@ def _write(
     if variants:
         span = " to ".join(dict.fromkeys(variants[i]["color"] for i in (0, -1)))
         lines.append(f"Variants, which join it and each other on any side: {span}.")
+    lines += [f"The tileset for Tiled is {targets[-1]}."] * (options.format == "tiled")
     return Result(facts, lines)
 
 

@@ -36,12 +36,12 @@ def _encoded(x: Plane, y: Plane, z: Plane, depth: int) -> Pixels:
     return np.stack([to_depth(part * half + np.float32(0.5), depth) for part in (x, y, z)], 2)
 
 
-def is_normal_map(pixels: Pixels) -> bool:
+def is_normal_map(pixels: Pixels, lean: float = 0.15) -> bool:
     """Whether an (h, w, 3) picture holds unit vectors that point up out of it on the whole."""
     step = max(pixels.shape) // 256 + 1
     vectors = to_float(pixels[::step, ::step]).reshape(-1, 3) * 2 - 1
     unit = np.median(np.abs(np.linalg.norm(vectors, axis=1) - 1)) < 0.08
-    return bool(unit and np.abs(vectors[:, :2].mean(0)).max() < 0.15 and vectors[:, 2].mean() > 0.6)
+    return bool(unit and np.abs(vectors[:, :2].mean(0)).max() < lean and vectors[:, 2].mean() > 0.6)
 
 
 def handedness(normal: Pixels) -> float:

@@ -1,0 +1,279 @@
+import csv
+import json
+import os
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pictures import gravel, save
+from PIL import Image
+from scipy import ndimage
+from sprites import ball, blob, grid, rgba, same, sliced
+
+from texgen import cut_sheet
+from texgen.pixel_grid import enlarged
+
+SHEETS = Path(__file__).parents[3] / "shared" / "data" / "sheets"
+needs_shared = pytest.mark.skipif(not SHEETS.exists(), reason="needs ../shared/data")
+FIGURES = [blob(i) for i in range(12)]
+
+
+def cut(cli, sheet, *options):
+    result = cli("slice", sheet, "-o", "out", "--json", *options)
+    assert result.status == 0, result.error
+    return json.loads(result.out), list(sliced("out")[0].values())
+
+
+def truth():
+    return (
+        list(csv.DictReader((SHEETS / "TRUTH.tsv").read_text().splitlines(), delimiter="\t"))
+        if SHEETS.exists()
+        else []
+    )
+
+
+@needs_shared
+@pytest.mark.parametrize("row", truth(), ids=lambda row: row["file"])
+def test_real_sheets_slice_to_the_truth_with_no_options(cli, row):
+    facts, frames = cut(cli, SHEETS / row["file"])
+    assert len(frames) == len(list(Path("out").glob("*.png"))) == int(row["frames_nonempty"])
+    if row["cols"]:
+        facts = cut(cli, shutil.copy(SHEETS / row["file"], "alone.png"))[0]
+        ours = [
+            facts[key]
+            for key in ("columns", "rows", "cell_width", "cell_height", "margin", "spacing")
+        ]
+        assert ours == [
+            int(row[key]) for key in ("cols", "rows", "cell_w", "cell_h", "margin", "spacing")
+        ]
+        assert (facts["background"] or "alpha") == row["background"]
+
+
+@needs_shared
+def test_the_sprites_of_a_real_packed_sheet_that_touch_no_other_are_found_without_its_atlas(cli):
+    found = cut(cli, shutil.copy(SHEETS / "packed_spaceshooter.png", "alone.png"))[0]["boxes"]
+    labels = ndimage.label(rgba("alone.png")[..., 3] > 0, np.ones((3, 3)))[0]
+    areas, free = np.bincount(labels.ravel()), []
+    for element in ElementTree.parse(SHEETS / "packed_spaceshooter.xml").getroot():
+        x, y, w, h = box = [int(element.get(key)) for key in ("x", "y", "width", "height")]
+        own = labels[y : y + h, x : x + w]
+        free += [box] * all((own == n).sum() == areas[n] for n in np.unique(own) if n)
+    assert len(free) > 20
+    assert np.mean([box in found for box in free]) >= 0.95
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(2, 7),
+    st.integers(1, 5),
+    st.integers(16, 60),
+    st.integers(16, 60),
+    st.integers(0, 99),
+)
+def test_a_plain_grid_is_found_and_frames_keep_their_place(columns, rows, width, height, seed):
+    frames = [blob(seed + i, (width, height)) for i in range(columns * rows)]
+    assert same([pixels for _, pixels in cut_sheet(grid(frames, columns)).pieces], frames)
+
+
+@pytest.mark.parametrize(("margin", "spacing"), [(0, 1), (2, 2), (1, 3), (5, 2)])
+@pytest.mark.parametrize("background", [None, (255, 0, 255), (40, 90, 120)])
+def test_tiles_are_found_with_their_margin_and_every_spacing(cli, margin, spacing, background):
+    tiles = [
+        np.dstack([gravel(200)[i * 9 :][:18, :18], np.full((18, 18), 255, np.uint8)])
+        for i in range(20)
+    ]
+    facts, frames = cut(cli, save("a.png", grid(tiles, 5, margin, spacing, background)))
+    assert (facts["margin"], facts["spacing"]) == (margin, spacing)
+    assert same(frames, tiles)
+
+
+def test_a_bouncing_ball_still_bounces_and_a_strip_is_an_animation(cli):
+    balls = [ball(i) for i in (0, 1, 2, 4, 2, 1)]
+    facts, frames = cut(cli, save("hop.png", grid(balls, 6)))
+    assert same(frames, balls)
+    assert facts["animations"] == ["hop"]
+
+
+def test_sparks_stay_with_their_frame(cli):
+    frames = [np.pad(each, ((0, 0), (0, 24), (0, 0))) for each in FIGURES]
+    for i, frame in enumerate(frames):
+        frame[10:13, 30 + i : 33 + i] = 255
+    assert same(cut(cli, save("a.png", grid(frames, 4)))[1], frames)
+
+
+def test_a_grid_whose_size_does_not_divide_does_not_drift(cli):
+    sheet = np.zeros((32, 304, 4), np.uint8)
+    for i in range(12):
+        sheet[:, round(i * 304 / 12) :][:, :24] = FIGURES[0]
+    frames = cut(cli, save("a.png", sheet))[1]
+    assert same([frame[:, :24] for frame in frames], [FIGURES[0]] * 12)
+
+
+def test_a_sheet_padded_to_a_power_of_two_keeps_its_pitch(cli):
+    sheet = np.pad(grid([FIGURES[0]] * 10, 5), ((0, 0), (0, 8), (0, 0)))
+    assert same(cut(cli, save("a.png", sheet))[1], [FIGURES[0]] * 10)
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "speckle"])
+def test_a_noisy_background_is_not_counted(cli, kind):
+    sheet = grid([blob(i, (48, 48)) for i in range(11)], 4, background=(250, 10, 250))
+    if kind == "jpeg":
+        path = save("a.jpg", sheet, quality=85)
+    else:
+        path = save(
+            "a.png",
+            (sheet + np.random.default_rng(0).normal(0, 2.5, sheet.shape))
+            .clip(0, 255)
+            .astype(np.uint8),
+        )
+    facts, frames = cut(cli, path)
+    assert (facts["columns"], facts["rows"], len(frames)) == (4, 3, 11)
+
+
+def test_white_eyes_survive_a_white_background(cli):
+    frames = [frame.copy() for frame in FIGURES]
+    for frame in frames:
+        frame[15:17, 11:13] = 255
+    assert same(cut(cli, save("a.png", grid(frames, 4, background=(255, 255, 255))))[1], frames)
+
+
+def test_an_indexed_png_and_hidden_colour_change_nothing(cli):
+    sheet = grid(FIGURES, 4)
+    Image.fromarray(sheet).quantize(256, Image.Quantize.FASTOCTREE).save("indexed.png")
+    assert [f[..., 3].sum() for f in cut(cli, "indexed.png")[1]] == [
+        f[..., 3].sum() for f in FIGURES
+    ]
+    sheet[..., :3] = np.where(sheet[..., 3:], sheet[..., :3], gravel(96))
+    assert same(cut(cli, save("hidden.png", sheet))[1], FIGURES)
+
+
+def test_scattered_sprites_are_found_and_can_be_aligned(cli):
+    sheet, sizes = (
+        np.zeros((150, 170, 4), np.uint8),
+        [(30, 50), (60, 34), (26, 26), (44, 70), (52, 40)],
+    )
+    for (x, y), size in zip([(0, 3), (33, 0), (120, 15), (20, 65), (85, 50)], sizes, strict=True):
+        sheet[y : y + size[1], x : x + size[0]] |= blob(x, size)
+    facts, frames = cut(cli, save("a.png", sheet))
+    assert (facts["layout"], len(frames)) == ("irregular", 5)
+    assert sum(frame[..., 3].sum() for frame in frames) == sheet[..., 3].sum()
+    for words, on_floor in (
+        (["--align"], True),
+        (["--align", "feet"], True),
+        (["--align", "centre"], False),
+    ):
+        frames = cut(cli, "a.png", *words)[1]
+        assert len({frame.shape for frame in frames}) == 1
+        assert all(frame[-1].any() for frame in frames) == on_floor
+
+
+def test_an_ambiguous_grid_names_its_candidates_and_cell_settles_it(cli):
+    result = cli("slice", save("a.png", gravel(64)))
+    assert (result.status, os.listdir()) == (1, ["a.png"])
+    assert "--cell 16x16, or --cell 32x32" in result.error[0]
+    assert len(cut(cli, "a.png", "--cell", "20x30", "--margin", 1, "--spacing", 1)[1]) == 6
+
+
+def test_enlarged_art_is_noticed_and_shrunk_on_request(cli):
+    save("a.png", enlarged(grid(FIGURES, 4), 3))
+    assert "enlarged 3 times" in cli("slice", "a.png").out
+    assert same(cut(cli, "a.png", "--unscale")[1], FIGURES)
+
+
+@pytest.mark.parametrize(
+    ("name", "durations"), [("a.gif", [100, 50, 250]), ("a.png", [100, 50, 250])]
+)
+def test_an_animation_keeps_its_timing_and_0_ms_is_what_a_browser_shows(cli, name, durations):
+    first, *rest = (Image.fromarray(ball(i)) for i in range(3))
+    first.save(
+        name,
+        save_all=True,
+        append_images=rest,
+        duration=[0, 50, 250],
+        loop=0,
+        disposal=2 if name == "a.gif" else 1,
+    )
+    assert same(cut(cli, name)[1], [ball(i) for i in range(3)])
+    (animation,) = sliced("out")[1]["animations"]
+    assert (animation["durations"], animation["repeat"]) == (durations, 0)
+
+
+def test_rows_become_animations_and_empty_cells_are_kept_on_request(cli):
+    save("a.png", grid(FIGURES[:7], 4))
+    assert len(cut(cli, "a.png", "--keep-empty")[1]) == 8
+    cut(cli, "a.png", "--rows", "walk, run")
+    assert {a["name"]: len(a["frames"]) for a in sliced("out")[1]["animations"]} == {
+        "walk": 4,
+        "run": 3,
+    }
+
+
+@pytest.mark.parametrize("kind", ["json", "xml", "utf-16"])
+def test_an_atlas_gives_back_turned_and_trimmed_frames_under_safe_names(cli, kind):
+    part = FIGURES[0][2:30, 1:21]
+    save("a.png", np.rot90(part, -1))
+    if kind == "xml":
+        Path("a.xml").write_text(
+            '<TextureAtlas imagePath="old.png">'
+            '<SubTexture name="../up.png" x="0" y="0" width="28" height="20" '
+            'rotated="true" frameX="-1" frameY="-2" '
+            'frameWidth="24" frameHeight="32"/></TextureAtlas>'
+        )
+    else:
+        entry = {
+            "frame": {"x": 0, "y": 0, "w": 20, "h": 28},
+            "rotated": True,
+            "spriteSourceSize": {"x": 1, "y": 2},
+            "sourceSize": {"w": 24, "h": 32},
+        }
+        Path("a.json").write_text(
+            json.dumps({"frames": {"../up.png": entry}}),
+            "utf-16" if kind == "utf-16" else "utf-8-sig",
+        )
+    assert same(cut(cli, "a.png")[1], FIGURES[:1])
+    assert sorted(os.listdir("out")) == ["_._up.png", "frames.json"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"frames": {"a": {"frame": {"x": 0', "a.json: the atlas is damaged"),
+        ('{"frames": {"a": {"frame": {"x": 0}}}}', "'y' is missing"),
+        ('{"frames": {"a": {"frame": {"x": 90, "y": 0, "w": 9, "h": 9}}}}', "outside the 96x96"),
+        (
+            '{"frames": [{"frame": {"x": 0, "y": 0, "w": 9, "h": 9}, '
+            '"sourceSize": {"w": 99999, "h": 99999}}]}',
+            "limit",
+        ),
+        (
+            '{"frames": [{"frame": {"x": 0, "y": 0, "w": 9, "h": 9}}], '
+            '"meta": {"frameTags": [{"name": "t", "from": 0, "to": 4}]}}',
+            "frame 4 of 1",
+        ),
+    ],
+)
+def test_a_bad_atlas_gets_one_line_and_other_json_is_no_atlas(cli, text, cause):
+    save("a.png", grid(FIGURES, 4))
+    Path("a.json").write_text(text)
+    result = cli("slice", "a.png")
+    assert (result.status, len(result.error), cause in result.error[0]) == (1, 1, True)
+    Path("a.json").write_text('{"frames": 12, "speed": 3}')
+    assert len(cut(cli, "a.png")[1]) == 12
+
+
+def test_the_folders_only_pictures_are_frames_and_a_default_name_replaces_nothing(cli):
+    save("a.png", grid(FIGURES, 4))
+    assert "4 by 3 cells of 24x32" in cli("slice", "a.png", "--preview", "p.png").out
+    cli("slice", "a.png")
+    assert sorted(os.listdir()) == ["a.png", "a_frames", "a_frames-2", "p.png"]
+    assert sorted(os.listdir("a_frames")) == [*(f"a_{i:02}.png" for i in range(12)), "frames.json"]
+    assert cli("slice", "a.png", "-o", "x", "--preview", "x/p.png").status == 2
+    assert "is an input" in cli("slice", "a.png", "--preview", "a.png").error[0]
+
+
+def test_too_many_frames_are_refused_at_once(cli):
+    assert "limit is 50,000" in cli("slice", save("a.png", gravel(400)), "--cell", 1).error[0]

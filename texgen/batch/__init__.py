@@ -1,0 +1,1 @@
+"""Build all of a game's assets from one TOML file."""

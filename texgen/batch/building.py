@@ -1,0 +1,105 @@
+"""Build one task, unless it is up to date or would replace someone's work."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ..errors import TexgenError, one_line
+from ..files.outputs import BEFORE_REPLACING
+from ..jobs.options import Job
+from ..plain import from_plain
+from ..progress import Progress
+from .ledger import Built, digest, fingerprint, relative
+from .tasks import Task
+
+State = Literal["built", "up to date", "kept", "failed"]
+
+
+@dataclass(frozen=True)
+class Order:
+    """earlier: what this task built last time. written: path -> digest, of the batch's files."""
+
+    task: Task
+    root: str
+    earlier: Built | None
+    written: dict[str, str]
+    force: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """edited: the outputs that someone changed, and that were kept."""
+
+    state: State
+    built: Built | None = None
+    edited: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    error: str = ""
+
+
+class _Notes(Progress):
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def note(self, text: str) -> None:
+        self.lines.append(text)
+
+
+class _Edited(Exception):
+    pass
+
+
+def unchanged(order: Order, job: Job) -> Outcome | None:
+    """The outcome, if there is nothing to build."""
+    if order.force or not order.earlier or order.earlier.fingerprint != _fingerprint(order, job):
+        return None
+    now = {path: digest(Path(order.root, path)) for path in order.earlier.outputs}
+    if not all(now.values()):
+        return None
+    edited = [p for p, own in order.earlier.outputs.items() if now[p] != own and _is_guarded(p)]
+    return Outcome("kept" if edited else "up to date", edited=edited)
+
+
+def build(order: Order, job: Job) -> Outcome:
+    root, notes, outputs = Path(order.root), _Notes(), {}
+
+    def spare_edits(drafts: Mapping[Path, Path]) -> None:
+        new = {relative(target, root): digest(draft) for target, draft in drafts.items()}
+        edited = [
+            path
+            for path, own in new.items()
+            if _is_guarded(path) and digest(root / path) not in ("", own, order.written.get(path))
+        ]
+        # A sheet and its description must agree, so one edited file holds back all of them.
+        if edited and not order.force:
+            raise _Edited(*edited)
+        outputs.update(new)
+
+    token = BEFORE_REPLACING.set(spare_edits)
+    try:
+        mark = _fingerprint(order, job)
+        result = job.run(from_plain(job.options, order.task.options), notes)
+    except _Edited as edited:
+        return Outcome(
+            "kept", edited=list(edited.args), notes=["Its other files were not rebuilt."]
+        )
+    except (TexgenError, OSError, MemoryError) as error:
+        return Outcome("failed", notes=notes.lines, error=one_line(error))
+    finally:
+        BEFORE_REPLACING.reset(token)
+    if result.failed:
+        return Outcome("failed", Built("", outputs), notes=notes.lines, error=result.lines[-1])
+    return Outcome("built", Built(mark, outputs), notes=notes.lines)
+
+
+def _fingerprint(order: Order, job: Job) -> str:
+    assert job.inputs
+    inputs = job.inputs(from_plain(job.options, order.task.options))
+    own = order.earlier.outputs if order.earlier else {}
+    root = Path(order.root)
+    return fingerprint(order.task.recipe, [p for p in inputs if relative(p, root) not in own], root)
+
+
+def _is_guarded(path: str) -> bool:
+    return not path.endswith(".meta")  # Unity rewrites these itself, and their ids are kept anyway

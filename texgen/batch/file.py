@@ -1,0 +1,168 @@
+"""Read a batch file, and check all of it before anything is built."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import Field, dataclass, fields
+from pathlib import Path
+from typing import Any, cast, get_args, get_origin
+
+from ..errors import TexgenError
+from ..files.writing import is_picture_name
+from ..jobs.options import Job, nearest
+from ..plain import from_plain
+from ..progress import Progress
+from ..sheets.naming import file_stems
+
+VERSION = 1
+DEFAULT_OUTPUT = "build"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One table of the file. options: plain data, with paths as the file spells them.
+
+    output: a file where the job names one, else a folder. reads: its input paths and patterns.
+    """
+
+    kind: str
+    name: str
+    options: dict[str, Any]
+    output: Path
+    reads: list[Path]
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind}.{self.name}"
+
+
+def read_batch(path: Path, kinds: Mapping[str, Job], progress: Progress) -> list[Entry]:
+    try:
+        document = tomllib.loads(path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise TexgenError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise TexgenError(f"{path}: not UTF-8 text; save it with that encoding") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = ". Write paths with / and not \\" * ("\\" in str(error) or "hex value" in str(error))
+        raise TexgenError(f"{path}: not TOML: {error}{hint}") from error
+    version, folder = document.pop("version", VERSION), document.pop("output", DEFAULT_OUTPUT)
+    if type(version) is not int or version > VERSION:
+        raise TexgenError(f"{path}: version {version!r:.20}, but this texgen reads up to {VERSION}")
+    faults: list[str] = []
+    if not isinstance(folder, str) or "\0" in folder:
+        faults, folder = ["output must name a folder, in quotes"], DEFAULT_OUTPUT
+    entries = list(_entries(document, _path(folder), kinds, faults))
+    faults += _clashes(entries)
+    if not (entries or faults):
+        faults.append('there is no job in it; add one such as [tile.wall], with photo = "wall.jpg"')
+    *others, last = list(dict.fromkeys(faults)) or [""]
+    for fault in others:
+        progress.note(f"{path}: {fault}")
+    if last:
+        raise TexgenError(f"{path}: {last}")
+    return entries
+
+
+def _entries(
+    document: dict[str, Any], folder: Path, kinds: Mapping[str, Job], faults: list[str]
+) -> Iterator[Entry]:
+    defaults = document.pop("defaults", {})
+    if not isinstance(defaults, dict):
+        faults.append("defaults must be tables, such as [defaults.tile]")
+        defaults = {}
+    for kind in (kind for kind in [*document, *defaults] if kind not in kinds):
+        faults.append(
+            f"{kind!r} is not known{nearest(kind, [*kinds, 'defaults', 'output', 'version'])}"
+        )
+    for kind, job in kinds.items():
+        tables, usual = document.get(kind, {}), defaults.get(kind, {})
+        if not isinstance(tables, dict) or not all(
+            isinstance(t, dict) for t in [usual, *tables.values()]
+        ):
+            faults.append(f"each job needs a table with its name, such as [{kind}.wall]")
+            continue
+        usual = _options(job, usual, f"[defaults.{kind}]", faults)
+        for (name, table), stem in zip(tables.items(), file_stems(tables), strict=True):
+            before, options = len(faults), usual | _options(job, table, f"[{kind}.{name}]", faults)
+            output = Path(options.pop("output", folder / stem))
+            if job.writes_file(options) and not is_picture_name(output):
+                output = (
+                    output / f"{stem}.png" if "output" in usual | table else folder / f"{stem}.png"
+                )
+            elif "output" in usual and "output" not in table:
+                output /= stem
+            try:
+                from_plain(job.options, options | {"output": output}).check()
+            except (ValueError, TexgenError) as error:
+                faults += [f"[{kind}.{name}]: {error}"] * (len(faults) == before)
+            else:
+                reads = [
+                    Path(p)
+                    for f in path_fields(job)
+                    if not f.metadata.get("is_output")
+                    for p in _many(options.get(f.name, []))
+                ]
+                yield Entry(kind, name, options, output, reads)
+
+
+def path_fields(job: Job) -> list[Field[Any]]:
+    """Its options that name files, but for the output."""
+    return [f for f in fields(job.options) if Path in _types(f.type) and f.name != "output"]
+
+
+def _options(job: Job, table: dict[str, Any], where: str, faults: list[str]) -> dict[str, Any]:
+    known, options = {f.name: f for f in fields(job.options)}, {}
+    for key, value in table.items():
+        if not (field := known.get(key.replace("-", "_"))):
+            faults.append(f"{where}: {key!r} is not known{nearest(key, list(known))}")
+            continue
+        value = _as_typed(value, field)
+        try:
+            from_plain(cast(type, field.type), value, key)
+            options[field.name] = value
+        except ValueError as error:
+            faults.append(f"{where}: {error}")
+    return options
+
+
+def _as_typed(value: Any, field: Field[Any]) -> Any:
+    """What TOML says naturally -> what the option takes: 512 for "512", one item for a list."""
+    types = _types(field.type)
+    if isinstance(value, bool):
+        return (field.metadata["bare"] if value else None) if field.metadata.get("bare") else value
+    if list in types:
+        items = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else _many(value)
+        return [_one(item, types) for item in items]
+    if str in types and isinstance(value, list):
+        parts = [str(part) for item in value for part in _many(item)]
+        return ("x" if field.name in ("size", "cell") else ",").join(parts)
+    return _one(value, types)
+
+
+def _one(value: Any, types: set[Any]) -> Any:
+    if Path in types and isinstance(value, str):
+        return str(_path(value)) if value and "\0" not in value else [value]
+    return str(value) if str in types and type(value) in (int, float) else value
+
+
+def _path(text: str) -> Path:
+    return Path(os.path.expanduser(text.replace("\\", "/")))
+
+
+def _many(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _types(kind: Any) -> set[Any]:
+    return {get_origin(kind) or kind}.union(*(_types(part) for part in get_args(kind)))
+
+
+def _clashes(entries: list[Entry]) -> Iterator[str]:
+    seen: dict[str, Entry] = {}
+    for entry in entries:
+        other = seen.setdefault(os.path.normpath(entry.output).casefold(), entry)
+        if other is not entry and (
+            is_picture_name(entry.output) or entry.kind != "maps" or other.kind != "maps"
+        ):
+            yield f"[{other.title}] and [{entry.title}] both write {entry.output}"

@@ -1,0 +1,201 @@
+"""`texgen pack`: frames into a sheet for an engine."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from ..errors import TexgenError, UsageError
+from ..files.frame_folders import folder_writers
+from ..files.frame_sources import find_folders, read_sprites, source_files
+from ..files.outputs import Writers, check_writable, free_name, write_all
+from ..files.sheet_files import gif_writers, sheet_writers
+from ..files.writing import is_picture_name
+from ..progress import Progress
+from ..sheets.aligning import Anchor, aligned
+from ..sheets.engines import SheetFormat
+from ..sheets.engines.tiled import NEEDS_GRID
+from ..sheets.frames import CENTRE, FEET, Pivot, Sprites, check_amount
+from ..sheets.packing import Packing, pack_sheet
+from ..sheets.record import FURTHEST_PIVOT
+from .options import Result, argument, listed, nearest, numbers, option
+from .slice import ALIGN_HELP
+
+MOST_ZOOM = 64
+_PIVOTS = {"centre": CENTRE, "center": CENTRE, "feet": FEET}
+_DESCRIPTIONS = (".json", ".tres", ".tsx", ".paper2dsprites")
+
+
+@dataclass(frozen=True)
+class PackOptions:
+    """Pack frames into a sprite sheet, with their animations, for a game engine."""
+
+    frames: list[Path] = argument("Frames, folders of them, GIFs, and sheets with an atlas.")
+    format: SheetFormat = option("phaser", "The engine, or loose frames in a folder.")
+    fps: list[str] | None = option(
+        None, "Frames a second: 12 for all, or walk=8 for one. May repeat.", shown="[NAME=]N"
+    )
+    once: list[str] | None = option(
+        None, "An animation that does not loop. May repeat.", shown="NAME"
+    )
+    pivot: str | None = option(
+        None, "centre, feet, or shares from the top left, as 0.5,0.9.", shown="WHERE"
+    )
+    align: Anchor | None = option(None, ALIGN_HELP, bare="feet")
+    columns: int | None = option(None, "Of the grid. Default: nearly square.", shown="N")
+    tight: bool = option(False, "Pack tightly, not in a grid.")
+    trim: bool = option(
+        False, "Pack tightly, without transparent borders. Offsets keep the motion."
+    )
+    dedupe: bool = option(False, "Store equal frames once.")
+    padding: int | None = option(None, "Between frames. Default: 0 in a grid, else 1.", shown="N")
+    extrude: int = option(0, "Repeat each frame's edge, against lines between tiles.", shown="N")
+    bleed: bool = option(False, "Spread colour under transparency, against dark fringes.")
+    power_of_two: bool = option(False, "Round each side of a page up to one.")
+    max_size: int | None = option(
+        None, "Of a page; more frames get more pages. Default: 4096.", shown="N"
+    )
+    scale: int = option(1, "Enlarge this many times, with no blur.", shown="N")
+    normals: bool = option(False, "Also write a matching sheet of normal maps.")
+    gif: bool = option(False, "Also write a preview of each animation.")
+    output: Path | None = option(
+        None, "The sheet, or a folder for it. Default: a new name.", "-o", "OUT.png"
+    )
+
+    def check(self) -> None:
+        if not self.frames:
+            raise UsageError("name some frames to pack")
+        if not 1 <= self.scale <= MOST_ZOOM:
+            raise UsageError(f"--scale must be from 1 to {MOST_ZOOM}")
+        if not self.packing().is_grid and self.format == "tiled":
+            raise UsageError(NEEDS_GRID)
+        if self.format == "frames" and self.packing() != Packing():
+            raise UsageError(
+                "--format frames makes no sheet, so it takes no option for packing one"
+            )
+        if self.output and is_picture_name(self.output):
+            if self.format == "frames":
+                raise UsageError(f"{self.output}: with --format frames, -o names a folder")
+            if self.output.suffix.lower() != ".png":
+                raise UsageError(f"{self.output}: a sheet's name must end in .png")
+        self.pivot_point()
+        self.speeds()
+
+    def packing(self) -> Packing:
+        return Packing(**{field.name: getattr(self, field.name) for field in fields(Packing)})
+
+    def pivot_point(self) -> Pivot | None:
+        if self.pivot is None or self.pivot.lower() in _PIVOTS:
+            return _PIVOTS.get((self.pivot or "").lower())
+        x, y = numbers(self.pivot, (2,), "--pivot", "feet, centre or 0.5,0.9")
+        if max(abs(x), abs(y)) > FURTHEST_PIVOT / 4:
+            raise UsageError("--pivot is in shares of a frame, such as 0.5,0.9, and not in pixels")
+        return x, y
+
+    def speeds(self) -> dict[str, int]:
+        """Animation -> milliseconds a frame. "" stands for all the others."""
+        found = {}
+        for name, _, speed in (each.rpartition("=") for each in self.fps or []):
+            (fps,) = numbers(speed, (1,), "--fps", "12 or walk=8")
+            if not 0.01 <= fps <= 1000:
+                raise UsageError("--fps must be from 0.01 to 1000")
+            found[name] = round(1000 / fps)
+        return found
+
+
+def inputs(options: PackOptions) -> list[Path]:
+    return source_files(find_folders(options.frames))
+
+
+def writes_file(options: Mapping[str, object]) -> bool:
+    return options.get("format") != "frames"
+
+
+def run(options: PackOptions, progress: Progress) -> Result:
+    options.check()
+    folders, named = find_folders(options.frames), _named(options)
+    within = (
+        named
+        if named and options.format == "frames"
+        else named.parent
+        if named
+        else options.output or Path()
+    )
+    check_writable(within / "sheet.png", replacing=False)
+    sprites, passed = read_sprites(folders, options.normals, progress)
+    if not sprites.frames:
+        raise TexgenError(f"{options.frames[0]}: no frames here, only what texgen made from some")
+    sprites = _adjusted(sprites, options)
+    sheet = None if options.format == "frames" else pack_sheet(sprites, options.packing(), progress)
+
+    def writers(first: Path) -> Writers:
+        own = (
+            sheet_writers(sheet, first, options.format)
+            if sheet
+            else folder_writers(sprites, first)[0]
+        )
+        return own | (gif_writers(sprites, first.parent, first.stem) if options.gif else {})
+
+    with ExitStack() as stack:
+        source = options.frames[0].resolve()
+        stem = source.stem if len(options.frames) == 1 else source.parent.name
+        default = within / (
+            f"{stem.removesuffix('_frames')}_sheet.png" if sheet else f"{stem}_frames"
+        )
+        first = named or stack.enter_context(
+            free_name(default, lambda name: [name, *writers(name)])
+        )
+        files = writers(first)
+        used = [replace(each, files=[f for f in each.files if f not in passed]) for each in folders]
+        write_all(files, source_files(used), progress)
+
+    sizes = [page.size for page in sheet.pages] if sheet else []
+    names = [each.name for each in sprites.animations]
+    shown = [str(path) for path in files if path.suffix != ".meta"] if sheet else [str(first)]
+    on = f" on {listed([f'{w}x{h}' for w, h in sizes])}" * bool(sheet)
+    lines = [f"Animations: {listed(names)}."] * bool(names)
+    lines.append(f"Wrote {listed(shown)}: {len(sprites.frames)} frames{on}, for {options.format}.")
+    facts = {"output": str(first), "frames": len(sprites.frames), "animations": names}
+    return Result(
+        facts | {"pages": [list(size) for size in sizes], "files": [*map(str, files)]}, lines
+    )
+
+
+def _named(options: PackOptions) -> Path | None:
+    """The sheet's first page or the folder of frames, where -o names one."""
+    output = options.output
+    if not output or options.format == "frames":
+        return output
+    if output.is_dir():
+        return None
+    if output.suffix.lower() in _DESCRIPTIONS:
+        return output.with_suffix(".png")
+    return output if output.suffix.lower() == ".png" else output.with_name(f"{output.name}.png")
+
+
+def _adjusted(sprites: Sprites, options: PackOptions) -> Sprites:
+    speeds, once, known = (
+        options.speeds(),
+        options.once or [],
+        [each.name for each in sprites.animations],
+    )
+    for name in (name for name in [*speeds, *once] if name and name not in known):
+        raise UsageError(f"no animation is called {name!r}{nearest(name, known)}")
+    animations = []
+    for each in sprites.animations:
+        ms = speeds.get(each.name, speeds.get(""))
+        durations = [ms] * len(each.frames) if ms else each.durations
+        animations.append(
+            replace(each, durations=durations, repeat=1 if each.name in once else each.repeat)
+        )
+    frames = (aligned(sprites, options.align) if options.align else sprites).frames
+    check_amount("--scale", 0, sum(frame.pixels.size // 4 for frame in frames) * options.scale**2)
+    if pivot := options.pivot_point():
+        frames = [replace(frame, pivot=pivot) for frame in frames]
+    if options.normals:
+        from ..sheets.normals import sprite_normals
+
+        frames = [
+            replace(f, normal=sprite_normals(f.pixels)) if f.normal is None else f for f in frames
+        ]
+    return Sprites([frame.enlarged(options.scale) for frame in frames], animations)

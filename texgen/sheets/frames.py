@@ -1,0 +1,91 @@
+"""Frames, and the animations that play them."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from .. import limits
+from ..errors import TexgenError
+from ..material import Pixels
+from ..pixel_grid import enlarged
+
+Pivot = tuple[float, float]  # shares of a frame's width and height, from its top left
+Direction = Literal["forward", "reverse", "pingpong", "pingpong_reverse"]
+
+CENTRE: Pivot = (0.5, 0.5)
+FEET: Pivot = (0.5, 1.0)
+DURATION = 100  # milliseconds, where nothing says
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    w: int
+    h: int
+
+    def of(self, pixels: Pixels) -> Pixels:
+        return pixels[self.y : self.y + self.h, self.x : self.x + self.w]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """pixels: (h, w, 4) RGBA in 8 or 16 bits, black where it is transparent. normal: (h, w, 3)."""
+
+    name: str
+    pixels: Pixels
+    pivot: Pivot = CENTRE
+    normal: Pixels | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def content(self) -> Box:
+        """The least box around all that shows. An empty frame keeps one pixel: engines need it."""
+        alpha = self.pixels[..., 3]
+        rows, columns = np.flatnonzero(alpha.any(1)), np.flatnonzero(alpha.any(0))
+        if not len(rows):
+            return Box(0, 0, 1, 1)
+        x, y = int(columns[0]), int(rows[0])
+        return Box(x, y, int(columns[-1]) + 1 - x, int(rows[-1]) + 1 - y)
+
+    def enlarged(self, zoom: int) -> "Frame":
+        normal = None if self.normal is None else enlarged(self.normal, zoom)
+        return replace(self, pixels=enlarged(self.pixels, zoom), normal=normal)
+
+
+@dataclass(frozen=True)
+class Animation:
+    """frames: their names. durations: milliseconds, one each. repeat: plays; 0 is for ever."""
+
+    name: str
+    frames: list[str]
+    durations: list[int]
+    direction: Direction = "forward"
+    repeat: int = 0
+
+    def played(self) -> list[tuple[str, int]]:
+        """One round of it, for engines that only play forwards."""
+        steps = list(zip(self.frames, self.durations, strict=True))
+        steps = steps[::-1] if self.direction.endswith("reverse") else steps
+        return steps + steps[-2:0:-1] if self.direction.startswith("pingpong") else steps
+
+
+@dataclass(frozen=True)
+class Sprites:
+    frames: list[Frame]
+    animations: list[Animation] = field(default_factory=list)
+
+
+def check_amount(name: object, frames: int, pixels: int = 0) -> None:
+    """Before the memory is taken."""
+    if frames > limits.FRAMES:
+        raise TexgenError(f"{name}: {frames:,} frames; the limit is {limits.FRAMES:,}")
+    if pixels > limits.FRAME_PIXELS:
+        most = limits.FRAME_PIXELS // 10**6
+        raise TexgenError(f"{name}: too much; the limit is {most} megapixels of frames")
+
+
+def without_hidden_colour(pixels: Pixels) -> Pixels:
+    return np.asarray(pixels * (pixels[..., 3:] > 0))

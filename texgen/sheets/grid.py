@@ -1,0 +1,63 @@
+"""A sheet's grid of cells."""
+
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+from .frames import Box
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`count` cells of `cell` pixels, `pitch` apart. The pitch is a fraction where a sheet's size
+    does not divide, so that the cells do not drift."""
+
+    count: int
+    cell: int
+    pitch: float
+    margin: int = 0
+
+    @classmethod
+    def fitting(cls, length: int, cell: int, margin: int, spacing: int) -> "Axis":
+        return cls(
+            max(0, (length - margin + spacing) // (cell + spacing)), cell, cell + spacing, margin
+        )
+
+    @property
+    def spacing(self) -> int:
+        return max(0, int(self.pitch) - self.cell)
+
+    def spans(self) -> list[tuple[int, int]]:
+        """Each cell's first pixel and its length."""
+        starts = [self.margin + round(i * self.pitch) for i in range(self.count + 1)]
+        return [(a, min(self.cell, b - a)) for a, b in pairwise(starts)]
+
+
+@dataclass(frozen=True)
+class Grid:
+    across: Axis
+    down: Axis
+
+    def cells(self) -> list[Box]:
+        return [
+            Box(x, y, w, h) for (y, h), (x, w) in product(self.down.spans(), self.across.spans())
+        ]
+
+    def enlarged(self, zoom: int) -> "Grid":
+        axes = (self.across, self.down)
+        return Grid(*(Axis(a.count, a.cell * zoom, a.pitch * zoom, a.margin * zoom) for a in axes))
+
+    def facts(self) -> dict[str, int]:
+        return {
+            "columns": self.across.count,
+            "rows": self.down.count,
+            "cell_width": self.across.cell,
+            "cell_height": self.down.cell,
+            "margin": max(self.across.margin, self.down.margin),
+            "spacing": max(self.across.spacing, self.down.spacing),
+        }
+
+    def flags(self) -> str:
+        """The options that ask for it."""
+        facts = self.facts()
+        rest = "".join(f" --{key} {facts[key]}" for key in ("margin", "spacing") if facts[key])
+        return f"--cell {self.across.cell}x{self.down.cell}{rest}"

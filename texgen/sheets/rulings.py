@@ -1,0 +1,169 @@
+"""Along one axis of a sheet: every way to rule it into cells that its pixels allow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..material import Floats, Pixels, Plane, at_depth
+from .grid import Axis
+
+SMALLEST_CELL = 6
+MOST_GUTTER = 16  # margin or spacing that is looked for
+SAME_COLOUR = 40  # of 255, summed over the channels
+CLEAN = 0.04  # a line that parts less than this share of the usual line is taken to part nothing
+STRAY = 0.03  # the same for what may lie in a gutter
+WEAKEST = 0.2  # rank among the lines of its cell, on average, of a line between frames that touch
+SURENESS = 3.0  # standard errors by which those ranks must be too low for luck
+PART_OF_A_FRAME = 0.35  # likeness gained by taking cells together, past which they belong so
+REPEATS = 0.45  # likeness from cell to cell that shows one figure in many poses
+FILLED = 0.4  # share of the usual line's pixels on a cell's first and last: tiles, not sprites
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """score: higher is likelier. touches: frames meet, and are told apart by their colours alone.
+    is_faint: too little speaks for it, unless the other axis has the same cell.
+    """
+
+    axis: Axis
+    score: float
+    touches: bool = False
+    is_faint: bool = False
+
+
+class Profile:
+    """What the columns of an (h, w, 4) sheet hold."""
+
+    def __init__(self, pixels: Pixels) -> None:
+        pixels = at_depth(pixels, 8)
+        shown = pixels[..., 3] > 8
+        step = sum(np.abs(np.diff(pixels[..., c].astype(np.int16), axis=1)) for c in range(3))
+        both = shown[:, 1:] & shown[:, :-1]
+        self.length = pixels.shape[1]
+        # A line of one colour from end to end is drawn between the cells, and is no part of them.
+        ruled = (pixels == pixels[:1]).all((0, 2)) & shown[0]
+        ruled &= 0 < ruled.mean() < 0.25 and shown.mean() < 0.95
+        self.mass: Floats = shown.sum(0) * ~ruled * 1.0
+        # bonds[x]: how much would be parted between columns x - 1 and x.
+        bonds = (both * (0.15 + 0.85 * (step < SAME_COLOUR))).sum(0) * ~(ruled[1:] | ruled[:-1])
+        self.bonds: Floats = np.pad(bonds, 1)
+        self._usual_mass = max(1.0, float(self.mass.sum() / max(1, (self.mass > 0).sum())))
+        self._usual_bond = max(1.0, float(bonds.sum() / max(1, (bonds > 0).sum())))
+        self.end = int(np.flatnonzero(self.mass).max(initial=0)) + 1
+        rows = pixels[:: len(shown) // 200 + 1]
+        self._outline = _self_likeness(shown[:: len(shown) // 200 + 1].astype(np.float32))
+        self._detail = _self_likeness(np.diff(rows.sum(2, np.float32), axis=1, append=0))
+
+    def likeness(self, shift: float, of_detail: bool = False) -> float:
+        """How like itself the sheet is, that far along: up to about 1.
+
+        Its outline is alike over some pixels, and its detail only at the very pitch.
+        """
+        shared = np.interp(
+            shift, np.arange(self.length), self._detail if of_detail else self._outline
+        )
+        return float(shared / max(0.3, 1 - shift / self.end)) if shift < self.end else 0.0
+
+    def masses(self, axis: Axis) -> Floats:
+        """What each column of cells holds, up to the last that holds anything."""
+        spans = [span for span in axis.spans() if span[0] < self.end]
+        return np.array([self.mass[first : first + n].sum() for first, n in spans])
+
+    def rulings(self) -> list[Ruling]:
+        return [ruling for axis, fit in self._tried() if (ruling := self._judged(axis, fit))]
+
+    def _tried(self) -> Iterator[tuple[Axis, float]]:
+        """Each ruling whose gutters are empty, and how neatly it fits the sheet."""
+        length = self.length
+        empty = self.mass <= STRAY * self._usual_mass
+        leading = int(np.append(empty, False).argmin())
+        margins = range(min(leading, MOST_GUTTER) + 1)
+        for margin in margins:
+            if empty[length - margin :].all() and length - 2 * margin > 0:
+                yield Axis(1, length - 2 * margin, length - 2 * margin, margin), 2.0
+        for pitch in range(SMALLEST_CELL, length * 2 // 3):
+            folded = np.bincount(np.arange(length) % pitch, self.mass) / max(1, self.end // pitch)
+            free = folded <= STRAY * self._usual_mass
+            for margin in margins:
+                for spacing in range(min(MOST_GUTTER, pitch // 3) + 1):
+                    if spacing and not free[(margin - spacing) % pitch]:
+                        break
+                    axis = Axis.fitting(length, pitch - spacing, margin, spacing)
+                    last = margin + axis.count * pitch - spacing
+                    if axis.count < 2 or not empty[last:].all():
+                        continue
+                    if length - last == margin:
+                        yield axis, 2.0
+                    elif length - last == spacing or margin in (0, spacing):
+                        yield axis, 1.0 if length - last in (0, spacing) else 0.0
+        for count in range(2, length // (2 * SMALLEST_CELL)):
+            if length % count:
+                yield Axis(count, -(-length // count), length / count), -0.5
+
+    def _judged(self, axis: Axis, fit: float) -> Ruling | None:
+        starts = axis.margin + np.round(np.arange(1, axis.count) * axis.pitch).astype(int)
+        starts = starts[starts < self.end]
+        if axis.count > 1 and not len(starts):
+            return None
+        bonds = self.bonds[starts] / self._usual_bond * (not axis.spacing)
+        touches = bool(len(bonds) and (bonds.mean() > CLEAN or bonds.max() > 4 * CLEAN))
+        # A ruling that leaves some of the sheet over may only graze its frames.
+        may_touch = fit >= 2 or (
+            fit >= 0
+            and touches
+            and bonds.mean() < 4 * CLEAN
+            and self.likeness(axis.pitch) > REPEATS
+        )
+        proof = 2 if not touches else self._proof(starts, axis.cell, bonds) if may_touch else 0
+        if not proof:
+            return None
+        masses = self.masses(axis)
+        if not len(masses) or (masses == 0).mean() > 0.2:
+            return None
+        score = (
+            fit
+            + (1.2 + 0.7 * max(0, fit)) * (axis.margin == axis.spacing == 0)
+            + 0.3 * (axis.margin == axis.spacing)
+        )
+        score += 0.7 * (axis.cell % 8 == 0) + 0.3 * (axis.cell & (axis.cell - 1) == 0)
+        if len(starts):
+            # Several cells apart, a pitch that is a little off has drifted plainly.
+            shifts = np.round(np.arange(1, min(4, len(starts)) + 1) * axis.pitch)
+            score += 3 * self.likeness(axis.pitch)
+            score += 10 * np.mean([self.likeness(shift, of_detail=True) for shift in shifts])
+            score -= 10 * min(bonds.mean(), CLEAN)
+        if axis.spacing or axis.margin:
+            firsts, lengths = np.transpose(axis.spans()[: len(masses)])
+            edges = min(self.mass[firsts].mean(), self.mass[firsts + lengths - 1].mean())
+            score += 4.5 * (edges > FILLED * self._usual_mass) - 0.04 * (axis.spacing + axis.margin)
+        return Ruling(axis, float(score), touches, is_faint=proof < 2)
+
+    def _proof(self, starts: NDArray[np.int64], cell: int, bonds: Floats) -> int:
+        """2 if these lines plainly part less than the others of their cells, 1 if faintly, or 0."""
+        around = starts[:, None] + np.arange(-(cell // 2), cell // 2 + 1)
+        others, own = self.bonds[around.clip(1, self.length - 1)], self.bonds[starts, None]
+        ranks = ((others < own).sum(1) + ((others == own).sum(1) - 1) / 2) / (around.shape[1] - 1)
+        ranks[bonds <= CLEAN] = 0
+        alike = self.likeness(cell)
+        for n in (2, 3, 5):
+            # A part of a true cell shares some lines with it; those alone must not carry it.
+            if max(ranks[i::n].mean() for i in range(min(n, len(ranks)))) > 2.3 * WEAKEST:
+                return 0
+            gain = self.likeness(n * cell) - alike if len(ranks) >= 2 * n - 1 else 0
+            if gain > PART_OF_A_FRAME and self.likeness(cell, of_detail=True) < REPEATS / 2:
+                return 0
+        is_sure = (0.5 - ranks.mean()) * np.sqrt(12 * len(ranks)) > SURENESS
+        if (is_sure and ranks.mean() < WEAKEST) or (
+            alike > REPEATS and ranks.mean() < 1.8 * WEAKEST
+        ):
+            return 2
+        return int(ranks.mean() < 1.8 * WEAKEST)
+
+
+def _self_likeness(rows: Plane) -> Floats:
+    length = rows.shape[1]
+    spectrum = np.fft.rfft(rows - rows.mean(1, keepdims=True), 2 * length)
+    shared = np.fft.irfft((np.abs(spectrum) ** 2).sum(0))[:length]
+    return np.asarray(shared / (shared[0] + 1e-6), float)

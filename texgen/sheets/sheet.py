@@ -1,0 +1,52 @@
+"""A packed sheet: its pages, and where each frame lies on them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..material import Pixels
+from .frames import Animation, Box, Frame
+from .grid import Grid
+
+
+@dataclass(frozen=True)
+class Placed:
+    """box: where on its page the frame's `part` lies. part: all of the frame, unless trimmed."""
+
+    frame: Frame
+    page: int
+    box: Box
+    part: Box
+
+    @property
+    def is_trimmed(self) -> bool:
+        return (self.part.w, self.part.h) != self.frame.size
+
+
+@dataclass(frozen=True)
+class Page:
+    """pixels: (h, w, 4). normal: (h, w, 3) or None. grid: None where it is packed tightly."""
+
+    pixels: Pixels
+    normal: Pixels | None
+    grid: Grid | None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    pages: list[Page]
+    placed: list[Placed]
+    animations: list[Animation]
+
+    @cached_property
+    def by_name(self) -> dict[str, Placed]:
+        return {each.frame.name: each for each in self.placed}
+
+    def on_page(self, page: int) -> list[Placed]:
+        return [each for each in self.placed if each.page == page]
+
+    def pages_of(self, animation: Animation) -> set[int]:
+        return {self.by_name[name].page for name in animation.frames}

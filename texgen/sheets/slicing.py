@@ -1,0 +1,59 @@
+"""Cut a sheet into its frames."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import TexgenError, UsageError
+from ..material import Pixels
+from ..pixel_grid import pixel_size
+from .finding import find_grids
+from .frames import Box, check_amount
+from .grid import Axis, Grid
+from .islands import find_islands
+from .rulings import SMALLEST_CELL
+
+
+@dataclass(frozen=True)
+class Cut:
+    """pieces: each frame's box and pixels, in reading order; empty cells too. grid: None if the
+    frames lie irregularly."""
+
+    pieces: list[tuple[Box, Pixels]]
+    grid: Grid | None
+
+
+def cut_sheet(
+    pixels: Pixels,
+    name: str = "the sheet",
+    cell: tuple[int, int] | None = None,
+    margin: int = 0,
+    spacing: int = 0,
+) -> Cut:
+    """An (h, w, 4) sheet whose background is transparent. With no `cell`, the frames are found."""
+    height, width = pixels.shape[:2]
+    if cell:
+        sides = zip((width, height), cell, strict=True)
+        grid = Grid(*(Axis.fitting(length, side, margin, spacing) for length, side in sides))
+        if not grid.across.count * grid.down.count:
+            raise UsageError(f"{name}: no cell of {cell[0]}x{cell[1]} fits in its {width}x{height}")
+    elif not pixels[..., 3].any():
+        raise TexgenError(f"{name}: nothing shows in it")
+    else:
+        zoom = pixel_size([pixels])
+        # Plain blocks look like enlarged pixels too, but leave too few of them to be art.
+        zoom = zoom if zoom <= 16 and min(height, width) // zoom >= 2 * SMALLEST_CELL else 1
+        grids = [each.enlarged(zoom) for each in find_grids(pixels[::zoom, ::zoom])]
+        if not grids:
+            return Cut(find_islands(pixels, name), None)
+        grid, *rivals = grids
+        if rivals:
+            choices = ", or ".join(each.flags() for each in grids)
+            raise TexgenError(f"{name}: its grid is ambiguous; give {choices}")
+    check_amount(name, grid.across.count * grid.down.count)
+    return Cut([(box, _filled_out(box.of(pixels), grid)) for box in grid.cells()], grid)
+
+
+def _filled_out(pixels: Pixels, grid: Grid) -> Pixels:
+    short = grid.down.cell - len(pixels), grid.across.cell - pixels.shape[1]
+    return np.pad(pixels, ((0, short[0]), (0, short[1]), (0, 0))) if any(short) else pixels
