@@ -1,5 +1,7 @@
 import json
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -232,3 +234,12 @@ def test_a_fault_is_one_line_and_writes_nothing(cli, arguments, status, cause):
     result = cli("pack", *arguments)
     assert (result.status, len(result.error), cause in result.error[0]) == (status, 1, True)
     assert sorted(os.listdir()) == ["bad.png", "empty", "hero"]
+
+
+def test_names_stay_text_where_the_locale_is_not_utf_8():
+    save_frames({"été_1": blob(1), "été_2": blob(2)}, "in")
+    plain = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run(
+        [sys.executable, "-m", "texgen", "pack", "in", "-o", "s.png"], env=plain, check=True
+    )
+    assert list(json.loads(Path("s.json").read_bytes())["frames"]) == ["été_1", "été_2"]

@@ -134,6 +134,16 @@ def test_a_noisy_background_is_not_counted(cli, kind):
     assert (facts["columns"], facts["rows"], len(frames)) == (4, 3, 11)
 
 
+def test_a_tilesets_floor_is_not_taken_for_its_background(cli):
+    tiles = [
+        np.where(blob(i, (16, 16))[..., 3:], blob(i, (16, 16)), np.uint8([150, 160, 160, 255]))
+        for i in range(16)
+    ]
+    for i in (0, 1, 2, 3, 4, 7, 11, 12, 14):
+        tiles[i][..., :3] = gravel(64)[i:][:16, :16]
+    assert same(cut(cli, save("a.png", grid(tiles, 4)), "--cell", 16)[1], tiles)
+
+
 def test_white_eyes_survive_a_white_background(cli):
     frames = [frame.copy() for frame in FIGURES]
     for frame in frames:

@@ -11,6 +11,7 @@ from PIL import Image
 from ..errors import UsageError
 from ..material import Pixels, at_depth, depth_of, to_linear
 from .png import write_png
+from .spelling import as_unicode
 
 # suffix: (format, the depths that it holds, Pillow's options)
 _TYPES: dict[str, tuple[str, tuple[int, ...], dict[str, Any]]] = {
@@ -86,5 +87,4 @@ def _write_deep(path: Path, kind: str, pixels: Pixels) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
-    # A name that the disk holds in no encoding has no spelling in a file.
-    path.write_bytes(text.encode(errors="replace"))
+    path.write_bytes(as_unicode(text).encode())

@@ -10,6 +10,7 @@ Colour = tuple[int, int, int]
 MAGENTA: Colour = (255, 0, 255)
 LEAST_SHARE = 0.15  # of the sheet and of its border, for a colour that makes no whole line
 NOISE = 14  # of 255: the most that a speckled background usually strays from its colour
+DARK = 48  # of 255
 PEAK = 1.3  # how much more of the sheet twice that may take in
 SPECK = 6  # pixels; on a speckled background, a smaller thing is more of the speckle
 
@@ -34,8 +35,11 @@ def find_background(pixels: Pixels) -> Colour | None:
         is_key = colour == MAGENTA and share > 0.03
         # In a photo or a painted tile, the commonest colour shades off into others.
         stands_apart = (distance <= 2 * NOISE).mean() < PEAK * share
+        # A tileset's floor is common too. A ground that its tiles crowd out is dark or garish.
+        is_plain = max(colour) < DARK or min(colour) > 255 - DARK or max(colour) - min(colour) > 200
+        surrounds = on_border > 0.5 or (is_plain and on_border > LEAST_SHARE)
         if share < 1 and (
-            is_key or is_gutter or (min(share, on_border) > LEAST_SHARE and stands_apart)
+            is_key or is_gutter or (share > LEAST_SHARE and surrounds and stands_apart)
         ):
             found.append((share + on_border + is_key + is_gutter, colour))
     return max(found)[1] if found else None

@@ -12,6 +12,7 @@ from .rulings import SMALLEST_CELL, Profile, Ruling
 SPARK = (
     0.35  # a column of cells that holds less than this share of the next holds only their sparks
 )
+SLIVER = 0.05  # and one with less than this share of the usual holds no frames at all
 PAIRED = 0.55  # likeness gained by taking two cells as one, past which that may be the truth
 NEAR_TIE = 0.12  # in score
 MOST_DRIFT = 2  # pixels by which two such grids may differ, and count as one
@@ -50,6 +51,11 @@ def find_grids(pixels: Pixels) -> list[Grid]:
         rivals.append(Grid(double, best.down))
     if double := _doubled(profiles[1], rulings[1], second):
         rivals.append(Grid(best.across, double))
+    # Tiles that touch are nearly always square, so oblong ones may be pairs of them.
+    side, long = sorted([best.across.cell, best.down.cell])
+    if first.touches and second.touches and side < long and long % side == 0:
+        height, width = pixels.shape[:2]
+        rivals.append(Grid(Axis.fitting(width, side, 0, 0), Axis.fitting(height, side, 0, 0)))
     return [best, *rivals]
 
 
@@ -60,7 +66,8 @@ def _finest(profile: Profile, rulings: list[Ruling], other_cell: int | None) -> 
         for each in rulings
         if (not each.is_faint or each.axis.cell == other_cell) and _is_whole(profile, each)
     ]
-    counts = [len(profile.masses(each.axis)) for each in sound]
+    masses = (profile.masses(each.axis) for each in sound)
+    counts = [(mass > SLIVER * np.median(mass)).sum() for mass in masses]
     most = max(counts, default=0)
     finest = [each for each, count in zip(sound, counts, strict=True) if count == most]
     return finest[:MOST_RULINGS] or [Ruling(Axis(1, profile.length, profile.length), 0)]

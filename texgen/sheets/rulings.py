@@ -133,12 +133,19 @@ class Profile:
             shifts = np.round(np.arange(1, min(4, len(starts)) + 1) * axis.pitch)
             score += 3 * self.likeness(axis.pitch)
             score += 10 * np.mean([self.likeness(shift, of_detail=True) for shift in shifts])
+            score += 2 * self._steadiness(axis)
             score -= 10 * min(bonds.mean(), CLEAN)
         if axis.spacing or axis.margin:
             firsts, lengths = np.transpose(axis.spans()[: len(masses)])
             edges = min(self.mass[firsts].mean(), self.mass[firsts + lengths - 1].mean())
             score += 4.5 * (edges > FILLED * self._usual_mass) - 0.04 * (axis.spacing + axis.margin)
         return Ruling(axis, float(score), touches, is_faint=proof < 2)
+
+    def _steadiness(self, axis: Axis) -> float:
+        """The share of cells whose contents end at the very same place, as feet on a floor do."""
+        filled = (np.flatnonzero(self.mass[first : first + n]) for first, n in axis.spans())
+        ends = [int(lines[-1]) for lines in filled if len(lines)]
+        return float((np.bincount(ends).max() - 1) / len(ends)) if ends else 0.0
 
     def _proof(self, starts: NDArray[np.int64], cell: int, bonds: Floats) -> int:
         """2 if these lines plainly part less than the others of their cells, 1 if faintly, or 0."""

@@ -6,7 +6,7 @@ import re
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from ...files.spelling import yaml_string
+from ...files.spelling import as_unicode, yaml_string
 from ...files.unity_assets import YAML_HEAD, guid_in, native_meta, read_meta, size_limit
 from ..frames import Animation
 from ..naming import file_stems
@@ -66,7 +66,7 @@ def _ids(names: list[str], old: dict[str, Any]) -> dict[str, _Ids]:
     }
     taken, ids = {each.internal for each in known.values()}, {}
     for name in names:
-        digest = hashlib.sha256(name.encode()).hexdigest()
+        digest = hashlib.sha256(as_unicode(name).encode()).hexdigest()
         internal = 100_000_000 + int(digest, 16) % 2_000_000_000
         while name not in known and internal in taken:
             internal += 1
