@@ -125,9 +125,11 @@ def test_a_pattern_makes_a_job_of_each_photo_and_a_bad_one_stops_no_other(cli, b
 def test_a_job_waits_for_the_one_whose_output_it_reads(batch):
     save("game/strip.png", grid([blob(i) for i in range(4)], 4))
     text = '[pack.big]\nframes = ["build/cut/*.png"]\nscale = 2\ncolumns = 4\n'
-    text += '[slice.cut]\nsheet = "strip.png"\nalign = true'
+    text += '[slice.cut]\nsheet = "strip.png"\nalign = true\npreview = "p.png"'
     assert batch(text) == (0, {"pack.big": "built", "slice.cut": "built"})
     assert rgba("game/build/big.png")[-1].any()
+    save("game/strip.png", grid([blob(i) for i in range(4, 8)], 4))
+    assert batch() == (0, {"pack.big": "built", "slice.cut": "built"})
     Path("game/strip.png").write_text("damaged")
     assert batch()[1] == {"pack.big": "failed", "slice.cut": "failed"}
 

@@ -243,3 +243,17 @@ def test_names_stay_text_where_the_locale_is_not_utf_8():
         [sys.executable, "-m", "texgen", "pack", "in", "-o", "s.png"], env=plain, check=True
     )
     assert list(json.loads(Path("s.json").read_bytes())["frames"]) == ["été_1", "été_2"]
+
+
+def test_a_shells_star_may_bring_the_record_and_clutter_along(cli):
+    cli("slice", save("a.png", grid([blob(i) for i in range(4)], 4)), "-o", "out")
+    Path("out/Thumbs.db").touch()
+    assert len(packed(cli, *Path("out").iterdir())[1]["a"]["frames"]) == 4
+
+
+def test_twelve_frames_a_second_stay_twelve(cli):
+    cast()
+    for engine in ("godot", "unity"):
+        cli("pack", "hero", "--fps", 12, "--format", engine, "-o", "s.png")
+    assert '"speed": 12.0' in Path("s.tres").read_text()
+    assert "m_SampleRate: 12\n" in Path("s_bounce.anim").read_text()

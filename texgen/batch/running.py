@@ -84,7 +84,10 @@ def _orders(
             own = {
                 p: mark for p, mark in written.items() if p.startswith(within) or near.is_absolute()
             }
-            yield Order(task, str(root), ledger.jobs.get(task.title), own, options.force)
+            earlier = ledger.jobs.get(task.title)
+            yield Order(
+                task, str(root), earlier, own | (earlier.outputs if earlier else {}), options.force
+            )
 
 
 def _built(order: Order, kinds: Mapping[str, Job], workers: Workers) -> Outcome:

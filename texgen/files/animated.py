@@ -8,6 +8,7 @@ from PIL import Image
 
 from ..material import Pixels, at_depth, depth_of, white
 from ..sheets.frames import DURATION, Animation, Frame, Sprites, check_amount, without_hidden_colour
+from ..sheets.record import LONGEST, MOST_PLAYS
 from .reading import Picture, opened, picture_from, png_notes
 
 MADE = "texgen made this from frames"  # in a sheet's or a preview's notes, so that it is no frame
@@ -29,13 +30,16 @@ def read_frames(path: Path, name: str, title: str) -> tuple[Sprites, bool]:
         check_amount(path, count, count * file.width * file.height)
         plays = int(notes.get("loop", 1))
         plays += file.format == "GIF" and "loop" in notes and plays > 0  # a GIF counts its repeats
+        plays *= plays <= MOST_PLAYS  # some programs spell "for ever" as 65535
         pictures, durations = [], []
         # An APNG may start with a still for viewers that cannot play it.
         for step in list(range(count))[bool(notes.get("default_image")) :]:
             file.seek(step)
             pictures.append(rgba(picture_from(file.copy(), path)))
             ms = round(file.info.get("duration", 0))
-            durations.append(ms if ms > SHORTEST * (file.format == "GIF") else DURATION)
+            durations.append(
+                min(ms, LONGEST) if ms > SHORTEST * (file.format == "GIF") else DURATION
+            )
     names = [f"{name}_{number}" for number in numbered(len(pictures))]
     frames = [Frame(*each) for each in zip(names, pictures, strict=True)]
     return Sprites(frames, [Animation(title, names, durations, repeat=plays)]), is_made

@@ -1,6 +1,7 @@
 """Gather frames from files, folders, animations and sheets that have an atlas."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -18,6 +19,7 @@ from .photos import pictures_in
 from .reading import read_picture
 
 NORMAL_MARKS = ("_normal", "_n")
+_CLUTTER = re.compile(rf"^{re.escape(RECORD)}$|^\.|\.(db|ini|txt|md|meta|import)$", re.IGNORECASE)
 NORMAL_LEAN = 0.5  # a small sprite may well face one way on the whole
 
 
@@ -39,6 +41,8 @@ def find_folders(paths: Sequence[Path]) -> list[Folder]:
             raise TexgenError(f"{path}: no such file or folder")
         if path.is_dir():
             roots[path] = None
+        elif len(paths) > 1 and _CLUTTER.search(path.name):
+            continue  # what a shell's * brings along
         elif (named := roots.setdefault(path.parent, [])) is not None:
             named.append(path)
     folders, seen = [], set[Path]()
@@ -184,7 +188,7 @@ def _walk(root: Path) -> Iterator[tuple[Path, list[Path]]]:
 
 def _labels(roots: list[Path]) -> list[str]:
     parts = [root.resolve().parts[1:] for root in roots]
-    for depth in range(max(map(len, parts)) + 1):
+    for depth in range(max(map(len, parts), default=0) + 1):
         labels = ["/".join(each[-depth:]) if depth else "" for each in parts]
         if len(set(labels)) == len(set(parts)):
             break

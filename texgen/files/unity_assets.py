@@ -8,6 +8,7 @@ from typing import Any
 
 from ..errors import TexgenError
 
+_TRILINEAR = 2
 YAML_HEAD = "%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n"
 
 
@@ -51,6 +52,44 @@ def native_meta(guid: str, main_object: int) -> str:
     )
 
 
-def size_limit(side: int) -> int:
-    """Unity shrinks a picture to its limit, which must be a power of two."""
-    return max(2048, 1 << (side - 1).bit_length())
+def texture_meta(
+    guid: str,
+    side: int,
+    kind: str,
+    is_sheet: bool = False,
+    filtering: object = _TRILINEAR,
+) -> str:
+    """A material's map repeats, with mipmaps and compression. A sheet's page has none of those.
+
+    kind: "color", "normal", or any other word for plain data.
+    """
+    limit = max(2048, 1 << (side - 1).bit_length())  # Unity shrinks a picture to this
+    has_sprites = is_sheet and kind == "color"
+    return f"""fileFormatVersion: 2
+guid: {guid}
+TextureImporter:
+  serializedVersion: 10
+  mipmaps:
+    enableMipMap: {int(not is_sheet)}
+    sRGBTexture: {int(kind == "color")}
+  maxTextureSize: {limit}
+  textureSettings:
+    serializedVersion: 2
+    filterMode: {filtering}
+    aniso: {1 if is_sheet else 4}
+    wrapU: {int(is_sheet)}
+    wrapV: {int(is_sheet)}
+  nPOTScale: 0
+  spriteMode: {2 if has_sprites else 0}
+  spriteMeshType: 0
+  alphaUsage: 1
+  alphaIsTransparency: {int(has_sprites)}
+  textureType: {8 if has_sprites else int(kind == "normal")}
+  textureShape: 1
+  platformSettings:
+  - serializedVersion: 3
+    buildTarget: DefaultTexturePlatform
+    maxTextureSize: {limit}
+    textureFormat: -1
+    textureCompression: {int(not is_sheet)}
+"""

@@ -87,5 +87,11 @@ def check_amount(name: object, frames: int, pixels: int = 0) -> None:
         raise TexgenError(f"{name}: too much; the limit is {most} megapixels of frames")
 
 
+def frame_rate(ms: float) -> float:
+    """Frames a second. Durations are whole milliseconds, so 83 stands for 12, not for 12.05."""
+    whole = round(1000 / ms)
+    return float(whole) if whole and round(1000 / whole) == ms else 1000 / ms
+
+
 def without_hidden_colour(pixels: Pixels) -> Pixels:
     return np.asarray(pixels * (pixels[..., 3:] > 0))

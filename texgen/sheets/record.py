@@ -12,6 +12,7 @@ from .frames import Animation, Frame, Sprites
 
 FORMAT = 1
 LONGEST = 3_600_000  # milliseconds, of one frame
+MOST_PLAYS = 1000  # some engines need each one spelled out
 FURTHEST_PIVOT = 16  # frames away
 
 
@@ -87,7 +88,9 @@ def check_pivot(pivot: Sequence[float]) -> None:
 
 
 def check_animation(animation: Animation) -> None:
-    if len(animation.frames) != len(animation.durations) or animation.repeat < 0:
+    if len(animation.frames) != len(animation.durations):
         raise ValueError(f"{animation.name!r:.40} needs one duration for each frame")
+    if not 0 <= animation.repeat <= MOST_PLAYS:
+        raise ValueError(f"{animation.name!r:.40} plays more than {MOST_PLAYS} times")
     if not all(0 < duration <= LONGEST for duration in animation.durations):
         raise ValueError(f"{animation.name!r:.40} has a duration that is out of range")

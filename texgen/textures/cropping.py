@@ -19,6 +19,7 @@ MOST_MISFIT = 0.12  # of a course, left over; past it the tile is better grown
 LOSS_COST = 1.6  # of throwing away a whole side: more keeps more, and joins show more
 STRETCH_COST = 0.12  # of MOST_STRETCH
 WHIM = 0.008  # by which a seed prefers some crops
+SMALLEST_WINDOW = 16
 CLEAR_SIDE = 256  # samples across a photo in which its clear part is sought
 
 
@@ -40,11 +41,11 @@ def crop_to(
     room = float((photo.shape / wanted).min())
     window = np.minimum(photo.shape, LONGEST_WINDOW * wanted * (room if shrinks else 1)).astype(int)
     top, left = random.integers(photo.shape - window + 1)
+    if room < 1 or min(window) < SMALLEST_WINDOW:
+        return None
     part = slice(top, top + window[0]), slice(left, left + window[1])
     photo, pattern = photo.cropped(*part), pattern.cropped(photo.shape, *part)
     least = wanted * max(1 - MOST_STRETCH, LEAST_KEPT * room * shrinks)
-    if room < 1 or min(window) < 16:
-        return None
     down, across = _offers(photo, least, 0, pattern, wrap, random)
     best = np.inf, 0, 0
     zooms = np.log(across.sides / shape[1])

@@ -194,8 +194,13 @@ def _span(grid: Grid, axis: int, side: int, wraps: bool) -> _Span:
         fitting = fitting_side(side, stride, waves, axis)
         if _misfit(np.array([fitting]), waves, axis)[0] <= max(MOST_MISFIT, stride / side / 2):
             return _Span(fitting, fitting)
-    # The surplus is dropped, so the pattern can fit without any stretch.
-    torus = roomy_side(side + FREE_MARGIN, side + FREE_MARGIN + LONGEST_WAVE, stride, waves, axis)
+    # The surplus is dropped, so the pattern can fit without any stretch. All of the torus is
+    # planned, which takes long where its windows are small, so then it gets less.
+    margin, longest = (
+        min(FREE_MARGIN, 4 * max(halo, stride)),
+        min(LONGEST_WAVE, 16 * max(halo, stride)),
+    )
+    torus = roomy_side(side + margin, side + margin + longest, stride, waves, axis)
     return _Span(torus, min(torus, side + 4 * FREE_MARGIN), side) if wraps else _Span(torus, side)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...material import Material, Pixels
 from ..spelling import yaml_string
-from ..unity_assets import YAML_HEAD, guid_of, meta_of, native_meta, size_limit
+from ..unity_assets import YAML_HEAD, guid_of, meta_of, native_meta, texture_meta
 from .packing import Plan, channel
 
 _MATERIAL_ID = 2100000
@@ -39,34 +39,7 @@ def _metallic_smoothness(tile: Material) -> Pixels:
 
 
 def _settings(name: str, guid: str, tile: Material) -> str:
-    limit = size_limit(max(tile.shape))
-    return f"""fileFormatVersion: 2
-guid: {guid}
-TextureImporter:
-  serializedVersion: 10
-  mipmaps:
-    enableMipMap: 1
-    sRGBTexture: {int(name == "color")}
-  maxTextureSize: {limit}
-  textureSettings:
-    serializedVersion: 2
-    filterMode: 2
-    aniso: 4
-    wrapU: 0
-    wrapV: 0
-    wrapW: 0
-  nPOTScale: 0
-  alphaUsage: 1
-  alphaIsTransparency: 0
-  textureType: {int(name == "normal")}
-  textureShape: 1
-  platformSettings:
-  - serializedVersion: 3
-    buildTarget: DefaultTexturePlatform
-    maxTextureSize: {limit}
-    textureFormat: -1
-    textureCompression: 1
-"""
+    return texture_meta(guid, max(tile.shape), name)
 
 
 def _material(name: str, guids: Mapping[str, str]) -> str:

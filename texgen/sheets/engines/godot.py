@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from ...files.spelling import godot_string
-from ..frames import DURATION, Animation
+from ..frames import DURATION, Animation, frame_rate
 from ..naming import distinct
 from ..previews import common_canvas
 from ..sheet import Sheet
@@ -29,7 +29,7 @@ def describe(sheet: Sheet, target: Target) -> dict[str, str]:
 
     def timed(steps: list[tuple[int, int]]) -> tuple[float, list[str]]:
         usual = min(ms for _, ms in steps)
-        return 1000 / usual, [
+        return frame_rate(usual), [
             f'{{"duration": {ms / usual}, "texture": SubResource("{n}")}}' for n, ms in steps
         ]
 
@@ -50,7 +50,7 @@ def describe_for_3(sheet: Sheet, target: Target) -> dict[str, str]:
             beat = shortest / max(1, min(4, shortest // FASTEST))
         counts = [round(ms / beat) for _, ms in steps]
         beat, counts = beat * (common := math.gcd(*counts)), [count // common for count in counts]
-        return 1000 / beat, [
+        return frame_rate(beat), [
             f"SubResource( {n} )"
             for (n, _), count in zip(steps, counts, strict=True)
             for _ in range(count)

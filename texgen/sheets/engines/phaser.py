@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..frames import frame_rate
 from ..sheet import Sheet
 from .atlas_json import entry, maker, picture, text
 from .target import Target
@@ -25,7 +26,7 @@ def describe(sheet: Sheet, target: Target) -> dict[str, str]:
             "frames": [
                 {"key": target.stem, "frame": name, "duration": ms} for name, ms in each.played()
             ],
-            "frameRate": 1000 * len(each.durations) / sum(each.durations),
+            "frameRate": frame_rate(sum(each.durations) / len(each.durations)),
             "repeat": each.repeat - 1,
         }
         for each in sheet.animations

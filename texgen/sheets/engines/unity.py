@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ...files.spelling import as_unicode, yaml_string
-from ...files.unity_assets import YAML_HEAD, guid_in, native_meta, read_meta, size_limit
-from ..frames import Animation
+from ...files.unity_assets import YAML_HEAD, guid_in, native_meta, read_meta, texture_meta
+from ..frames import Animation, frame_rate
 from ..naming import file_stems
 from ..sheet import Placed, Sheet
 from .target import Target
@@ -42,11 +42,11 @@ def describe(sheet: Sheet, target: Target) -> dict[str, str]:
         if page.normal is not None:
             lit = f"{target.normal(number)}.meta"
             lit_guid = guid_in(read_meta(lit, target.earlier(lit)))
-            files[lit] = _importer(lit_guid, page.size, filtering, is_color=False)
+            files[lit] = texture_meta(lit_guid, max(page.size), "normal", True, filtering)
             texture = f"{{fileID: 2800000, guid: {lit_guid}, type: 3}}"
             sprites += f"    secondaryTextures:\n    - texture: {texture}\n      name: _NormalMap\n"
         files[name] = (
-            _importer(guid, page.size, filtering, is_color=True)
+            texture_meta(guid, max(page.size), "color", True, filtering)
             + f"  spritePixelsToUnits: {scale}\n{sprites}"
         )
     stems = file_stems(f"{target.stem}_{each.name}" for each in sheet.animations)
@@ -74,37 +74,6 @@ def _ids(names: list[str], old: dict[str, Any]) -> dict[str, _Ids]:
         ids[name] = _Ids(old_ids.sprite or digest[:32], old_ids.internal)
         taken.add(old_ids.internal)
     return ids
-
-
-def _importer(guid: str, size: tuple[int, int], filtering: object, is_color: bool) -> str:
-    limit = size_limit(max(size))
-    return f"""fileFormatVersion: 2
-guid: {guid}
-TextureImporter:
-  serializedVersion: 10
-  mipmaps:
-    enableMipMap: 0
-    sRGBTexture: {int(is_color)}
-  maxTextureSize: {limit}
-  textureSettings:
-    serializedVersion: 2
-    filterMode: {filtering}
-    wrapU: 1
-    wrapV: 1
-  nPOTScale: 0
-  spriteMode: {2 if is_color else 0}
-  spriteMeshType: 0
-  alphaUsage: 1
-  alphaIsTransparency: {int(is_color)}
-  textureType: {8 if is_color else 1}
-  textureShape: 1
-  platformSettings:
-  - serializedVersion: 3
-    buildTarget: DefaultTexturePlatform
-    maxTextureSize: {limit}
-    textureFormat: -1
-    textureCompression: 0
-"""
 
 
 def _sprites(placed: list[Placed], ids: dict[str, _Ids], page_height: int) -> str:
@@ -138,12 +107,13 @@ def _sprites(placed: list[Placed], ids: dict[str, _Ids], page_height: int) -> st
 def _clip(name: str, animation: Animation, references: dict[str, str]) -> str:
     steps = animation.played() * max(1, animation.repeat)
     beat = math.gcd(*(ms for _, ms in steps))
+    second = beat * frame_rate(beat)  # in milliseconds, as they were rounded
     *starts, total = accumulate((ms for _, ms in steps), initial=0)
     keys = [(start, references[frame]) for start, (frame, _) in zip(starts, steps, strict=True)]
     if steps[-1][1] > beat:  # a clip ends one sample after its last key
         keys.append((total - beat, keys[-1][1]))
     curve = "".join(
-        f"    - time: {start / 1000}\n      value: {sprite}\n" for start, sprite in keys
+        f"    - time: {start / second:.7g}\n      value: {sprite}\n" for start, sprite in keys
     )
     mapping = "".join(f"    - {sprite}\n" for _, sprite in keys)
     return f"""{YAML_HEAD}--- !u!74 &{_CLIP_ID}
@@ -157,7 +127,7 @@ AnimationClip:
     path:
     classID: {_SPRITE_RENDERER}
     script: {{fileID: 0}}
-  m_SampleRate: {1000 / beat:.7g}
+  m_SampleRate: {frame_rate(beat):.7g}
   m_ClipBindingConstant:
     genericBindings:
     - serializedVersion: 2
@@ -171,6 +141,6 @@ AnimationClip:
 {mapping}  m_AnimationClipSettings:
     serializedVersion: 2
     m_StartTime: 0
-    m_StopTime: {total / 1000}
+    m_StopTime: {total / second:.7g}
     m_LoopTime: {int(not animation.repeat)}
 """
