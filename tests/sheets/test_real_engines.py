@@ -17,7 +17,7 @@ from sprites import ODD, blob, cast, grid, rgba, same, save_frames
 READERS = Path(__file__).parents[1] / "readers"
 STEM = "l'héros & co"
 TIMED = ["--fps", 20, "--fps", "bounce=8", "--once", "bounce", "--pivot", "feet"]
-PAGED = ["--trim", "--dedupe", "--extrude", 1, "--max-size", 56]
+PAGED = ["--trim", "--dedupe", "--extrude", 1, "--max-size", 52]
 ANIMATIONS = {
     ODD: [(f"{ODD}_{i}", 50) for i in (1, 2, 10)],
     "bounce": [(f"bounce_{i}", 125) for i in range(4)],
