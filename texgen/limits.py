@@ -12,4 +12,7 @@ SEED = 2**31 - 2
 MODEL_BYTES = 2**31 - 1  # the most that one protobuf holds
 FRAMES = 50_000
 FRAME_PIXELS = 500_000_000  # of all frames together
+SPRITE_SIDE = 128  # that new sprites are drawn at
+FEWEST_SPRITES, MOST_SPRITES = 4, 10_000  # in a set to learn from
+SPRITES = 10_000  # drawn in one call
 PAGE_SIDE = 16_384

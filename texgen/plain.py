@@ -1,6 +1,7 @@
 """Dataclasses from plain data (JSON, TOML), with every type checked."""
 
 from dataclasses import MISSING, fields, is_dataclass
+from keyword import iskeyword
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
@@ -11,6 +12,11 @@ T = TypeVar("T")
 def from_plain(kind: type[T], data: object, name: str = "the data") -> T:
     """Raises ValueError, naming the field, where the data does not fit."""
     return cast(T, _convert(kind, data, name))
+
+
+def field_name(key: str) -> str:
+    """Python keeps some words, such as `from`, so their fields end in an underscore."""
+    return f"{key}_" if iskeyword(key) else key
 
 
 def _convert(kind: Any, data: object, name: str) -> object:
@@ -36,7 +42,9 @@ def _convert(kind: Any, data: object, name: str) -> object:
 
 
 def _record(kind: Any, data: dict[str, object]) -> object:
-    types = get_type_hints(kind)
+    hints = get_type_hints(kind)
+    types = {field.name: hints[field.name] for field in fields(kind)}
+    data = {field_name(key): value for key, value in data.items()}
     if unknown := [key for key in data if key not in types]:
         raise ValueError(f"{unknown[0]!r:.40} is not known")
     for field in fields(kind):

@@ -1,9 +1,28 @@
 """torch layers as graph nodes."""
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
+from torch.nn import functional
 
-from .graph import Value, op
+from .graph import Value, constant, op
+
+
+class Doubling(nn.Conv2d):
+    """Nearest-neighbour enlarging and a 3×3 convolution, which leave no checkerboard, in one step.
+
+    Each new pixel sees only four old ones, so this takes 4/9 of the work.
+    """
+
+    def forward(self, input: Tensor) -> Tensor:
+        kernel = _widened(self.weight).transpose(0, 1)
+        return functional.conv_transpose2d(input, kernel, self.bias, 2, 1)
+
+
+def _widened(kernels: Tensor) -> Tensor:
+    """(..., 3, 3) -> (..., 4, 4)."""
+    k = functional.pad(kernels, (1, 1, 1, 1))
+    return k[..., 1:, 1:] + k[..., :-1, 1:] + k[..., 1:, :-1] + k[..., :-1, :-1]
 
 
 def apply(layer: nn.Module, x: Value) -> Value:
@@ -13,15 +32,37 @@ def apply(layer: nn.Module, x: Value) -> Value:
             for inner in layer:
                 x = apply(inner, x)
             return x
-        case nn.Conv2d(padding=(0, 0), stride=(1, 1)):
-            return op("Conv", x, *_arrays(layer.weight, layer.bias))
+        case Doubling(bias=None):
+            widening = _widened(torch.eye(9).view(9, 3, 3)).flatten(1).numpy()
+            kernel = (weights(layer.weight.transpose(0, 1).flatten(2)) @ widening).reshape(
+                0, 0, 4, 4
+            )
+            return op("ConvTranspose", x, kernel, strides=[2, 2], pads=[1] * 4)
+        case nn.Conv2d(padding=(top, left)):
+            terms = _all(layer.weight, layer.bias)
+            return op("Conv", x, *terms, strides=layer.stride, pads=[top, left] * 2)
+        case nn.Linear():
+            return op("Gemm", x, *_all(layer.weight, layer.bias), transB=1)
         case nn.BatchNorm2d():
-            terms = _arrays(layer.weight, layer.bias, layer.running_mean, layer.running_var)
+            terms = _all(layer.weight, layer.bias, layer.running_mean, layer.running_var)
             return op("BatchNormalization", x, *terms, epsilon=layer.eps)
         case nn.LeakyReLU():
             return op("LeakyRelu", x, alpha=layer.negative_slope)
     raise NotImplementedError(f"{layer} has no graph form")
 
 
-def _arrays(*tensors: torch.Tensor | None) -> list[object]:
-    return [None if tensor is None else tensor.detach().cpu().numpy() for tensor in tensors]
+def weights(tensor: Tensor) -> Value:
+    """Stored in 16 bits where that loses nothing."""
+    full = tensor.detach().cpu().numpy()
+    half = tensor.detach().cpu().half().numpy()
+    return constant(half).real() if np.array_equal(half, full) else constant(full)
+
+
+@torch.no_grad()
+def round_to_half(network: nn.Module) -> None:
+    for weight in network.parameters():
+        weight.copy_(weight.half())
+
+
+def _all(*tensors: Tensor | None) -> list[Value]:
+    return [weights(tensor) for tensor in tensors if tensor is not None]

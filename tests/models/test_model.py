@@ -11,8 +11,9 @@ from onnx import numpy_helper
 from pictures import edge_jump
 
 import texgen
-from texgen import Description, TexgenError
+from texgen import TexgenError
 from texgen.models.bundled import DETAIL_GRAPH, MATERIALS
+from texgen.models.description import read_description
 from texgen.textures.maps.normals import handedness
 from texgen_export.detail import weightless
 
@@ -52,7 +53,7 @@ def test_any_damage_to_a_description_is_read_or_refused(gravel_model, value):
     fields = json.loads(gravel_model.model.description.to_json())
     for key in fields:
         try:
-            description = Description.from_json(json.dumps(fields | {key: value}))
+            description = read_description(json.dumps(fields | {key: value}))
         except TexgenError:
             continue
         assert description.stride >= 1

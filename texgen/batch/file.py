@@ -112,7 +112,7 @@ def path_fields(job: Job) -> list[Field[Any]]:
 
 
 def _options(job: Job, table: dict[str, Any], where: str, faults: list[str]) -> dict[str, Any]:
-    known, options = {f.name: f for f in fields(job.options)}, {}
+    known, options = {f.name.rstrip("_"): f for f in fields(job.options)}, {}
     for key, value in table.items():
         if not (field := known.get(key.replace("-", "_"))):
             faults.append(f"{where}: {key!r} is not known{nearest(key, list(known))}")

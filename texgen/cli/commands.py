@@ -79,7 +79,7 @@ def _parameter(field: Field[Any]) -> Parameter:
     if about.get("positional"):
         info = typer.Argument(help=about["help"])
     else:
-        flags = filter(None, [f"--{field.name.replace('_', '-')}", about["short"]])
+        flags = filter(None, [f"--{field.name.rstrip('_').replace('_', '-')}", about["short"]])
         info = typer.Option(*flags, help=about["help"], metavar=about["shown"])
     default = Parameter.empty if field.default is MISSING else field.default
     return Parameter(

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -30,13 +31,15 @@ def read_record(folder: Path) -> Record | None:
         raise TexgenError(f"{path}: cannot be read ({error}); mend it, or remove it") from error
 
 
-def folder_writers(sprites: Sprites, folder: Path) -> tuple[Writers, list[str]]:
+def folder_writers(
+    sprites: Sprites, folder: Path, notes: Mapping[str, str] | None = None
+) -> tuple[Writers, list[str]]:
     """The files of a folder of frames, and the names of those that an earlier set leaves in it."""
     stems = file_stems(frame.name for frame in sprites.frames)
     keys = [f"{stem}.png" for stem in stems]
     writers: Writers = {}
     for frame, stem in zip(sprites.frames, stems, strict=True):
-        writers[folder / f"{stem}.png"] = partial(write_picture, pixels=frame.pixels)
+        writers[folder / f"{stem}.png"] = partial(write_picture, pixels=frame.pixels, notes=notes)
     for frame, stem in zip(sprites.frames, stems, strict=True):
         if frame.normal is not None:
             writers.setdefault(

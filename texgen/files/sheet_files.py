@@ -1,5 +1,6 @@
 """The files of a packed sheet."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
@@ -15,13 +16,15 @@ from .unity_assets import earlier_text
 from .writing import write_picture, write_text
 
 
-def sheet_writers(sheet: Sheet, first: Path, engine: str) -> Writers:
+def sheet_writers(
+    sheet: Sheet, first: Path, engine: str, notes: Mapping[str, str] | None = None
+) -> Writers:
     """Its pages, of which `first` is the first, and the engine's description of them."""
     mark = unreal.NORMAL_MARK if engine == "unreal" else Target.normal_mark
     target = Target(
         first.stem, first.suffix, mark, lambda name: earlier_text(first.with_name(name))
     )
-    picture = partial(write_picture, notes={"comment": MADE})
+    picture = partial(write_picture, notes={"comment": MADE, **(notes or {})})
     writers: Writers = {}
     for number, page in enumerate(sheet.pages):
         writers[first.with_name(target.image(number))] = partial(picture, pixels=page.pixels)

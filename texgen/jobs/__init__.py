@@ -6,18 +6,33 @@ from functools import partial
 from ..errors import UsageError
 from ..plain import from_plain
 from ..progress import SILENT, Progress
-from . import batch, check, export, maps, models, pack, slice, tile, train
+from . import (
+    batch,
+    check,
+    export,
+    maps,
+    models,
+    pack,
+    slice,
+    sprites,
+    tile,
+    train_dcgan,
+    train_sgan,
+)
 from .options import Job, Result
+from .sprites_options import SpritesOptions
 from .tile_options import TileOptions
 
 JOBS = {
     "tile": Job(TileOptions, tile.run, tile.inputs, tile.sources, lambda _: True),
     "maps": Job(maps.MapsOptions, maps.run, maps.inputs, tile.sources),
     "check": Job(check.CheckOptions, check.run),
+    "sprites": Job(SpritesOptions, sprites.run, sprites.inputs, writes_file=pack.writes_file),
     "slice": Job(slice.SliceOptions, slice.run, slice.inputs),
     "pack": Job(pack.PackOptions, pack.run, pack.inputs, writes_file=pack.writes_file),
     "models": Job(models.ModelsOptions, models.run),
-    "train sgan": Job(train.SganOptions, train.run),
+    "train sgan": Job(train_sgan.SganOptions, train_sgan.run),
+    "train dcgan": Job(train_dcgan.DcganOptions, train_dcgan.run),
     "export": Job(export.ExportOptions, export.run),
 }
 JOBS["batch"] = Job(

@@ -4,58 +4,84 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..models.bundled import DEFAULT_MATERIAL, bundled_materials, bundled_path
-from ..models.description import FORMAT, Description
+from ..models import bundled
+from ..models.description import FORMAT, About, Description, SpriteDescription
 from ..models.model import describe_model
 from ..progress import Progress
-from .options import Result, argument
+from .options import Result, argument, listed
 
 
 @dataclass(frozen=True)
 class ModelsOptions:
-    """List the bundled materials, or say what one model is."""
+    """List the bundled models, or say what one model is."""
 
-    file: Path | None = argument("A model file, or the name of a bundled material.", None)
+    file: Path | None = argument("A model file, or the name of a bundled one.", None)
 
 
 def run(options: ModelsOptions, progress: Progress) -> Result:
+    groups = bundled.bundled_materials(), bundled.bundled_sprites()
     if options.file:
-        is_name = not options.file.is_file() and str(options.file) in bundled_materials()
-        path = bundled_path(str(options.file)) if is_name else options.file
-        return account(path, str(options.file))
-    models = {name: describe_model(bundled_path(name)) for name in bundled_materials()}
-    lines = [
-        f"{name + '*' * (name == DEFAULT_MATERIAL):<12}"
-        f"{', '.join(layout.name for layout in model.maps):<26}"
-        f"{'holds the photo by' if model.holds_photo else 'learned from'} {model.credit}"
-        for name, model in models.items()
-    ]
-    lines.append("* is the default. Choose another with `texgen tile --material NAME`.")
-    return Result({"models": [{"name": name, **_facts(m)} for name, m in models.items()]}, lines)
+        name = str(options.file)
+        is_name = not options.file.is_file() and any(name in group for group in groups)
+        return account(bundled.bundled_path(name) if is_name else options.file, name)
+    materials, sprites = (
+        {name: describe_model(bundled.bundled_path(name)) for name in group} for group in groups
+    )
+    lines = [_row(name, model) for name, model in (materials | sprites).items()]
+    lines.append(
+        "* is the default. Choose another with `texgen tile --material NAME` or "
+        "`texgen sprites --model NAME`."
+    )
+    facts = {
+        key: [{"name": name, **_facts(model)} for name, model in models.items()]
+        for key, models in (("models", materials), ("sprite_models", sprites))
+    }
+    return Result(facts, lines)
+
+
+def _row(name: str, model: About) -> str:
+    title = name + "*" * (name in (bundled.DEFAULT_MATERIAL, bundled.DEFAULT_SPRITES))
+    holds = isinstance(model, Description) and model.holds_photo
+    makes = ", ".join(m.name for m in model.maps) if isinstance(model, Description) else "sprites"
+    return (
+        f"{title:<12}{makes:<26}{'holds the photo by' if holds else 'learned from'} {model.credit}"
+    )
 
 
 def account(path: Path, name: str) -> Result:
     """All that a user should know of one model."""
     model = describe_model(path)
-    maps = ", ".join(f"{layout.name} ({layout.depth}-bit)" for layout in model.maps)
+    if isinstance(model, SpriteDescription):
+        learned = model.learned
+        makes = f"Sprites of {learned.width}x{learned.height}: "
+        makes += listed([each.name for each in learned.classes], 30)
+        holds = "This model holds no sprite's pixels, but it can draw close likenesses of them."
+    else:
+        assert isinstance(model, Description)
+        makes = "Maps: " + ", ".join(f"{m.name} ({m.depth}-bit)" for m in model.maps)
+        holds = (
+            "This model holds the photo: whoever has the file can take the photo out of it. "
+            "`texgen train sgan --no-detail` makes one that does not."
+            if model.holds_photo
+            else "This model is network weights only, with no copy of the photo."
+        )
     how = ", ".join(f"{k} {v}" for k, v in model.training.items() if not isinstance(v, dict))
     lines = [
-        f"{name}: {model.kind} model, {path.stat().st_size / 1e6:.1f} MB. Maps: {maps}.",
+        f"{name}: {model.kind} model, {path.stat().st_size / 1e6:.1f} MB. {makes}.",
         provenance(model),
         f"Training: {how}.",
-        "This model holds the photo: whoever has the file can take the photo out of it. "
-        "`texgen train sgan --no-detail` makes one that does not."
-        if model.holds_photo
-        else "This model is network weights only, with no copy of the photo.",
+        holds,
     ]
     return Result({"file": name, **_facts(model)}, lines)
 
 
-def provenance(model: Description) -> str:
+def provenance(model: About) -> str:
     shown, more = model.trained_on[:4], len(model.trained_on) - 4
     photos = ", ".join(shown) + (f" and {more} more" if more > 0 else "")
     return f"Trained on {photos}" + (f" by {model.credit}." if model.credit else ".")
 
 
-def _facts(model: Description) -> dict[str, Any]:
-    return {"format": FORMAT, **asdict(model)}
+def _facts(model: About) -> dict[str, Any]:
+    facts: dict[str, Any] = {"format": FORMAT, **asdict(model)}
+    facts.get("learned", {}).pop("prints", None)  # long, and of no use outside texgen
+    return facts

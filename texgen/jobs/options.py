@@ -78,6 +78,13 @@ def parse_size(text: str, flag: str) -> tuple[int, int]:
     return int(match[1]), int(match[2] or match[1])
 
 
+def parse_cell(text: str | None) -> tuple[int, int] | None:
+    cell = parse_size(text, "--cell") if text else None
+    if cell and not min(cell):
+        raise UsageError("--cell must be more than 0")
+    return cell
+
+
 def numbers(text: str, counts: tuple[int, ...], flag: str, example: str) -> list[float]:
     """Numbers between commas or spaces, as many as one of the `counts`."""
     parts = re.split(r"[\s,;]+", text.strip())

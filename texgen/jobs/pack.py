@@ -65,19 +65,7 @@ class PackOptions:
     def check(self) -> None:
         if not self.frames:
             raise UsageError("name some frames to pack")
-        if not 1 <= self.scale <= MOST_ZOOM:
-            raise UsageError(f"--scale must be from 1 to {MOST_ZOOM}")
-        if not self.packing().is_grid and self.format == "tiled":
-            raise UsageError(NEEDS_GRID)
-        if self.format == "frames" and self.packing() != Packing():
-            raise UsageError(
-                "--format frames makes no sheet, so it takes no option for packing one"
-            )
-        if self.output and is_picture_name(self.output):
-            if self.format == "frames":
-                raise UsageError(f"{self.output}: with --format frames, -o names a folder")
-            if self.output.suffix.lower() != ".png":
-                raise UsageError(f"{self.output}: a sheet's name must end in .png")
+        check_sheet_options(self.output, self.format, self.packing(), self.scale)
         self.pivot_point()
         self.speeds()
 
@@ -103,6 +91,20 @@ class PackOptions:
         return found
 
 
+def check_sheet_options(output: Path | None, engine: str, packing: Packing, scale: int) -> None:
+    if not 1 <= scale <= MOST_ZOOM:
+        raise UsageError(f"--scale must be from 1 to {MOST_ZOOM}")
+    if not packing.is_grid and engine == "tiled":
+        raise UsageError(NEEDS_GRID)
+    if engine == "frames" and packing != Packing():
+        raise UsageError("--format frames makes no sheet, so it takes no option for packing one")
+    if output and is_picture_name(output):
+        if engine == "frames":
+            raise UsageError(f"{output}: with --format frames, -o names a folder")
+        if output.suffix.lower() != ".png":
+            raise UsageError(f"{output}: a sheet's name must end in .png")
+
+
 def inputs(options: PackOptions) -> list[Path]:
     return source_files(find_folders(options.frames))
 
@@ -113,15 +115,8 @@ def writes_file(options: Mapping[str, object]) -> bool:
 
 def run(options: PackOptions, progress: Progress) -> Result:
     options.check()
-    folders, named = find_folders(options.frames), _named(options)
-    within = (
-        named
-        if named and options.format == "frames"
-        else named.parent
-        if named
-        else options.output or Path()
-    )
-    check_writable(within / "sheet.png", replacing=False)
+    folders, named = find_folders(options.frames), named_output(options.output, options.format)
+    within = writable_folder(options.output, options.format)
     sprites, passed = read_sprites(folders, options.normals, progress)
     if not sprites.frames:
         raise TexgenError(f"{options.frames[0]}: no frames here, only what texgen made from some")
@@ -161,16 +156,23 @@ def run(options: PackOptions, progress: Progress) -> Result:
     )
 
 
-def _named(options: PackOptions) -> Path | None:
+def named_output(output: Path | None, engine: str) -> Path | None:
     """The sheet's first page or the folder of frames, where -o names one."""
-    output = options.output
-    if not output or options.format == "frames":
+    if not output or engine == "frames":
         return output
     if output.is_dir():
         return None
     if output.suffix.lower() in _DESCRIPTIONS:
         return output.with_suffix(".png")
     return output if output.suffix.lower() == ".png" else output.with_name(f"{output.name}.png")
+
+
+def writable_folder(output: Path | None, engine: str) -> Path:
+    """Where the files will lie. It fails now if they cannot."""
+    named = named_output(output, engine)
+    folder = named.parent if named and engine != "frames" else output or Path()
+    check_writable(folder / "sheet.png", replacing=False)
+    return folder
 
 
 def _adjusted(sprites: Sprites, options: PackOptions) -> Sprites:

@@ -24,7 +24,7 @@ from ..sheets.aligning import Anchor, aligned, unscaled
 from ..sheets.frames import DURATION, Animation, Box, Frame, Sprites
 from ..sheets.naming import distinct
 from ..sheets.previews import on_common_canvas, outlined
-from .options import Result, argument, listed, option, parse_size
+from .options import Result, argument, listed, option, parse_cell
 
 ALIGN_HELP = "Put the sprites on one canvas, by their feet (if no word follows) or their centre."
 
@@ -48,8 +48,7 @@ class SliceOptions:
     output: Path | None = option(None, "Default: a new folder, named for it.", "-o", "FOLDER")
 
     def check(self) -> None:
-        if self.cell and not min(parse_size(self.cell, "--cell")):
-            raise UsageError("--cell must be more than 0")
+        parse_cell(self.cell)
         if min(self.margin, self.spacing) < 0 or (max(self.margin, self.spacing) and not self.cell):
             raise UsageError("--margin and --spacing go with --cell, and cannot be less than 0")
         if not re.fullmatch(r"none|#?[0-9a-f]{6}", self.background or "none", re.IGNORECASE):
@@ -162,7 +161,7 @@ def _from_pixels(sheet: Pixels, options: SliceOptions, progress: Progress) -> _F
     from ..sheets.slicing import cut_sheet
 
     pixels, background = _cleared(sheet, options.background)
-    cell = parse_size(options.cell, "--cell") if options.cell else None
+    cell = parse_cell(options.cell)
     cut = cut_sheet(pixels, str(options.sheet), cell, options.margin, options.spacing)
     kept = [(box, part) for box, part in cut.pieces if options.keep_empty or part[..., 3].any()]
     if not kept:

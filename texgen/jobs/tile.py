@@ -12,9 +12,9 @@ from ..files.photos import PhotoFiles, find_photos
 from ..files.writing import check_type, is_picture_name, write_text
 from ..material import MAPS, Material
 from ..progress import Progress
+from ..seeds import seed_or_new
 from ..sheets.engines.tiled import collection
 from ..textures.maps.derive import DERIVED, derive_maps
-from ..textures.tiling import seed_or_new
 from ..version import __version__
 from .options import Result
 from .tile_options import TileOptions

@@ -10,7 +10,8 @@ from ..errors import TexgenError, UsageError
 from ..files.photos import PhotoFiles, lone_map, masked, read_photo
 from ..files.reading import is_grey
 from ..material import Material, depth_of
-from ..models.bundled import DEFAULT_MATERIAL, bundled_path
+from ..models.bundled import DEFAULT_MATERIAL, material_path
+from ..models.description import Description
 from ..models.model import load_model
 from ..progress import Progress
 from ..textures.tiling import ModelTiler
@@ -46,9 +47,9 @@ class Source:
 
 
 def open_model(options: TileOptions, with_maps: bool, progress: Progress) -> Source:
-    path = options.onnx or bundled_path(options.material or DEFAULT_MATERIAL)
+    path = options.onnx or material_path(options.material or DEFAULT_MATERIAL)
     model = load_model(path, options.device, kind="sgan")
-    about, size = model.description, options.wanted_size()
+    about, size = model.described(Description), options.wanted_size()
     names = [layout.name for layout in about.maps][: None if with_maps else 1]
     size = size if isinstance(size, tuple) else MODEL_SIDE
     tiler = ModelTiler(model, size, options.wrap, names, progress)

@@ -1,4 +1,4 @@
-"""`texgen train sgan`: learn a material from photos."""
+"""`texgen train`: what the command does alike for every kind of network."""
 
 import math
 import os
@@ -8,23 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from .. import limits
 from ..errors import TexgenError, UsageError
-from ..files.photos import find_photos
-from ..progress import Progress
-from ..textures.tiling import check_seed
+from ..seeds import check_seed
 from .models import account
-from .options import Result, argument, option
-from .training_extra import training_commands
-
-DEFAULT_OUTPUT = Path("sgan.onnx")
+from .options import Result, option
 
 
-@dataclass(frozen=True)
-class SganOptions:
-    """Learn a material from one photo or several, and write a model for `texgen tile --onnx`."""
-
-    data: list[Path] = argument("Photos of one material, or a folder of them.")
+@dataclass(frozen=True, kw_only=True)
+class TrainOptions:
     minutes: float | None = option(
         None, "Train this long in all, counting earlier runs.", shown="M"
     )
@@ -32,48 +23,52 @@ class SganOptions:
         None, "Train this many steps in all; a seed then repeats.", shown="N"
     )
     resume: bool = option(False, "Go on from the run saved beside the output.")
-    scale: float | None = option(
-        None, "Resize the photos: 1 keeps every pixel, 0.5 halves.", shown="X"
-    )
-    no_detail: bool = option(False, "The network alone: softer, but the model holds no photo.")
-    keep_lighting: bool = option(False, "Leave the photos' lighting as it is.")
     seed: int | None = option(None, "Default: a new one.", shown="N")
-    credit: str = option("", "Who made the photos; kept in the model.", shown="TEXT")
+    credit: str = option("", "Who made the pictures; kept in the model.", shown="TEXT")
     features: Path | None = option(
         None, "A folder with ResNet-18's model.safetensors, to train offline.", shown="FOLDER"
     )
     device: Literal["auto", "cpu", "cuda", "mps"] = option("auto", "Where to train.")
     output: Path | None = option(
-        None, f"The model to write. Default: {DEFAULT_OUTPUT}.", "-o", "FILE.onnx"
+        None, "The model to write. Default: named for the command.", "-o", "FILE.onnx"
     )
 
+    def target(self, kind: str) -> Path:
+        """The model to write, once the options are known to be sound."""
+        check_positive("--minutes", self.minutes)
+        check_positive("--steps", self.steps)
+        check_seed(self.seed)
+        target = self.output or Path(f"{kind}.onnx")
+        check_model_name(target)
+        earlier = [p for p in (target, checkpoint_in(run_folder(target))) if os.path.lexists(p)]
+        if earlier and not (self.output or self.resume):
+            raise TexgenError(
+                f"{earlier[0]} is there already; name the new model with -o, or go on with --resume"
+            )
+        return target
 
-def run(options: SganOptions, progress: Progress) -> Result:
-    for name in ("minutes", "steps", "scale"):
-        if (value := getattr(options, name)) is not None and not 0 < value < math.inf:
-            raise UsageError(f"--{name} must be more than 0")
-    if not options.data:
-        raise UsageError("name a photo to learn from")
-    check_seed(options.seed)
-    target = options.output or DEFAULT_OUTPUT
-    check_model_name(target)
-    folder = target.with_suffix(".run")
-    earlier = [p for p in (target, folder / "checkpoint.safetensors") if os.path.lexists(p)]
-    if earlier and not (options.output or options.resume):
-        raise TexgenError(
-            f"{earlier[0]} is there already; name the new model with -o, or go on with --resume"
-        )
-    photos = find_photos(options.data)
-    if len(photos) > limits.PHOTOS:
-        raise TexgenError(f"{options.data[0]}: {len(photos)} photos; the limit is {limits.PHOTOS}")
-    progress.advance("Preparing", 0.0)
-    interrupted = training_commands().train_sgan(options, photos, target, progress)
+
+def run_folder(model: Path) -> Path:
+    return model.with_suffix(".run")
+
+
+def checkpoint_in(folder: Path) -> Path:
+    return folder / "checkpoint.safetensors"
+
+
+def trained(target: Path, interrupted: bool, command: str) -> Result:
+    """`command` is the one that uses the model."""
     model = account(target, str(target))
-    lines = [*model.lines, f"Next: texgen tile --size 2048 --onnx {_quoted(target)}"]
+    lines = [*model.lines, f"Next: texgen {command} --onnx {_quoted(target)}"]
     if interrupted:
         lines.insert(0, "Stopped early. The model works; --resume trains it further.")
-    facts = {"output": str(target), "run": str(folder), "interrupted": interrupted}
+    facts = {"output": str(target), "run": str(run_folder(target)), "interrupted": interrupted}
     return Result(facts | model.facts, lines, interrupted)
+
+
+def check_positive(flag: str, value: float | None) -> None:
+    if value is not None and not 0 < value < math.inf:
+        raise UsageError(f"{flag} must be more than 0")
 
 
 def check_model_name(path: Path) -> None:

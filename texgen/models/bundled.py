@@ -5,16 +5,39 @@ from pathlib import Path
 from ..errors import UsageError
 
 MATERIALS = Path(__file__).with_name("materials")
+SPRITES = Path(__file__).with_name("sprites")
 DETAIL_GRAPH = Path(__file__).with_name("detail.onnx")
 DEFAULT_MATERIAL = "bricks"
+DEFAULT_SPRITES = "items"
 
 
 def bundled_materials() -> list[str]:
-    return sorted(path.stem for path in MATERIALS.glob("[!.]*.onnx"))
+    return _names(MATERIALS)
+
+
+def bundled_sprites() -> list[str]:
+    return _names(SPRITES)
 
 
 def bundled_path(name: str = DEFAULT_MATERIAL) -> Path:
+    """Of a material, or of a sprite model."""
+    return _path(SPRITES if name in bundled_sprites() else MATERIALS, name, "material")
+
+
+def material_path(name: str) -> Path:
+    return _path(MATERIALS, name, "material")
+
+
+def sprites_path(name: str) -> Path:
+    return _path(SPRITES, name, "sprite model")
+
+
+def _names(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("[!.]*.onnx"))
+
+
+def _path(folder: Path, name: str, what: str) -> Path:
     spelled = name.lower().replace("-", "_").replace(" ", "_")
-    if spelled not in bundled_materials():
-        raise UsageError(f"no material is called {name!r}; try {', '.join(bundled_materials())}")
-    return MATERIALS / f"{spelled}.onnx"
+    if spelled not in _names(folder):
+        raise UsageError(f"no {what} is called {name!r}; try {', '.join(_names(folder))}")
+    return folder / f"{spelled}.onnx"

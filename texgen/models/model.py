@@ -2,17 +2,28 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from .. import limits
 from ..errors import TexgenError
-from .description import KEY, Description
+from .description import KEY, About, read_description, wrong_kind
 from .session import Session, open_session
+
+Kind = TypeVar("Kind", bound=About)
 
 
 @dataclass(frozen=True)
 class Model:
-    description: Description
+    description: About
     session: Session
+
+    def described(self, kind: type[Kind]) -> Kind:
+        """Its description, or a refusal if it is another kind of model."""
+        if not isinstance(self.description, kind):
+            raise TexgenError(
+                f"{self.session.name}: {wrong_kind(self.description.kind, kind.KIND)}"
+            )
+        return self.description
 
 
 def load_model(path: Path | str, device: str = "auto", kind: str | None = None) -> Model:
@@ -21,7 +32,7 @@ def load_model(path: Path | str, device: str = "auto", kind: str | None = None) 
     return Model(_description(session, kind), session)
 
 
-def describe_model(path: Path | str) -> Description:
+def describe_model(path: Path | str) -> About:
     """Quicker than loading it."""
     return _description(open_session(_read(Path(path)), str(path), "cpu", optimise=False), None)
 
@@ -35,10 +46,10 @@ def _read(path: Path) -> bytes:
         raise TexgenError(f"{path}: {error.strerror}") from error
 
 
-def _description(session: Session, kind: str | None) -> Description:
+def _description(session: Session, kind: str | None) -> About:
     try:
         if KEY not in session.metadata:
             raise TexgenError("an ONNX model, but not one that texgen made")
-        return Description.from_json(session.metadata[KEY], kind)
+        return read_description(session.metadata[KEY], kind)
     except (TexgenError, UnicodeDecodeError) as error:
         raise TexgenError(f"{session.name}: {error}") from error

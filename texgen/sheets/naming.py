@@ -24,13 +24,13 @@ def natural(name: str) -> tuple[list[int | str], str]:
 def distinct(names: Iterable[str]) -> list[str]:
     """With `-2` and so on where two would be one to an engine or a disk that ignores case."""
     names = list(names)
-    wanted, taken, counts, result = {_folded(name) for name in names}, set(), dict[str, int](), []
+    wanted, taken, counts, result = {folded(name) for name in names}, set(), dict[str, int](), []
     for name in names:
-        key, new = _folded(name), name
-        while _folded(new) in taken or (new != name and _folded(new) in wanted):
+        key, new = folded(name), name
+        while folded(new) in taken or (new != name and folded(new) in wanted):
             counts[key] = counts.get(key, 1) + 1
             new = f"{name}-{counts[key]}"
-        taken.add(_folded(new))
+        taken.add(folded(new))
         result.append(new)
     return result
 
@@ -93,5 +93,5 @@ def prefixed(sprites: Sprites, prefix: str) -> Sprites:
     )
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()

@@ -1,6 +1,5 @@
 """Draw a seamless tile of any size from a texture model, a chunk at a time."""
 
-import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,9 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 from .. import limits
 from ..errors import TexgenError, UsageError
 from ..material import DEPTHS, Material, Pixels, Shape, to_depth
-from ..models.description import MapLayout
+from ..models.description import Description, MapLayout
 from ..models.model import Model
 from ..progress import SILENT, Progress
+from ..seeds import check_seed
 from .resampling import resize, wrapping
 
 Wrap = Literal["xy", "x", "y"]
@@ -60,10 +60,10 @@ def generate_tile(
     check_request(width, height, seed)
     if wrap not in ("xy", "x", "y"):
         raise UsageError(f"wrap must be xy, x or y, not {wrap!r}")
-    held = {layout.name: layout for layout in model.description.maps}
+    held = {layout.name: layout for layout in model.described(Description).maps}
     if missing := [name for name in maps if name not in held]:
         raise TexgenError(f"{model.session.name}: no {missing[0]} map; it has {', '.join(held)}")
-    about = model.description
+    about = model.described(Description)
 
     def drawn(torus: Shape, shown: Shape, names: Sequence[str]) -> dict[str, Pixels]:
         run = partial(model.session.run, seed=np.array(seed, np.int64))
@@ -124,16 +124,6 @@ def check_request(width: int, height: int, seed: int | None) -> None:
     if max(width, height) > limits.TILE_SIDE:
         raise TexgenError(f"{width}x{height} is too large; the limit is {limits.TILE_SIDE} a side")
     check_seed(seed)
-
-
-def check_seed(seed: int | None) -> None:
-    if seed is not None and not 0 <= seed <= limits.SEED:
-        raise UsageError(f"the seed must be from 0 to {limits.SEED}")
-
-
-def seed_or_new(seed: int | None) -> int:
-    """A drawn seed is short, so that it is easy to type again."""
-    return secrets.randbelow(1_000_000) if seed is None else seed
 
 
 def tile_inputs(

@@ -15,9 +15,10 @@ from torch import Tensor
 
 from texgen.errors import TexgenError
 from texgen.files.outputs import whole
+from texgen.jobs.train import checkpoint_in
 
 FORMAT = 1
-NAME = "checkpoint.safetensors"
+NAME = checkpoint_in(Path()).name
 
 Part = torch.nn.Module | torch.optim.Optimizer
 

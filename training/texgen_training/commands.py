@@ -1,50 +1,112 @@
 """`texgen train` and `texgen export`: a run's files, from the first check to the finished model."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from texgen.errors import TexgenError, UsageError
 from texgen.files.outputs import check_writable, free_name, protect, whole
 from texgen.files.photos import PhotoFiles
-from texgen.jobs.train import SganOptions
+from texgen.jobs.train import TrainOptions, run_folder
+from texgen.jobs.train_dcgan import DcganOptions
+from texgen.jobs.train_sgan import SganOptions
 from texgen.progress import Progress
-from texgen.textures.tiling import seed_or_new
+from texgen.seeds import seed_or_new
+from texgen.sprites.sets import SpriteSet
 
 from . import checkpoint
+from .dcgan import start as dcgan
+from .dcgan.learner import Dcgan
 from .features import RESNET
 from .hardware import Hardware, choose_hardware
 from .loop import interruption, run_files, train
 from .run import Budget, Learner, Run
+from .sgan import start as sgan
 from .sgan.learner import Sgan
-from .sgan.start import check_resumed, start
 from .style.tiler import StyleTiler
 
-__all__ = ["StyleTiler", "export", "train_sgan"]
+__all__ = ["StyleTiler", "export", "train_dcgan", "train_sgan"]
 
-KINDS = {Sgan.kind: Sgan.restore}
+KINDS: dict[str, Callable[..., Learner]] = {Sgan.kind: Sgan.restore, Dcgan.kind: Dcgan.restore}
+
+Network = TypeVar("Network", bound=Learner)
 
 
 def train_sgan(
     options: SganOptions, photos: Sequence[PhotoFiles], target: Path, progress: Progress
 ) -> bool:
     """Train, and write the model. True if Ctrl-C cut it short."""
-    folder = target.with_suffix(".run")
     inputs = [path for photo in photos for path in photo.maps.values()]
-    protect(inputs, [target, *run_files(folder)])
+    protect(inputs, [target, *run_files(run_folder(target))])
+    learner, run = _begin(
+        Sgan,
+        options,
+        target,
+        _digest(path.read_bytes() for path in inputs),
+        partial(sgan.start, options, photos, progress),
+        lambda saved: sgan.clashes(options, saved.settings),
+        progress,
+    )
+    return _train(learner, run, options, target, progress)
+
+
+def train_dcgan(
+    options: DcganOptions, sprites: SpriteSet, files: list[Path], target: Path, progress: Progress
+) -> bool:
+    """The same, from the set that was read from `files`."""
+    folder = run_folder(target)
+    protect(files, [target, folder / dcgan.DATA, *run_files(folder)])
+    learner, run = _begin(
+        Dcgan,
+        options,
+        target,
+        _digest(sprite.tobytes() for sprite in sprites.pixels),
+        partial(dcgan.start, options, sprites),
+        lambda saved: {"--credit": options.credit not in ("", saved.settings.credit)},
+        progress,
+    )
+    dcgan.show_data(learner, folder, progress)
+    return _train(learner, run, options, target, progress)
+
+
+def _begin(
+    kind: type[Network],
+    options: TrainOptions,
+    target: Path,
+    inputs: str,
+    start: Callable[[Hardware, int], Network],
+    clashes: Callable[[Network], Mapping[str, bool]],
+    progress: Progress,
+) -> tuple[Network, Run]:
+    """A new run, or with --resume the saved one. inputs: a digest of what it learns from."""
     check_writable(target)
     hardware = choose_hardware(options.device)
     asked = Budget(options.minutes, options.steps) if options.minutes or options.steps else None
-    if options.resume:
-        learner, run = _open(folder / checkpoint.NAME, hardware, "sgan")
-        assert isinstance(learner, Sgan)
-        check_resumed(options, learner.settings)
-        _resume(run, _digest(inputs), options.seed, asked, progress)
-    else:
+    if not options.resume:
         seed = seed_or_new(options.seed)
-        learner = start(options, photos, hardware, seed, progress)
-        run = Run(seed, _digest(inputs), asked or Budget(learner.settings.preset.minutes))
-    learner.look_through(RESNET.find(options.features, progress))
+        learner = start(hardware, seed)
+        return learner, Run(seed, inputs, asked or Budget(learner.minutes))
+    saved, run = _open(run_folder(target) / checkpoint.NAME, hardware, kind.kind)
+    assert isinstance(saved, kind)
+    for flag, clash in {**clashes(saved), "--seed": options.seed not in (None, run.seed)}.items():
+        if clash:
+            raise UsageError(f"{flag} differs from the saved run; leave it out, or drop --resume")
+    if inputs != run.inputs:
+        raise TexgenError("the saved run learned from other pictures; name those, or drop --resume")
+    run.budget = asked or run.budget
+    progress.note(f"Resuming after {run.steps} steps and {run.seconds / 60:.1f} minutes.")
+    if run.budget.spent(run.steps, run.seconds) >= 1:
+        progress.note("That is the whole budget; a larger --minutes or --steps trains further.")
+    return saved, run
+
+
+def _train(
+    learner: Learner, run: Run, options: TrainOptions, target: Path, progress: Progress
+) -> bool:
+    folder, hardware = run_folder(target), learner.hardware
+    learner.prepare(RESNET.find(options.features, progress), progress)
     for path in run_files(folder):
         check_writable(path)
     run.device = hardware.device.type
@@ -82,19 +144,6 @@ def _open(path: Path, hardware: Hardware, kind: str | None = None) -> tuple[Lear
         return learner, Run.restore(saved)
 
 
-def _resume(
-    run: Run, inputs: str, seed: int | None, asked: Budget | None, progress: Progress
-) -> None:
-    if inputs != run.inputs:
-        raise TexgenError("the saved run learned from other pictures; name those, or drop --resume")
-    if seed not in (None, run.seed):
-        raise UsageError("--seed differs from the saved run; leave it out, or drop --resume")
-    run.budget = asked or run.budget
-    progress.note(f"Resuming after {run.steps} steps and {run.seconds / 60:.1f} minutes.")
-    if run.budget.spent(run.steps, run.seconds) >= 1:
-        progress.note("That is the whole budget; a larger --minutes or --steps trains further.")
-
-
 def _export(learner: Learner, run: Run, target: Path, progress: Progress) -> None:
     with whole(target) as draft:
         progress.advance("Exporting", 0.0)
@@ -102,7 +151,7 @@ def _export(learner: Learner, run: Run, target: Path, progress: Progress) -> Non
     progress.advance("Exporting", 1.0)
 
 
-def _digest(paths: Sequence[Path]) -> str:
-    """Of the files' contents, whatever their names and order."""
-    each = sorted(hashlib.sha256(path.read_bytes()).digest() for path in paths)
+def _digest(contents: Iterable[bytes]) -> str:
+    """Whatever their order."""
+    each = sorted(hashlib.sha256(content).digest() for content in contents)
     return hashlib.sha256(b"".join(each)).hexdigest()

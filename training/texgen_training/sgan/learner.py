@@ -4,7 +4,7 @@ import copy
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from texgen.material import Pixels, to_depth, to_float
 from texgen.models.bundled import DETAIL_GRAPH
 from texgen.models.session import Session, open_session
 from texgen.plain import from_plain
+from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar
 from texgen.textures.quilting import quilt
 from texgen.textures.resampling import resize
@@ -49,13 +50,13 @@ class Settings:
 
 
 class Sgan:
-    kind = "sgan"
+    kind: ClassVar[str] = "sgan"
 
     def __init__(
         self, exemplar: Exemplar, settings: Settings, hardware: Hardware, seed: int
     ) -> None:
         self.exemplar, self.settings, self.hardware = exemplar, settings, hardware
-        preset = settings.preset
+        preset, self.minutes = settings.preset, settings.preset.minutes
         self.crops = crops = Crops(exemplar, settings.detail, preset.crop, hardware.device)
         torch.manual_seed(seed)
         channels, harmonics = len(crops.image), len(crops.orders)
@@ -71,10 +72,9 @@ class Sgan:
             for network in (self.generator, self.critic)
         )
 
-    def look_through(self, weights: Path) -> None:
-        """Load the feature network. Stepping needs it; exporting does not."""
-        features = Features(weights, self.hardware.device)
-        self.statistics = Statistics(self.crops, features, self.settings.preset.stages)
+    def prepare(self, features: Path, progress: Progress) -> None:
+        eye = Features(features, self.hardware.device)
+        self.statistics = Statistics(self.crops, eye, self.settings.preset.stages)
 
     def step(self, number: int) -> dict[str, float]:
         pace = min(1.0, (STEADY_STEPS / (number + 1)) ** 0.5)

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from texgen import limits
-from texgen.errors import TexgenError, UsageError
+from texgen.errors import TexgenError
 from texgen.files.photos import PhotoFiles, read_photo
 from texgen.files.reading import picture_area
-from texgen.jobs.train import SganOptions
+from texgen.jobs.train_sgan import SganOptions
 from texgen.material import Material
 from texgen.progress import Progress
 from texgen.textures.exemplar import prepare, shrink
@@ -20,9 +20,9 @@ from .presets import choose_preset
 def start(
     options: SganOptions,
     files: Sequence[PhotoFiles],
+    progress: Progress,
     hardware: Hardware,
     seed: int,
-    progress: Progress,
 ) -> Sgan:
     preset = choose_preset(not options.no_detail, hardware.is_gpu)
     area = sum(picture_area(photo.color) for photo in files)
@@ -56,17 +56,14 @@ def start(
     return Sgan(exemplar, settings, hardware, seed)
 
 
-def check_resumed(options: SganOptions, settings: Settings) -> None:
-    """Refuse options that the saved run cannot follow."""
-    clashes = {
+def clashes(options: SganOptions, settings: Settings) -> dict[str, bool]:
+    """For each option, whether the saved run cannot follow it."""
+    return {
         "--no-detail": options.no_detail and settings.detail,
         "--keep-lighting": options.keep_lighting and settings.relight,
         "--scale": options.scale not in (None, settings.scale),
         "--credit": options.credit not in ("", settings.credit),
     }
-    for option, clash in clashes.items():
-        if clash:
-            raise UsageError(f"{option} differs from the saved run; leave it out, or drop --resume")
 
 
 def _read(files: PhotoFiles, scale: float) -> Material:

@@ -1,0 +1,109 @@
+"""A sprite generator and its discriminator, as one checked model file."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from texgen.errors import TexgenError
+from texgen.models.description import SpriteDescription
+from texgen.models.session import open_session
+from texgen.sprites.drawer import Learned
+
+from .graph import Signature, Value, build, concat, describe, op
+from .layers import round_to_half
+
+TOLERANCE = 2e-3  # of white, and of a score's size
+AGREEMENT = 0.99  # of the pixels; a near-tie for alpha may fall the other way
+CHECKED_COUNTS = 3, 32
+
+
+class SpriteNetwork(torch.nn.Module):
+    """What export needs of a generator: forward((n, noise), (n,) classes) -> (n, 4, h, w).
+
+    That is colour of about -1..1, and half the logit of alpha, on a canvas at least the sprites'.
+    """
+
+    noise: int
+
+    @abstractmethod
+    def graph(self, noise: Value, classes: Value) -> Value:
+        """The same as graph nodes."""
+
+
+class Critic(torch.nn.Module):
+    """And of a discriminator: forward(sprites `as_shown`, classes) -> (n,) scores."""
+
+    @abstractmethod
+    def graph(self, sprites: Value, classes: Value) -> Value:
+        """The same as graph nodes."""
+
+
+def as_shown(painted: Tensor, is_smooth: bool) -> Tensor:
+    """Premultiplied. Pixel art's alpha is hard, and passes on the gradient of the soft one."""
+    alpha = torch.sigmoid(2 * painted[:, 3:])
+    if not is_smooth:
+        alpha = alpha + ((alpha > 0.5).float() - alpha).detach()
+    return torch.cat([painted[:, :3].clamp(-1, 1) * alpha, alpha], 1)
+
+
+def as_pixels(painted: Tensor, learned: Learned) -> Tensor:
+    """(n, h, w, 4) in 0..1, as the model gives them."""
+    alpha = as_shown(painted, not learned.art.palette)[:, 3:]
+    pixels = torch.cat([painted[:, :3].clamp(-1, 1) / 2 + 0.5, alpha], 1)
+    return pixels[..., : learned.height, : learned.width].permute(0, 2, 3, 1)
+
+
+def export_dcgan(
+    generator: SpriteNetwork,
+    critic: Critic,
+    learned: Learned,
+    trained_on: list[str],
+    credit: str,
+    training: dict[str, Any],
+) -> bytes:
+    """The networks: on the CPU, in eval mode. Their weights are rounded, to halve the file."""
+    for network in (generator, critic):
+        round_to_half(network)
+
+    def body(noise: Value, classes: Value) -> list[Value]:
+        painted = generator.graph(noise, classes)
+        colour, logit = op("Clip", painted.cut(0, 3, 1), -1.0, 1.0), painted.cut(3, 4, 1)
+        alpha = (
+            op("Greater", logit, 0.0).real() if learned.art.palette else op("Sigmoid", 2.0 * logit)
+        )
+        pixels = concat([colour * 0.5 + 0.5, alpha], 1).cut(0, learned.height, 2)
+        score = critic.graph(concat([colour * alpha, alpha], 1), classes)
+        return [pixels.cut(0, learned.width, 3).transpose(0, 2, 3, 1), score]
+
+    inputs: Signature = {
+        "noise": (np.float32, ["n", generator.noise]),
+        "classes": (np.int64, ["n"]),
+    }
+    outputs: Signature = {
+        "sprites": (np.float32, ["n", learned.height, learned.width, 4]),
+        "scores": (np.float32, ["n"]),
+    }
+    description = SpriteDescription(
+        "dcgan", list(inputs), trained_on, credit, training, generator.noise, learned
+    )
+    model = describe(build(body, inputs, outputs), description)
+    _check(model, generator, critic, learned)
+    return model
+
+
+@torch.no_grad()
+def _check(model: bytes, generator: SpriteNetwork, critic: Critic, learned: Learned) -> None:
+    session, random = open_session(model, "the exported model", "cpu"), np.random.default_rng(0)
+    for count in CHECKED_COUNTS:
+        noise = random.standard_normal((count, generator.noise), np.float32)
+        classes = torch.arange(count) % len(learned.classes)
+        pixels, scores = session.run(noise=noise, classes=classes.numpy())
+        painted = generator(torch.tensor(noise), classes)
+        agrees = np.abs(pixels - as_pixels(painted, learned).numpy()) <= TOLERANCE
+        wanted = critic(as_shown(painted, not learned.art.palette), classes).numpy()
+        error = np.median(np.abs(scores - wanted)) / max(1, np.abs(wanted).max())
+        if not (agrees.mean() >= AGREEMENT and error <= TOLERANCE):
+            raise TexgenError("export refused: the graph differs from the networks")

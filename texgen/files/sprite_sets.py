@@ -1,0 +1,101 @@
+"""Read a set of sprites to learn from: loose files, sheets and animations, by sub-folder."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from .. import limits
+from ..errors import TexgenError
+from ..material import Pixels
+from ..progress import SILENT, Progress
+from ..sheets.background import cleared, find_background
+from ..sheets.frames import Frame
+from ..sheets.slicing import cut_sheet
+from ..sprites.sets import SpriteSet
+from .frame_sources import Folder, find_folders, read_sprites, source_files
+
+SMALLEST_FRAME = 8  # pixels a side, of the usual large part of a sheet
+LARGEST_PART = 0.45  # share of a sheet that one of its sprites may be
+MOST_PARTS = 0.6  # share of the canvas's long side that one may span
+
+
+def read_set(
+    paths: Sequence[Path | str], cell: tuple[int, int] | None = None, progress: Progress = SILENT
+) -> tuple[SpriteSet, list[Path]]:
+    """The set, and the files it was read from. `cell` is for sheets whose grid is not found."""
+    folders = set_folders([Path(path) for path in paths])
+    sprites: list[Pixels] = []
+    classes: list[str] = []
+    for folder in folders:
+        frames = read_sprites([folder], False, progress)[0].frames
+        own = _cut(frames, folder.path, cell)
+        sprites += own
+        classes += [_class_of(folder, folders)] * len(own)
+        if len(sprites) > limits.MOST_SPRITES:
+            raise TexgenError(f"{paths[0]}: too many sprites; the limit is {limits.MOST_SPRITES:,}")
+    try:
+        return SpriteSet.of(sprites, classes, progress), source_files(folders)
+    except TexgenError as error:
+        raise TexgenError(f"{paths[0]}: {error}") from error
+
+
+def set_folders(paths: Sequence[Path]) -> list[Folder]:
+    """But for a training run's own, which may well lie among the sprites."""
+    folders = find_folders(paths)
+    return [each for each in folders if each.path.suffix != ".run" or each.is_named] or folders
+
+
+def _class_of(folder: Folder, folders: Sequence[Folder]) -> str:
+    """The first folder in its path by which the sprites differ."""
+    paths = [each.label.split("/") for each in folders]
+    own = folder.label.split("/")
+    for depth, name in enumerate(own):
+        if any(path[depth : depth + 1] != [name] for path in paths):
+            return name or folder.path.resolve().name
+    return folder.path.resolve().name or "sprite"
+
+
+def _cut(frames: Sequence[Frame], folder: Path, cell: tuple[int, int] | None) -> list[Pixels]:
+    """Pictures of one size are judged together, so a heap of coins among items stays whole."""
+    by_size: dict[tuple[int, int], list[Frame]] = defaultdict(list)
+    for frame in frames:
+        by_size[frame.size].append(frame)
+    sprites = []
+    for (width, height), group in by_size.items():
+        colours = [find_background(frame.pixels) for frame in group]
+        is_keyed = np.mean([colour is not None for colour in colours]) >= 0.5
+        pictures = [
+            cleared(frame.pixels, colour) if colour and is_keyed else frame.pixels
+            for frame, colour in zip(group, colours, strict=True)
+        ]
+        if cell:
+            are_sheets = width >= 2 * cell[0] or height >= 2 * cell[1]
+        else:
+            is_among_loose = len(frames) > 16 * len(group) and max(width, height) <= 2 * np.median(
+                [max(frame.size) for frame in frames]
+            )
+            has_parts = np.mean([_has_parts(each) for each in pictures[:32]]) > 0.5
+            is_vast = len(group) < limits.FEWEST_SPRITES and max(width, height) > limits.SPRITE_SIDE
+            are_sheets = not is_among_loose and bool(has_parts or (is_vast and len(frames) < 16))
+        for frame, picture in zip(group, pictures, strict=True):
+            if are_sheets and picture[..., 3].any():
+                cut = cut_sheet(picture, str(folder / Path(frame.name).name), cell)
+                sprites += [part for _, part in cut.pieces]
+            else:
+                sprites.append(picture)
+    return sprites
+
+
+def _has_parts(pixels: Pixels) -> bool:
+    """Whether it shows several things side by side, and not one."""
+    labels, count = ndimage.label(pixels[..., 3] > 0, np.ones((3, 3)))
+    if count < 3:
+        return False
+    areas = np.bincount(labels.ravel())[1:]
+    sides = np.array([max(s.stop - s.start for s in box) for box in ndimage.find_objects(labels)])
+    usual = np.average(sides, weights=areas)
+    is_shared = areas.max() < LARGEST_PART * areas.sum()
+    return bool(is_shared and SMALLEST_FRAME <= usual < MOST_PARTS * max(labels.shape))

@@ -1,0 +1,1 @@
+"""New sprites from a set of them: arrays only."""

@@ -1,0 +1,41 @@
+"""A sprite's seed, which ends its name, and the noise that it stands for."""
+
+import re
+
+import numpy as np
+
+from ..errors import UsageError
+from ..material import Image
+
+# The first number draws a sprite. Each further one varies it.
+Seed = tuple[int, ...]
+
+LARGEST = 10**7  # seeds that texgen draws are below this, to be short
+KEPT = 0.8  # correlation of a variation's noise with its parent's
+
+
+def parse_seed(text: str) -> Seed:
+    """From `4821`, `4821-77`, or a whole name such as `weapon_4821.png`."""
+    match = re.fullmatch(r"(?:.*_)?([0-9]{1,10}(?:-[0-9]{1,10}){0,15})(?:\.png)?", text.strip())
+    if not match:
+        raise UsageError(f"{text!r} is not a sprite's seed, which ends its name, as in weapon_4821")
+    return tuple(int(part) for part in match[1].split("-"))
+
+
+def spelled(seed: Seed) -> str:
+    return "-".join(map(str, seed))
+
+
+def class_shares(seeds: list[Seed]) -> Image:
+    """In 0..1: which class each seed draws. The golden ratio spreads any run of seeds evenly."""
+    return np.array([seed[0] * 0.6180339887498949 % 1 for seed in seeds])
+
+
+def noise_of(seed: Seed, length: int) -> Image:
+    """Standard normal. The first number picks a family, and a variation keeps it."""
+    noise = np.random.default_rng(seed[0]).standard_normal(length, np.float32)
+    for depth in range(2, len(seed) + 1):
+        # The length goes in too, since numpy seeds alike with and without a last 0.
+        fresh = np.random.default_rng([depth, *seed[:depth]]).standard_normal(length - 1)
+        noise[1:] = KEPT * noise[1:] + (1 - KEPT**2) ** 0.5 * fresh
+    return noise
