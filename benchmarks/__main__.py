@@ -6,6 +6,8 @@ PARTS = (
     "maps",
     "style",
     "sheets",
+    "sprites",
+    "sprite_rivals",
     "quality",
     "speed",
     "pictures",

@@ -15,23 +15,26 @@ from texgen.models.bundled import SPRITES
 STEPS = {"items": 40_000, "monsters": 40_000}
 CREDIT = "the Dungeon Crawl Stone Soup artists and RLTiles, CC0"
 RUNS = Path(__file__).parents[1] / "build" / "sprites"
-# `items/other` is a mixed bag. Its files that belong to a class join it; the rest are left out.
-OTHER = {
-    "weapon": r"15w_",
-    "armour": r"15a_",
-    "food": r"15f_",
+# The classes that come out well, and which files of the mixed bag `items/other` join each.
+ITEMS = {
+    "amulet": None,
+    "armour": "15a_",
+    "book": None,
+    "potion": None,
     "wand": r"\d+_(rod|staff)_",
-    "scroll": r"\d+_scroll_",
-    "gold": r"\d+_(misc_)?gold_",
+    "weapon": "15w_",
 }
+SHAPELESS = re.compile(r"_(hide|stone\d*|rock\d*|throwing_net)\.png|_sling_bullet")
 
 
 def class_of(path: Path, name: str) -> str | None:
+    """The sub-folder that a sprite is learned in, or None if it is left out."""
     if name == "monsters":
         return ""
-    if path.parent.name != "other":
-        return path.parent.name
-    return next((each for each, start in OTHER.items() if re.match(start, path.name)), None)
+    if path.parent.name in ITEMS:
+        return None if SHAPELESS.search(path.name) else path.parent.name
+    joined = (each for each, start in ITEMS.items() if start and re.match(start, path.name))
+    return next(joined, None)
 
 
 def build(data: Path, name: str) -> None:

@@ -2,6 +2,7 @@ import os
 from types import SimpleNamespace
 
 import pytest
+from figures import armoury, save_frames
 from hypothesis import settings
 from pictures import gravel, save, wall
 
@@ -65,3 +66,18 @@ def network_model(tmp_path_factory):
 @pytest.fixture(params=["gravel_model", "wall_model", "network_model"])
 def any_model(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def sprite_model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("armoury")
+    sprites, target = save_frames(armoury(), folder / "art"), folder / "armoury.onnx"
+    options = {"data": [folder / "art"], "output": target, "seed": 1, "device": "cpu", "steps": 110}
+    run_job("train dcgan", options)
+    return SimpleNamespace(
+        path=target,
+        art=folder / "art",
+        sprites=sprites,
+        run=target.with_suffix(".run"),
+        model=texgen.load_model(target, "cpu"),
+    )

@@ -5,8 +5,8 @@ import shlex
 from pathlib import Path
 
 import pytest
+from figures import armoury, blob, grid, save_frames
 from pictures import gravel, load, save, wall
-from sprites import blob, grid
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,6 +24,7 @@ def blocks(page, language):
         "docs/photos.md",
         "docs/maps.md",
         "docs/training.md",
+        "docs/sprites.md",
         "docs/sheets.md",
         "docs/batch.md",
     ],
@@ -34,6 +35,7 @@ def test_the_commands_run(cli, page):
     save("feet.png", wall()[..., 0] * 0)
     save("dirt.png", gravel(24))
     save("hero.png", grid([blob(i) for i in range(8)], 4))
+    save_frames(armoury(8), "my_sprites")
     Path("assets.toml").write_text(blocks(ROOT / "docs/batch.md", "toml")[0])
     Path("photos").mkdir()
     save("photos/a.jpg", gravel(128))

@@ -7,8 +7,8 @@ import venv
 from pathlib import Path
 
 import numpy as np
+from figures import blob, grid
 from pictures import load, save
-from sprites import blob, grid
 
 import texgen
 
@@ -43,6 +43,11 @@ def test_the_plain_install_makes_tiles_without_torch(gravel_model):
     )
     built = run("texgen", "batch", "a.toml")
     assert built.returncode == 0, built.stdout + built.stderr
+
+    assert run("texgen", "sprites", "--count", "16", "--format", "frames").returncode == 0
+    for method in ("eigen", "markov"):
+        made = run("texgen", "sprites", "--from", "items", "--method", method, "--count", "4")
+        assert made.returncode == 0, made.stderr
 
     refused = run("texgen", "train", "sgan", gravel_model.photo)
     assert refused.returncode == 1

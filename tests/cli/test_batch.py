@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from figures import blob, cast, grid, rgba
 from pictures import gravel, load, save
 from PIL import Image
-from sprites import blob, cast, grid, rgba
 
 from texgen.batch.workers import Workers
 

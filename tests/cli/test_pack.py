@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from figures import ball, blob, cast, grid, rgba, same, save_frames, sliced
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import load, save
 from PIL import Image, ImageSequence
-from sprites import ball, blob, cast, grid, rgba, same, save_frames, sliced
 
 from texgen.files.reading import read_picture
 from texgen.files.writing import write_picture

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from figures import ball, blob, grid, rgba, same, sliced
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import gravel, save
 from PIL import Image
 from scipy import ndimage
-from sprites import ball, blob, grid, rgba, same, sliced
 
 from texgen import cut_sheet
 from texgen.pixel_grid import enlarged
@@ -287,3 +287,21 @@ def test_the_folders_only_pictures_are_frames_and_a_default_name_replaces_nothin
 
 def test_too_many_frames_are_refused_at_once(cli):
     assert "limit is 50,000" in cli("slice", save("a.png", gravel(400)), "--cell", 1).error[0]
+
+
+def test_a_thin_tip_that_reaches_its_cells_edge_is_not_taken_for_dirt_in_a_gutter(cli):
+    frames = [
+        np.pad(np.full((60, 28, 4), 255, np.uint8), ((2, 2), (2, 2), (0, 0))) for _ in range(6)
+    ]
+    for step, frame in enumerate(frames):
+        frame[10 + step, 10:14, :3] = 0
+    frames[2][30, 30:] = 255
+    facts, found = cut(cli, save("a.png", grid(frames, 6)))
+    assert facts["left_out"] == 0
+    assert sum(each[..., 3].sum() for each in found) == sum(each[..., 3].sum() for each in frames)
+
+
+def test_pixels_that_lie_in_no_cell_are_counted(cli):
+    sheet = grid(FIGURES[:4], 4, spacing=2)
+    sheet[5:8, 24] = 255
+    assert "3 pixels" in cli("slice", save("a.png", sheet), "--cell", "24x32", "--spacing", 2).out

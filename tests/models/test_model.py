@@ -99,6 +99,8 @@ def test_asking_for_absent_cuda_fails_and_auto_reports_the_cpu(gravel_model):
     assert texgen.load_model(gravel_model.path).session.device == "cpu"
     with pytest.raises(TexgenError, match="onnxruntime-gpu"):
         texgen.load_model(gravel_model.path, "cuda")
+    with pytest.raises(TexgenError, match="onnxruntime-gpu"):
+        texgen.PhotoTiler(texgen.read_material(gravel_model.photo), "native", device="cuda")
 
 
 @pytest.mark.skipif(not HAS_CUDA, reason="needs onnxruntime-gpu and an NVIDIA card")

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from figures import ODD, ball, blob, cast, rgba, same, save_frames
 from PIL import Image
-from sprites import ODD, ball, blob, cast, rgba, same, save_frames
 
 
 def importer(path="s.png.meta"):

@@ -2,9 +2,9 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from figures import ball, blob
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sprites import ball, blob
 
 from texgen import Animation, Frame, Packing, Sprites, TexgenError, pack_sheet
 from texgen.sheets.naming import distinct, file_stems

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlencode, urlsplit
 
 import numpy as np
 import pytest
-from sprites import ODD, blob, cast, grid, rgba, same, save_frames
+from figures import ODD, blob, cast, grid, rgba, same, save_frames
 
 READERS = Path(__file__).parents[1] / "readers"
 STEM = "l'héros & co"

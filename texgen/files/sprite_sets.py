@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..sheets.slicing import cut_sheet
 from ..sprites.sets import SpriteSet
 from .frame_sources import Folder, find_folders, read_sprites, source_files
 
+RARE = 16  # a size that fewer than one picture in this many has is an odd one among loose sprites
 SMALLEST_FRAME = 8  # pixels a side, of the usual large part of a sheet
 LARGEST_PART = 0.45  # share of a sheet that one of its sprites may be
 MOST_PARTS = 0.6  # share of the canvas's long side that one may span
@@ -29,15 +31,17 @@ def read_set(
     folders = set_folders([Path(path) for path in paths])
     sprites: list[Pixels] = []
     classes: list[str] = []
+    used = []
     for folder in folders:
-        frames = read_sprites([folder], False, progress)[0].frames
-        own = _cut(frames, folder.path, cell)
+        found, passed = read_sprites([folder], False, progress)
+        used.append(replace(folder, files=[file for file in folder.files if file not in passed]))
+        own = _cut(found.frames, folder.path, cell, sum(len(each.files) for each in folders))
         sprites += own
         classes += [_class_of(folder, folders)] * len(own)
-        if len(sprites) > limits.MOST_SPRITES:
-            raise TexgenError(f"{paths[0]}: too many sprites; the limit is {limits.MOST_SPRITES:,}")
+        if len(sprites) > limits.SPRITES:
+            raise TexgenError(f"{paths[0]}: too many sprites; the limit is {limits.SPRITES:,}")
     try:
-        return SpriteSet.of(sprites, classes, progress), source_files(folders)
+        return SpriteSet.of(sprites, classes, progress), source_files(used)
     except TexgenError as error:
         raise TexgenError(f"{paths[0]}: {error}") from error
 
@@ -58,8 +62,17 @@ def _class_of(folder: Folder, folders: Sequence[Folder]) -> str:
     return folder.path.resolve().name or "sprite"
 
 
-def _cut(frames: Sequence[Frame], folder: Path, cell: tuple[int, int] | None) -> list[Pixels]:
-    """Pictures of one size are judged together, so a heap of coins among items stays whole."""
+def _cut(
+    frames: Sequence[Frame], folder: Path, cell: tuple[int, int] | None, files: int
+) -> list[Pixels]:
+    """Pictures of one size are judged together, so a heap of coins among items stays whole.
+
+    files: how many the whole set has.
+    """
+    usual, are_few = (
+        np.median([max(f.size) for f in frames] or 0),
+        max(files, len(frames)) < limits.FEWEST_SPRITES,
+    )
     by_size: dict[tuple[int, int], list[Frame]] = defaultdict(list)
     for frame in frames:
         by_size[frame.size].append(frame)
@@ -73,13 +86,12 @@ def _cut(frames: Sequence[Frame], folder: Path, cell: tuple[int, int] | None) ->
         ]
         if cell:
             are_sheets = width >= 2 * cell[0] or height >= 2 * cell[1]
+        elif len(frames) > RARE * len(group) and max(width, height) <= 2 * usual:
+            are_sheets = False
         else:
-            is_among_loose = len(frames) > 16 * len(group) and max(width, height) <= 2 * np.median(
-                [max(frame.size) for frame in frames]
-            )
-            has_parts = np.mean([_has_parts(each) for each in pictures[:32]]) > 0.5
+            has_parts = bool(np.mean([_has_parts(each) for each in pictures[:32]]) > 0.5)
             is_vast = len(group) < limits.FEWEST_SPRITES and max(width, height) > limits.SPRITE_SIDE
-            are_sheets = not is_among_loose and bool(has_parts or (is_vast and len(frames) < 16))
+            are_sheets = are_few or has_parts or (is_vast and len(frames) < RARE)
         for frame, picture in zip(group, pictures, strict=True):
             if are_sheets and picture[..., 3].any():
                 cut = cut_sheet(picture, str(folder / Path(frame.name).name), cell)

@@ -20,6 +20,7 @@ from . import (
     train_sgan,
 )
 from .options import Job, Result
+from .slice_options import SliceOptions
 from .sprites_options import SpritesOptions
 from .tile_options import TileOptions
 
@@ -28,7 +29,7 @@ JOBS = {
     "maps": Job(maps.MapsOptions, maps.run, maps.inputs, tile.sources),
     "check": Job(check.CheckOptions, check.run),
     "sprites": Job(SpritesOptions, sprites.run, sprites.inputs, writes_file=pack.writes_file),
-    "slice": Job(slice.SliceOptions, slice.run, slice.inputs),
+    "slice": Job(SliceOptions, slice.run, slice.inputs),
     "pack": Job(pack.PackOptions, pack.run, pack.inputs, writes_file=pack.writes_file),
     "models": Job(models.ModelsOptions, models.run),
     "train sgan": Job(train_sgan.SganOptions, train_sgan.run),

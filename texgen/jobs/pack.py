@@ -19,7 +19,7 @@ from ..sheets.frames import CENTRE, FEET, Pivot, Sprites, check_amount
 from ..sheets.packing import Packing, pack_sheet
 from ..sheets.record import FURTHEST_PIVOT
 from .options import Result, argument, listed, nearest, numbers, option
-from .slice import ALIGN_HELP
+from .slice_options import ALIGN_HELP
 
 MOST_ZOOM = 64
 _PIVOTS = {"centre": CENTRE, "center": CENTRE, "feet": FEET}

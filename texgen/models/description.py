@@ -89,7 +89,7 @@ class SpriteDescription(About):
         sides, counts = (learned.width, learned.height), [each.count for each in learned.classes]
         if not (1 <= self.noise <= 4096 and 1 <= min(sides) <= max(sides) <= limits.SPRITE_SIDE):
             raise ValueError("its noise or size is out of range")
-        if not (counts and min(counts) > 0 and sum(counts) <= limits.MOST_SPRITES):
+        if not (counts and min(counts) > 0 and sum(counts) <= limits.SPRITES):
             raise ValueError("its classes are out of range")
         if len(art.rgb()) != len(art.palette) or not 1 <= art.colours <= 256:
             raise ValueError("its colours are out of range")

@@ -20,6 +20,15 @@ PART_OF_A_FRAME = 0.35  # likeness gained by taking cells together, past which t
 REPEATS = 0.45  # likeness from cell to cell that shows one figure in many poses
 FILLED = 0.4  # share of the usual line's pixels on a cell's first and last: tiles, not sprites
 
+# What speaks for a ruling, in points. Fitting the sheet exactly is worth 2.
+PLAIN, PLAIN_FIT = 1.2, 0.7  # no gutters; and that again for each point of fit
+EVEN = 0.3  # a margin equal to the spacing
+EIGHTS, POWER_OF_TWO = 0.7, 0.3  # a cell of such a size
+OUTLINE, DETAIL, STEADY = 3, 10, 2  # times the likeness from cell to cell, in each respect
+GRAZING = 10  # against, times what its lines part
+TILES, GUTTER = 4.5, 0.04  # cells filled to their edges; against, each pixel of gutter
+LOSS = 4  # against, if anything that shows lies in no cell
+
 
 @dataclass(frozen=True)
 class Ruling:
@@ -122,23 +131,21 @@ class Profile:
         masses = self.masses(axis)
         if not len(masses) or (masses == 0).mean() > 0.2:
             return None
-        score = (
-            fit
-            + (1.2 + 0.7 * max(0, fit)) * (axis.margin == axis.spacing == 0)
-            + 0.3 * (axis.margin == axis.spacing)
-        )
-        score += 0.7 * (axis.cell % 8 == 0) + 0.3 * (axis.cell & (axis.cell - 1) == 0)
+        score = fit + (PLAIN + PLAIN_FIT * max(0, fit)) * (axis.margin == axis.spacing == 0)
+        score += EVEN * (axis.margin == axis.spacing)
+        score += EIGHTS * (axis.cell % 8 == 0) + POWER_OF_TWO * (axis.cell & (axis.cell - 1) == 0)
+        score -= LOSS * (masses.sum() < self.mass.sum())
         if len(starts):
             # Several cells apart, a pitch that is a little off has drifted plainly.
             shifts = np.round(np.arange(1, min(4, len(starts)) + 1) * axis.pitch)
-            score += 3 * self.likeness(axis.pitch)
-            score += 10 * np.mean([self.likeness(shift, of_detail=True) for shift in shifts])
-            score += 2 * self._steadiness(axis)
-            score -= 10 * min(bonds.mean(), CLEAN)
+            score += OUTLINE * self.likeness(axis.pitch)
+            score += DETAIL * np.mean([self.likeness(shift, of_detail=True) for shift in shifts])
+            score += STEADY * self._steadiness(axis) - GRAZING * min(bonds.mean(), CLEAN)
         if axis.spacing or axis.margin:
             firsts, lengths = np.transpose(axis.spans()[: len(masses)])
             edges = min(self.mass[firsts].mean(), self.mass[firsts + lengths - 1].mean())
-            score += 4.5 * (edges > FILLED * self._usual_mass) - 0.04 * (axis.spacing + axis.margin)
+            score += TILES * (edges > FILLED * self._usual_mass)
+            score -= GUTTER * (axis.spacing + axis.margin)
         return Ruling(axis, float(score), touches, is_faint=proof < 2)
 
     def _steadiness(self, axis: Axis) -> float:

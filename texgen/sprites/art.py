@@ -1,5 +1,6 @@
 """What kind of art a set is, which says how new sprites are finished."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,18 +31,24 @@ def art_of(sprites: Pixels) -> Art:
     """Of (n, h, w, 4)."""
     solid = sprites[..., 3] > 127
     own = [distinct_colours(s[shown, :3]) for s, shown in zip(sprites, solid, strict=True)]
-    counts, areas = np.array([len(each) for each in own]), solid.sum((1, 2))
-    levels = np.median([len(np.unique(s[..., 3])) for s in sprites])
-    is_smooth = levels > SOFT_LEVELS or np.median(counts / (SHADED * areas).clip(64, PALETTE)) > 1
-    palette = [] if is_smooth else list(palette_of(np.concatenate(own), PALETTE))
+    palette = [] if is_smooth(list(sprites)) else list(palette_of(np.concatenate(own), PALETTE))
     rows = np.asarray(solid.any(2))
     tops, feet = rows.argmax(1), rows.shape[1] - rows[:, ::-1].argmax(1)
     stands = _spread(feet) < 0.5 * _spread(tops)
     return Art(
         [bytes(colour).hex() for colour in palette],
-        int(min(MOST_COLOURS, np.ceil(np.median(counts)))),
+        int(min(MOST_COLOURS, np.ceil(np.median([len(each) for each in own])))),
         [0.5, float(np.median(feet)) / rows.shape[1] if stands else 0.5],
     )
+
+
+def is_smooth(sprites: Sequence[Pixels]) -> bool:
+    """Whether the usual one of these (h, w, 4) has soft edges, or more colours than pixel art."""
+    some = sprites[:: len(sprites) // 200 + 1]
+    solids = [each[each[..., 3] > 127, :3] for each in some]
+    shading = [len(distinct_colours(s)) / np.clip(SHADED * len(s), 64, PALETTE) for s in solids]
+    levels = [len(np.unique(each[..., 3])) for each in some]
+    return bool(np.median(levels) > SOFT_LEVELS or np.median(shading) > 1)
 
 
 def _spread(values: Pixels) -> float:

@@ -1,5 +1,6 @@
 """Draw more sprites than are asked for, and keep the best that are new."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -7,23 +8,24 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import limits
 from ..errors import UsageError
-from ..material import Image, Pixels
+from ..material import Floats, Image, Pixels
 from ..progress import SILENT, Progress
 from ..sheets.frames import Frame, Sprites
 from .drawer import Drawer
 from .finishing import Finish, in_palette, outlined, shaped
-from .likeness import LENGTH, looks
+from .likeness import Prints
 from .palettes import seen
 from .seeds import LARGEST, Seed, class_shares, noise_of, parse_seed, spelled
+from .sets import check_pixels
+from .shelf import Shelf
 
-SURPLUS = 3  # new sprites drawn for each that is kept: more is cleaner, and less varied
+SURPLUS = 3  # sprites drawn for each that is kept: more is cleaner, and less varied
+SPARE, MOST_SURPLUS = 256, 7  # a small count can afford this many more, up to that many for each
 ROUNDS = 4  # of that, before twins are let in
 FEWEST_DRAWN = 24
 BATCH_PIXELS = 2**19
-TWIN = 38.0  # RMS difference over two sprites' own pixels, of 255, below which they are one
-LIKE_TWIN = 20.0  # the same among variations, which are meant to be close
+KINDRED = 0.5  # likeness from which two sprites are of a kind
 EMPTY = 4  # pixels
 
 
@@ -33,6 +35,7 @@ class _Drawn:
     pixels: Pixels
     score: float
     is_copy: bool
+    print: Prints
 
 
 def generate_sprites(
@@ -45,35 +48,43 @@ def generate_sprites(
     progress: Progress = SILENT,
 ) -> Sprites:
     """Finished sprites, named `CLASS_SEED`. `like` is such a name, or its seed."""
-    if not 1 <= count <= limits.SPRITES:
-        raise UsageError(f"the count must be from 1 to {limits.SPRITES:,}")
+    if count < 1:
+        raise UsageError("the count must be 1 or more")
+    check_pixels(count, drawer.learned.width, drawer.learned.height)
     parent = parse_seed(like) if like else ()
-    quotas = _quotas(drawer, count, classes, parent)
-    shelf = _Shelf(count, LIKE_TWIN if parent else TWIN)
-    for label in np.flatnonzero(quotas).tolist():
-        seeds, passed = _seeds(drawer, seed, label, parent), []
-        full = len(shelf.kept) + quotas[label]
-        for _ in range(ROUNDS):
-            if not (missing := full - len(shelf.kept)):
-                break
+    weights, shelf = _weights(drawer, classes, parent), Shelf(count, bool(parent))
+    seeds = [_seeds(drawer, seed, label, parent) for label in range(len(weights))]
+    surplus, owed = min(MOST_SURPLUS, SURPLUS + SPARE / count), _shared(count, weights)
+    passed: list[list[_Drawn]] = [[] for _ in weights]
+    for tried in range(ROUNDS):
+        # What a class that has run out still owes goes to the others, unless it was asked for.
+        if tried == ROUNDS // 2 and not classes and (weights * (owed == 0)).any():
+            owed = _shared(owed.sum(), weights * (owed == 0))
+        for label in np.flatnonzero(owed):
             drawn = []
-            for some in _batches(drawer, seeds, max(FEWEST_DRAWN, SURPLUS * missing)):
+            for some in _batches(drawer, seeds[label], max(FEWEST_DRAWN, surplus * owed[label])):
                 progress.advance("Drawing", len(shelf.kept) / count)
                 drawn += _drawn(drawer, some, finish)
             for each in sorted(drawn, key=lambda each: -each.score):
-                if len(shelf.kept) == full:
+                if not owed[label]:
                     break
-                if each.is_copy or not shelf.offer(each.seed, _finished(drawer, each, finish)):
-                    passed.append(each)
-        passed.sort(key=lambda each: (each.is_copy, -each.score))
-        for each in passed[: full - len(shelf.kept)]:
-            shelf.force(each.seed, _finished(drawer, each, finish))
+                if each.is_copy or not shelf.offer(
+                    each.seed, _finished(drawer, each, finish), each.print
+                ):
+                    passed[label].append(each)
+                else:
+                    owed[label] -= 1
+            passed[label].sort(key=lambda each: (each.is_copy, -each.score))
+            del passed[label][owed[label] :]
+    for each in (each for own, left in zip(passed, owed, strict=True) for each in own[:left]):
+        shelf.force(each.seed, _finished(drawer, each, finish))
     if shelf.forced:
         progress.note(
             f"{shelf.forced} of the {count} are close to another, or to the art they come from: "
             "no more that differ were found."
         )
-    return _named(drawer, shelf.kept)
+    by_class = sorted(shelf.kept, key=lambda each: int(_labels(drawer, [each])[0]))
+    return _named(drawer, {each: shelf.kept[each] for each in by_class})
 
 
 def redraw_sprites(drawer: Drawer, names: Sequence[str], finish: Finish = Finish()) -> Sprites:  # noqa: B008
@@ -87,39 +98,18 @@ def redraw_sprites(drawer: Drawer, names: Sequence[str], finish: Finish = Finish
     return _named(drawer, {each.seed: _finished(drawer, each, finish) for each in drawn})
 
 
-class _Shelf:
-    """The sprites kept so far."""
-
-    def __init__(self, count: int, twin: float) -> None:
-        self.kept: dict[Seed, Pixels] = {}
-        self.forced = 0
-        self._looks, self._areas = np.zeros((count, LENGTH), np.float32), np.zeros(count)
-        self._twin = twin
-
-    def offer(self, seed: Seed, pixels: Pixels) -> bool:
-        look, area, held = looks(pixels[None]), (pixels[..., 3] > 0).sum(), len(self.kept)
-        squares = ((self._looks[:held] - look) ** 2).sum(1)
-        if (squares < 3 * self._twin**2 * np.maximum(self._areas[:held], area)).any():
-            return False
-        self._looks[held], self._areas[held], self.kept[seed] = look, area, pixels
-        return True
-
-    def force(self, seed: Seed, pixels: Pixels) -> None:
-        self.kept[seed] = pixels
-        self.forced += 1
-
-
-def _quotas(drawer: Drawer, count: int, wanted: Sequence[str], parent: Seed) -> NDArray[np.int64]:
-    """How many of each class: as in the set, or evenly among those that were named."""
+def _weights(drawer: Drawer, wanted: Sequence[str], parent: Seed) -> Floats:
+    """Of each class: as in the set, or even among those that were named."""
     names = [each.name for each in drawer.learned.classes]
     if parent:
-        weights = np.arange(len(names)) == _labels(drawer, [parent])
-    elif wanted:
-        if unknown := [name for name in wanted if name not in names]:
-            raise UsageError(f"no class is called {unknown[0]!r}; try {', '.join(names)}")
-        weights = np.isin(names, wanted)
-    else:
-        weights = np.array([each.count for each in drawer.learned.classes])
+        return np.asarray(np.arange(len(names)) == _labels(drawer, [parent]), float)
+    if unknown := [name for name in wanted if name not in names]:
+        raise UsageError(f"no class is called {unknown[0]!r}; try {', '.join(names)}")
+    counts = [each.name in wanted if wanted else each.count for each in drawer.learned.classes]
+    return np.array(counts, float)
+
+
+def _shared(count: int, weights: Floats) -> NDArray[np.int64]:
     return np.asarray(np.diff(np.rint(count * np.cumsum([0, *weights]) / weights.sum())), np.int64)
 
 
@@ -138,9 +128,10 @@ def _seeds(drawer: Drawer, seed: int, label: int, parent: Seed) -> Iterator[Seed
                 yield each
 
 
-def _batches(drawer: Drawer, seeds: Iterator[Seed], count: int) -> Iterator[list[Seed]]:
-    step = max(64, BATCH_PIXELS // (drawer.learned.width * drawer.learned.height))
-    return (list(islice(seeds, min(step, count - at))) for at in range(0, count, step))
+def _batches(drawer: Drawer, seeds: Iterator[Seed], count: float) -> Iterator[list[Seed]]:
+    most = max(64, BATCH_PIXELS // (drawer.learned.width * drawer.learned.height))
+    ends = np.linspace(0, count, math.ceil(count / most) + 1).round().astype(int)
+    return (list(islice(seeds, size)) for size in np.diff(ends))
 
 
 def _drawn(drawer: Drawer, seeds: list[Seed], finish: Finish) -> list[_Drawn]:
@@ -150,8 +141,20 @@ def _drawn(drawer: Drawer, seeds: list[Seed], finish: Finish) -> list[_Drawn]:
     usual: Image = np.array([each.likeness for each in learned.classes], np.float32)[labels]
     is_empty = (sprites[..., 3] > 0).sum((1, 2)) < EMPTY
     is_copy = learned.originals().copied_by(sprites, usual) | is_empty
-    scores = np.where(is_empty, -np.inf, scores)
-    return [_Drawn(*each) for each in zip(seeds, sprites, scores, is_copy, strict=True)]
+    prints = Prints.of(sprites)
+    scores = np.where(is_empty, -np.inf, _evened(scores, prints))
+    return [
+        _Drawn(*each) for each in zip(seeds, sprites, scores, is_copy, prints.each(), strict=True)
+    ]
+
+
+def _evened(scores: Image, prints: Prints) -> Image:
+    """In deviations, less what each owes to its kind, or one favourite would fill the sheet."""
+    scores = np.nan_to_num(scores)
+    scores = (scores - scores.mean()) / (scores.std() + 1e-9)
+    alike = prints.drawing @ prints.drawing.T > KINDRED
+    np.fill_diagonal(alike, False)
+    return np.asarray(scores - (alike @ scores / (alike.sum(1) + 0.5)).clip(0))
 
 
 def _finished(drawer: Drawer, drawn: _Drawn, finish: Finish) -> Pixels:

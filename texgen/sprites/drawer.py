@@ -14,7 +14,7 @@ from .sets import SpriteSet
 
 @dataclass(frozen=True)
 class SpriteClass:
-    """count: its sprites in the set. likeness: of its usual sprite to the nearest other."""
+    """count: its sprites in the set. likeness: its `Prints.usual_likeness`."""
 
     name: str
     count: int

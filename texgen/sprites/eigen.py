@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.sparse.linalg import svds
 
-from ..material import Image, Mask, Pixels
+from ..material import Image, Mask, Pixels, to_depth
+from ..sheets.frames import without_hidden_colour
 from .drawer import Learned, members
 from .families import UNLIT, bodies, neighbours, shapes
 from .sets import SpriteSet
@@ -59,7 +60,7 @@ class Eigen:
         rgb, alpha = fields[..., :3], 0.5 + REACH * fields[..., 3:]
         if self._ink is not None:
             rgb[_rims(alpha[..., 0] > 0.5)] = self._ink
-        return np.asarray(np.concatenate([rgb, alpha], 3).clip(0, 1) * 255 + 0.5, np.uint8)
+        return without_hidden_colour(to_depth(np.concatenate([rgb, alpha], 3), 8))
 
 
 def principal_components(rows: Image, most: int) -> tuple[Image, Image]:

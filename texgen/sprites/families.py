@@ -9,7 +9,7 @@ from ..material import Image, Pixels
 
 SIDE = 32  # about which sprites are compared, whatever their size
 UNLIT = 0.08  # brightness below which a pixel is outline or shadow
-EITHER_WAY = 0.35  # share of sprites that are nearer to a mirrored one, from which none is the way
+ONE_WAY = 0.5  # how far sprites must agree on a side; three in four facing it is this much
 
 
 def bodies(sprites: Pixels) -> Image:
@@ -94,9 +94,6 @@ def lengthwise(body: Image) -> Image:
 
 def faces_one_way(sprites: Pixels) -> bool:
     """Whether a mirrored sprite would stand out among (n, h, w, 4), by its pose or its light."""
-    sprites = sprites[:: len(sprites) // 1000 + 1]
-    points = shapes(sprites)
-    plain, mirrored = (distances(p, points) for p in (points, shapes(sprites[:, :, ::-1])))
-    for apart in (plain, mirrored):
-        np.fill_diagonal(apart, np.inf)
-    return bool(np.mean(mirrored.min(1) <= plain.min(1) * 1.02) < EITHER_WAY)
+    leans = shapes(sprites) - shapes(sprites[:, :, ::-1])
+    agreements = (leans * (leans.sum(0) - leans)).sum(1)
+    return bool(agreements.sum() > ONE_WAY * np.abs(agreements).sum() + 1e-3)

@@ -13,7 +13,7 @@ from ..material import Pixels, at_depth
 from ..pixel_grid import pixel_size
 from ..progress import SILENT, Progress
 from ..sheets.frames import Box, Frame, without_hidden_colour
-from .art import Art, art_of
+from .art import Art, art_of, is_smooth
 
 OUTSIZED = 1.5  # times the side that nine in ten fit: such a sprite would dwarf the others
 STEADY = 0.08  # of the canvas: sprites whose middles stray less were placed by their artist
@@ -59,7 +59,8 @@ class SpriteSet:
         pictures, names = [pictures[i] for i in kept], [names[i] for i in kept]
         if (scale := limits.SPRITE_SIDE / sides[kept].max()) < 1:
             progress.note(f"Shrunk to {scale:.0%}: {limits.SPRITE_SIDE} pixels is the limit.")
-            pictures = [_shrunk(p, scale) for p in pictures]
+            how = Pillow.Resampling.BOX if is_smooth(pictures) else Pillow.Resampling.NEAREST
+            pictures = [_shrunk(p, scale, how) for p in pictures]
         pixels, titles = _on_one_canvas(pictures), list(dict.fromkeys(names))
         return cls(pixels, np.array([titles.index(n) for n in names]), titles, art_of(pixels))
 
@@ -69,10 +70,16 @@ class SpriteSet:
         return [int(n) for n in np.bincount(self.labels)]
 
 
-def _shrunk(pixels: Pixels, scale: float) -> Pixels:
+def check_pixels(count: int, width: int, height: int) -> None:
+    most = min(limits.SPRITES, limits.SPRITE_PIXELS // (width * height))
+    if count > most:
+        raise TexgenError(f"{count:,} sprites; at {width}x{height} the limit is {most:,}")
+
+
+def _shrunk(pixels: Pixels, scale: float, how: Pillow.Resampling) -> Pixels:
     part = Frame("", pixels).content().of(pixels)
     height, width = (max(1, int(side * scale + 1e-6)) for side in part.shape[:2])
-    small = Pillow.fromarray(part).resize((width, height), Pillow.Resampling.BOX)
+    small = Pillow.fromarray(part).resize((width, height), how)
     return without_hidden_colour(np.asarray(small))
 
 
@@ -87,10 +94,12 @@ def _on_one_canvas(pictures: Sequence[Pixels]) -> Pixels:
         feet, middles = np.std(y + h), np.std(y + h / 2)
         is_steady = np.std(x + w / 2) < STEADY * width and min(feet, middles) < STEADY * height
         if is_steady and max(height, width) <= limits.SPRITE_SIDE:
+            check_pixels(len(pictures), width, height)
             return np.stack(pictures)
         on_feet |= feet < ON_A_FLOOR * middles
     if not is_shared or max(height, width) > limits.SPRITE_SIDE:
         height, width = (-(-int(side.max()) // 4) * 4 for side in (h, w))
+    check_pixels(len(pictures), width, height)
     canvas = np.zeros((len(pictures), height, width, 4), np.uint8)
     for page, picture, box in zip(canvas, pictures, boxes, strict=True):
         left, top = (width - box.w) // 2, (height - box.h) // (1 if on_feet else 2)

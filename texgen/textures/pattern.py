@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ..material import Floats, Pixels, Shape, grey
+from .pattern_drift import Sides, local_harmonics, register, waves_at
 from .resampling import preview, resize
-
-Sides = NDArray[np.int64]  # a photo's height and width
 
 # Frequencies in this file are in cycles across the photo unless they say "a pixel".
 FEWEST_CYCLES = 2.6  # fewer, and two stains pass for a pattern
@@ -23,8 +22,6 @@ JOINT = 0.9  # spreads of all edges by which a joint stands out from other lines
 FEWEST_REPEATS = 8  # a two-way pattern with fewer leaves too little choice of windows
 HARMONICS = 48  # more place thin joints more exactly, and take longer
 HALF_PLANE = np.array([1, 0.371])  # picks one of each pair of opposite waves
-AGREEMENT = 0.5  # more holds the phase steadier, and follows a bent course less
-SAMPLES = 28  # places along the longer side at which the phase is measured
 EDGE_SIDE = 780  # at which edges are found: less loses thin joints
 FEATURE_SIDE = 448  # at which their waves are measured
 
@@ -88,10 +85,10 @@ def find_pattern(colors: Sequence[Pixels], wraps: Sequence[bool], rim: int = 0) 
     if not len(waves):
         return Pattern(waves, [np.zeros((2, 2, 0))] * len(colors), features)
     local = [
-        _local_harmonics(*photo, orders, waves)
+        local_harmonics(*photo, orders, waves)
         for photo in zip(features, shapes, wraps, strict=True)
     ]
-    return Pattern(waves, _register(local, orders, largest), features, is_ruled)
+    return Pattern(waves, register(local, orders, largest), features, is_ruled)
 
 
 def pattern_features(color: Pixels) -> NDArray[np.float32]:
@@ -138,8 +135,8 @@ def _peaks(features: NDArray[np.float32], shape: Sides, wraps: bool) -> tuple[Fl
     down, across = (min(n // SHORTEST_PERIOD, 64) * fine for n in shape)
     ys, xs = np.arange(-down, down + 1) / fine, np.arange(-across, across + 1) / fine
     tapered = features * taper
-    across_only = tapered.reshape(-1, w) @ np.ascontiguousarray(_waves_at(xs, w).T).view("f")
-    spectrum = _waves_at(ys, h) @ across_only.view(np.complex64).reshape(3, h, -1)
+    across_only = tapered.reshape(-1, w) @ np.ascontiguousarray(waves_at(xs, w).T).view("f")
+    spectrum = waves_at(ys, h) @ across_only.view(np.complex64).reshape(3, h, -1)
     power = (np.abs(spectrum) ** 2).sum(0) / (3 * (h * w) ** 2 * np.mean(taper**2) + 1e-9)
     floor = ndimage.median_filter(power[::fine, ::fine], 7).repeat(fine, 0).repeat(fine, 1)
     floor = floor[: len(ys), : len(xs)]
@@ -152,15 +149,6 @@ def _peaks(features: NDArray[np.float32], shape: Sides, wraps: bool) -> tuple[Fl
     shares = (power - floor)[found] * (2 if wraps else 4.5)
     strongest = np.argsort(-shares)[:96]
     return np.stack([y[found], x[found]], 1)[strongest], shares[strongest].astype(float)
-
-
-def _waves_at(frequencies: Floats, length: int) -> NDArray[np.complex64]:
-    return _turned(np.outer(frequencies, (np.arange(length) + 0.5) / length))
-
-
-def _turned(turns: Floats) -> NDArray[np.complex64]:
-    angle = (-2 * np.pi * (turns - turns.round())).astype(np.float32)
-    return np.asarray(np.cos(angle) + 1j * np.sin(angle), np.complex64)
 
 
 def _orders(basis: Floats, peaks: Floats, tolerance: float) -> tuple[Floats, NDArray[np.bool_]]:
@@ -245,57 +233,3 @@ def _ruled(features: NDArray[np.float32]) -> tuple[int, float]:
         crossed = lines.max() - np.quantile(lines, 0.9) > JOINT
         shares.append(float((near * far).mean()) + RULED_SHARE * crossed)
     return int(np.argmax(shares)), max(shares)
-
-
-def _local_harmonics(
-    features: NDArray[np.float32], shape: Sides, wraps: bool, orders: Floats, waves: Floats
-) -> NDArray[np.complex64]:
-    """(rows, columns, 3, k): each harmonic's amplitude around a grid of places."""
-    longest = 1 / np.linalg.norm(waves, axis=1).min()
-    reach = np.clip(0.6 * longest, shape.max() / 20, shape.max() / 7)
-    sides = []
-    for axis, (n, samples) in enumerate(zip(shape, features.shape[1:], strict=True)):
-        places = np.linspace(0, n, max(4, round(SAMPLES * n / shape.max())))
-        apart = np.abs((np.arange(samples) + 0.5) * n / samples - places[:, None])
-        apart = np.minimum(apart, n - apart) if wraps else apart
-        bell = (np.exp(-0.5 * (apart / reach) ** 2) * (apart < 4 * reach)).astype(np.float32)
-        bell /= bell.sum(1, keepdims=True)
-        sides.append((_waves_at(orders @ waves[:, axis] * n, samples), bell))
-    (down, rows), (across, columns) = sides
-    # Few and large products: many small ones crawl when another program holds a core.
-    weights = np.ascontiguousarray((down[:, None] * rows).reshape(-1, down.shape[1]).T)
-    pairs = features.transpose(2, 0, 1).reshape(-1, len(weights)) @ weights.view(np.float32)
-    lines = pairs.view(np.complex64).reshape(across.shape[1], 3, len(orders), -1)
-    lines *= across.T[:, None, :, None]
-    local = (columns @ lines.view(np.float32).reshape(len(lines), -1)).view(np.complex64)
-    return np.asarray(local.reshape(-1, *lines.shape[1:]).transpose(3, 0, 1, 2))
-
-
-def _register(local: list[NDArray[np.complex64]], orders: Floats, first: int) -> list[Floats]:
-    """How far, in turns (rows, columns, n), each place has drifted from the mean repeat."""
-    steps = [np.arange(n) / n for n in np.clip(4 * np.abs(orders).max(0), 16, None)]
-    trials = np.stack(np.meshgrid(*steps, indexing="ij"), -1).reshape(-1, len(steps))
-    beats = np.ascontiguousarray(_turned(trials @ orders.T).conj()).view(np.float32).T
-    repeat = local[first].mean((0, 1))
-    for _ in range(3):
-        drifts, aligned = [], []
-        for places in local:
-            match = np.ascontiguousarray((places * repeat.conj()).sum(2))
-            # A little of the whole photo's vote keeps a place from locking onto the wrong plank.
-            match += AGREEMENT * match.mean((0, 1))
-            scores = match.view(np.float32).reshape(-1, len(beats)) @ beats
-            drift = trials[scores.argmax(1)].reshape(*match.shape[:2], -1)
-            drift += _to_the_peak(match * _turned(drift @ orders.T), orders)
-            drifts.append(drift)
-            turned = places * _turned(drift @ orders.T)[:, :, None]
-            aligned.append(turned.reshape(-1, *repeat.shape))
-        repeat = np.concatenate(aligned).mean(0)
-    return drifts
-
-
-def _to_the_peak(match: NDArray[np.complex64], orders: Floats) -> Floats:
-    """(..., k) harmonics that nearly agree -> the (..., n) turns that make them, by Newton."""
-    pairs = (orders[:, :, None] * orders[:, None]).reshape(len(orders), -1)
-    curvature = (np.abs(match) @ pairs).reshape(*match.shape[:-1], *[orders.shape[1]] * 2)
-    curvature += 1e-9 * np.eye(orders.shape[1])
-    return np.linalg.solve(curvature, (match.imag @ orders)[..., None])[..., 0] / (2 * np.pi)

@@ -46,6 +46,8 @@ class PhotoTiler:
         progress: Progress = SILENT,
     ) -> None:
         self._wrap, self._device, self._progress = wrap, device, progress
+        if device not in ("auto", "cpu"):
+            _ = self._stage  # so that a device that is not there fails, also where a crop would do
         self._shape = tile_shape(size, photo, scale)
         self._shrinks = scale is None
         if scale is None and self._shape:

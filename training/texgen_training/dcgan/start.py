@@ -22,21 +22,26 @@ from .presets import choose_preset
 
 DATA = "data.png"
 SHOWN_WIDTH, SHOWN_ROWS = 1024, 64  # the most of each that it has, in pixels and in sprites
+TELLING = 20  # sprites; a smaller class is taken to be lit as the rest of the set is
 MOST_MIRRORED = 1000  # a larger set gains less from twice the sprites than it loses in time
 
 
 def start(options: DcganOptions, sprites: SpriteSet, hardware: Hardware, seed: int) -> Dcgan:
     pixels, labels = sprites.pixels, sprites.labels
     preset = choose_preset(max(pixels.shape[1:3]), hardware.is_gpu)
-    mirrored = len(pixels) <= MOST_MIRRORED and not faces_one_way(pixels)
-    if mirrored:
-        lopsided = (pixels != pixels[:, :, ::-1]).any((1, 2, 3))
-        pixels = np.concatenate([pixels, pixels[lopsided, :, ::-1]])
-        labels = np.concatenate([labels, labels[lopsided]])
+    is_fixed = faces_one_way(pixels)
+    either_way = [
+        not (faces_one_way(pixels[labels == label]) or (is_fixed and count < TELLING))
+        for label, count in enumerate(sprites.counts)
+    ]
+    lopsided = (pixels != pixels[:, :, ::-1]).any((1, 2, 3))
+    turned = np.array(either_way)[labels] & lopsided & (len(pixels) <= MOST_MIRRORED)
+    pixels = np.concatenate([pixels, pixels[turned, :, ::-1]])
+    labels = np.concatenate([labels, labels[turned]])
     order = labels.argsort(kind="stable")
     pixels, labels = padded(pixels[order], preset.stride), labels[order]
     names = list(dict.fromkeys(path.resolve().name for path in options.data))
-    settings = Settings(preset, Learned.of(sprites), mirrored, names, options.credit)
+    settings = Settings(preset, Learned.of(sprites), bool(turned.any()), names, options.credit)
     kin = kinship(pixels, labels, preset.stride)
     return Dcgan(torch.tensor(pixels), torch.tensor(labels), kin, settings, hardware, seed)
 
@@ -56,5 +61,5 @@ def show_data(learner: Dcgan, folder: Path, progress: Progress) -> None:
         write_picture(draft, captioned(parts))
     classes = listed([f"{each.count} {each.name}" for each in learned.classes])
     art = "pixel art" if learned.art.palette else "smooth art"
-    way = "also mirrored" if learner.settings.mirrored else "not mirrored"
+    way = "mirrored where it faces no one way" if learner.settings.mirrored else "not mirrored"
     progress.note(f"{classes}; {learned.width}x{learned.height} {art}, {way}. See {folder / DATA}.")

@@ -1,0 +1,168 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+import torch
+from figures import armoury, rgba, robot, save_frames, smooth, sword
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn import functional
+
+from texgen import Progress, TexgenError
+from texgen.models.description import read_description
+from texgen_export import layers
+from texgen_training import checkpoint
+from texgen_training.dcgan import data, learner
+from texgen_training.dcgan.networks import Generator
+from texgen_training.features import RESNET
+from texgen_training.hardware import choose_hardware
+
+TRAIN = "train", "dcgan", "art", "--seed", 4, "--device", "cpu", "--steps"
+
+
+def saved(run):
+    return checkpoint.read_checkpoint(Path(run, checkpoint.NAME))
+
+
+def reopened(run, notes):
+    state, progress = saved(run), Progress()
+    progress.note = notes.append
+    dcgan = learner.Dcgan.restore(
+        state.facts["learner"], state.under("learner"), choose_hardware("cpu")
+    )
+    dcgan.prepare(RESNET.find(None, progress), progress)
+    return dcgan
+
+
+def test_training_learns_and_shows_its_data(sprite_model):
+    losses = saved(sprite_model.run).under("losses")
+    assert losses["rebuilding"][-10:].mean() < 0.5 * losses["rebuilding"][0]
+    assert losses["distance"][-1] < 0.5 * losses["distance"][0]
+    assert losses["discriminator"][-1] > 0
+    shown = {*map(bytes, rgba(sprite_model.run / "data.png")[::2, ::2, :3].reshape(-1, 3))}
+    assert {*map(bytes.fromhex, sprite_model.model.description.learned.art.palette)} <= shown
+
+
+def test_a_resumed_run_equals_an_unbroken_one(cli, monkeypatch):
+    monkeypatch.setattr(learner, "WARM_PASSES", 2)
+    save_frames(armoury(8), "art")
+    assert cli(*TRAIN, 6, "-o", "whole.onnx").status == 0
+    assert cli(*TRAIN, 3).status == 0
+    assert "--resume" in cli(*TRAIN, 6).error[0]
+    assert cli(*TRAIN, 6, "--resume").status == 0
+    whole, resumed = saved("whole.run").tensors, saved("dcgan.run").tensors
+    assert whole.keys() == resumed.keys()
+    assert [name for name in whole if not torch.equal(whole[name], resumed[name])] == []
+    save_frames({"robot/new": robot(99)}, "art")
+    assert "other pictures" in cli(*TRAIN, 9, "--resume").error[-1]
+
+
+def test_export_rebuilds_the_model_from_the_checkpoint_alone(cli, sprite_model):
+    shutil.copytree(sprite_model.run, "moved.run")
+    assert cli("export", "moved.run").status == 0
+    assert Path("moved.onnx").read_bytes() == sprite_model.path.read_bytes()
+
+
+def test_the_model_holds_no_pixels_no_path_and_only_standard_operators(sprite_model):
+    content, graph = sprite_model.path.read_bytes(), onnx.load(sprite_model.path).graph
+    assert not any(each[16].tobytes() in content for each in sprite_model.sprites.values())
+    assert str(sprite_model.art.parent).encode() not in content
+    assert {node.domain for node in graph.node} == {""}
+    assert [each.name for each in graph.output] == ["sprites", "scores"]
+
+
+def test_a_collapse_is_noticed_the_best_is_exported_and_training_goes_back(sprite_model):
+    dcgan = reopened(sprite_model.run, notes := [])
+    best, before = dcgan.record.best, dcgan.export({"steps": 0})
+    for network in (dcgan.generator, dcgan.average):
+        network.body[-1].weight.data.zero_()
+    for number in range(learner.PATIENCE):
+        assert notes == []
+        dcgan.step(dcgan.record.due + number)
+        assert dcgan.export({"steps": 0}) == before
+    assert notes == [f"The sprites all came to look alike, so training goes back to step {best}."]
+    assert torch.equal(dcgan.generator.body[-1].weight, dcgan.best.body[-1].weight)
+
+
+def test_a_run_that_grows_worse_keeps_its_best(sprite_model):
+    dcgan = reopened(sprite_model.run, [])
+    best, due = dcgan.record.best, dcgan.record.due
+    dcgan.average.body[-1].bias[0] += 1
+    assert dcgan.step(due)["distance"] > learner.NEAR_TIE * dcgan.record.least
+    assert dcgan.record.best == best < due
+
+
+def test_export_refuses_a_graph_that_differs(sprite_model, monkeypatch):
+    honest = Generator.graph
+    monkeypatch.setattr(Generator, "graph", lambda *arguments: honest(*arguments) * 1.05)
+    with pytest.raises(TexgenError, match="export refused"):
+        reopened(sprite_model.run, []).export({"steps": 0})
+
+
+@pytest.mark.parametrize(
+    ("sprites", "size", "is_soft"),
+    [
+        ([robot(i, 16) for i in range(6)], (16, 16), False),
+        ([robot(i)[:, 1:-4] for i in range(6)], (32, 27), False),
+        ([smooth(robot(i), 120) for i in range(6)], (120, 120), True),
+    ],
+)
+def test_each_size_trains_and_comes_out_as_it_went_in(cli, monkeypatch, sprites, size, is_soft):
+    monkeypatch.setattr(learner, "WARM_PASSES", 1)
+    save_frames({f"{i}x": each for i, each in enumerate(sprites)}, "art")
+    assert cli(*TRAIN, 3).status == 0
+    assert cli("sprites", "--onnx", "dcgan.onnx", "--count", 1, "-o", "a.png").status == 0
+    assert rgba("a.png").shape[:2] == size
+    assert (len(np.unique(rgba("a.png")[..., 3])) > 2) == is_soft
+
+
+def test_doubling_equals_enlarging_and_convolving():
+    layer, x = layers.Doubling(3, 5, 3, padding=1, bias=False), torch.randn(2, 3, 4, 6)
+    plain = functional.conv2d(
+        functional.interpolate(x, scale_factor=2), layer.weight.flip(2, 3), padding=1
+    )
+    assert torch.allclose(layer(x), plain, atol=1e-5)
+
+
+def test_augmentation_passes_gradients_and_leaves_transparency_empty():
+    sprites = data.as_batch(torch.tensor(np.stack([robot(i) for i in range(8)])), False)
+    shown = data.augmented(data.premultiplied(sprites.requires_grad_()))
+    assert not (shown[:, :3] * (shown[:, 3:] == 0)).any()
+    shown[:, :3].sum().backward()
+    assert (sprites.grad[:, :3].abs().sum(1) > 0)[sprites[:, 3] == 0].sum() == 0
+    assert sprites.grad[:, :3].any()
+
+
+@given(st.sampled_from([None, -1, 0, 10**9, 1.5, "x", "é", [], ["zz"], [2.0, 2.0], {}]))
+def test_any_damage_to_a_description_is_refused_or_harmless(sprite_model, value):
+    whole = json.loads(sprite_model.model.description.to_json())
+    learned = whole["learned"]
+    for part in (whole, learned, learned["art"], learned["classes"][0]):
+        for key, own in list(part.items()):
+            part[key] = value
+            try:
+                about = read_description(json.dumps(whole))
+            except TexgenError:
+                continue
+            finally:
+                part[key] = own
+            assert len(about.learned.originals().drawing) == 70
+            assert len(about.learned.art.rgb()) == len(about.learned.art.palette)
+
+
+@pytest.mark.skipif(not choose_hardware().is_gpu, reason="needs a CUDA or MPS device")
+def test_a_gpu_trains_with_its_own_preset(cli):
+    save_frames(armoury(), "art")
+    facts = json.loads(cli("train", "dcgan", "art", "--steps", 60, "--json").out)
+    assert facts["training"]["device"] != "cpu"
+    assert facts["training"]["preset"]["batch"] == 64
+
+
+def test_only_a_class_that_faces_both_ways_is_learned_mirrored(cli):
+    turned = {f"turned/{i}x": sword(i)[:, :: (-1) ** i] for i in range(30)}
+    save_frames(turned | {f"fixed/{i}x": sword(i) for i in range(30, 50)}, "art")
+    assert cli(*TRAIN, 1).status == 0
+    assert saved("dcgan.run").tensors["learner/labels"].bincount().tolist() == [20, 60]
