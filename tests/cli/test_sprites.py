@@ -62,6 +62,11 @@ def test_classes_are_shared_evenly_whatever_their_case(cli):
     assert [name.split("_")[0] for name in names] == ["potion"] * 3 + ["weapon"] * 3
 
 
+def test_a_single_sprite_may_be_of_any_class(cli):
+    names = [drawn(cli, "--count", 1, "--seed", seed)[0]["sprites"][0] for seed in range(6)]
+    assert len({name.split("_")[0] for name in names}) > 1
+
+
 def test_like_and_pick_take_a_seed_or_a_whole_name(cli):
     name, pixels = next(iter(drawn(cli, "--class", "weapon", "--count", 1)[1].items()))
     seed = name.split("_")[1]

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 import torch
-from figures import armoury, rgba, robot, save_frames, smooth, sword
+from figures import ODD, armoury, rgba, robot, save_frames, smooth, sword
 from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional
@@ -56,7 +56,7 @@ def test_a_resumed_run_equals_an_unbroken_one(cli, monkeypatch):
     whole, resumed = saved("whole.run").tensors, saved("dcgan.run").tensors
     assert whole.keys() == resumed.keys()
     assert [name for name in whole if not torch.equal(whole[name], resumed[name])] == []
-    save_frames({"robot/new": robot(99)}, "art")
+    shutil.move("art/robot/0x.png", "art/sword/moved.png")
     assert "other pictures" in cli(*TRAIN, 9, "--resume").error[-1]
 
 
@@ -117,6 +117,14 @@ def test_each_size_trains_and_comes_out_as_it_went_in(cli, monkeypatch, sprites,
     assert cli("sprites", "--onnx", "dcgan.onnx", "--count", 1, "-o", "a.png").status == 0
     assert rgba("a.png").shape[:2] == size
     assert (len(np.unique(rgba("a.png")[..., 3])) > 2) == is_soft
+
+
+def test_the_least_set_trains_with_a_class_of_one_and_odd_names(cli, monkeypatch):
+    monkeypatch.setattr(learner, "WARM_PASSES", 0)
+    save_frames({f"{ODD}/{i}x": robot(i, 8) for i in range(3)} | {"木/a": robot(9, 8)}, "art")
+    assert cli(*TRAIN, 2).status == 0
+    result = cli("sprites", "--onnx", "dcgan.onnx", "--class", "木", "--count", 2, "--json")
+    assert [name[:2] for name in json.loads(result.out)["sprites"]] == ["木_"] * 2
 
 
 def test_doubling_equals_enlarging_and_convolving():

@@ -69,10 +69,8 @@ def _cut(
 
     files: how many the whole set has.
     """
-    usual, are_few = (
-        np.median([max(f.size) for f in frames] or 0),
-        max(files, len(frames)) < limits.FEWEST_SPRITES,
-    )
+    usual = np.median([max(frame.size) for frame in frames] or 0)
+    are_few = max(files, len(frames)) < limits.FEWEST_SPRITES
     by_size: dict[tuple[int, int], list[Frame]] = defaultdict(list)
     for frame in frames:
         by_size[frame.size].append(frame)

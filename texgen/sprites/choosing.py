@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..errors import UsageError
 from ..material import Floats, Image, Pixels
 from ..progress import SILENT, Progress
+from ..seeds import check_seed
 from ..sheets.frames import Frame, Sprites
 from .drawer import Drawer
 from .finishing import Finish, in_palette, outlined, shaped
@@ -50,16 +51,17 @@ def generate_sprites(
     """Finished sprites, named `CLASS_SEED`. `like` is such a name, or its seed."""
     if count < 1:
         raise UsageError("the count must be 1 or more")
+    check_seed(seed)
     check_pixels(count, drawer.learned.width, drawer.learned.height)
     parent = parse_seed(like) if like else ()
     weights, shelf = _weights(drawer, classes, parent), Shelf(count, bool(parent))
     seeds = [_seeds(drawer, seed, label, parent) for label in range(len(weights))]
-    surplus, owed = min(MOST_SURPLUS, SURPLUS + SPARE / count), _shared(count, weights)
+    surplus, owed = min(MOST_SURPLUS, SURPLUS + SPARE / count), _shared(count, weights, seed)
     passed: list[list[_Drawn]] = [[] for _ in weights]
     for tried in range(ROUNDS):
         # What a class that has run out still owes goes to the others, unless it was asked for.
         if tried == ROUNDS // 2 and not classes and (weights * (owed == 0)).any():
-            owed = _shared(owed.sum(), weights * (owed == 0))
+            owed = _shared(owed.sum(), weights * (owed == 0), seed)
         for label in np.flatnonzero(owed):
             drawn = []
             for some in _batches(drawer, seeds[label], max(FEWEST_DRAWN, surplus * owed[label])):
@@ -68,12 +70,11 @@ def generate_sprites(
             for each in sorted(drawn, key=lambda each: -each.score):
                 if not owed[label]:
                     break
-                if each.is_copy or not shelf.offer(
-                    each.seed, _finished(drawer, each, finish), each.print
-                ):
-                    passed[label].append(each)
-                else:
+                pixels = None if each.is_copy else _finished(drawer, each, finish)
+                if pixels is not None and shelf.offer(each.seed, pixels, each.print):
                     owed[label] -= 1
+                else:
+                    passed[label].append(each)
             passed[label].sort(key=lambda each: (each.is_copy, -each.score))
             del passed[label][owed[label] :]
     for each in (each for own, left in zip(passed, owed, strict=True) for each in own[:left]):
@@ -90,11 +91,8 @@ def generate_sprites(
 def redraw_sprites(drawer: Drawer, names: Sequence[str], finish: Finish = Finish()) -> Sprites:  # noqa: B008
     """Just the sprites of these names or seeds."""
     seeds = list(dict.fromkeys(map(parse_seed, names)))
-    drawn = (
-        d
-        for some in _batches(drawer, iter(seeds), len(seeds))
-        for d in _drawn(drawer, some, finish)
-    )
+    batches = _batches(drawer, iter(seeds), len(seeds))
+    drawn = (each for some in batches for each in _drawn(drawer, some, finish))
     return _named(drawer, {each.seed: _finished(drawer, each, finish) for each in drawn})
 
 
@@ -109,8 +107,10 @@ def _weights(drawer: Drawer, wanted: Sequence[str], parent: Seed) -> Floats:
     return np.array(counts, float)
 
 
-def _shared(count: int, weights: Floats) -> NDArray[np.int64]:
-    return np.asarray(np.diff(np.rint(count * np.cumsum([0, *weights]) / weights.sum())), np.int64)
+def _shared(count: int, weights: Floats, seed: int) -> NDArray[np.int64]:
+    """Whole shares. The seed rounds them, or one sprite would always be of the same class."""
+    ends = count * np.cumsum([0, *weights]) / weights.sum()
+    return np.asarray(np.diff(np.floor(ends + np.random.default_rng(seed).random())), np.int64)
 
 
 def _labels(drawer: Drawer, seeds: list[Seed]) -> NDArray[np.int64]:
@@ -120,8 +120,9 @@ def _labels(drawer: Drawer, seeds: list[Seed]) -> NDArray[np.int64]:
 def _seeds(drawer: Drawer, seed: int, label: int, parent: Seed) -> Iterator[Seed]:
     """Without end, and none twice. A seed says its class, so that it alone can draw it again."""
     random, used = np.random.default_rng([seed, label]), set()
+    largest = LARGEST * (1 + len(drawer.learned.classes) // 20)  # so that no class runs out
     while True:
-        some = [(*parent, n) for n in random.integers(LARGEST, size=1024).tolist()]
+        some = [(*parent, n) for n in random.integers(largest, size=1024).tolist()]
         for each, own in zip(some, _labels(drawer, some), strict=True):
             if own == label and each not in used:
                 used.add(each)

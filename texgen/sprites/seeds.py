@@ -10,7 +10,7 @@ from ..material import Image
 # The first number draws a sprite. Each further one varies it.
 Seed = tuple[int, ...]
 
-LARGEST = 10**7  # seeds that texgen draws are below this, to be short
+LARGEST = 10**7  # of the seeds that texgen draws, so that they are short
 KEPT = 0.8  # correlation of a variation's noise with its parent's
 
 

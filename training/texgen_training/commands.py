@@ -62,7 +62,9 @@ def train_dcgan(
         Dcgan,
         options,
         target,
-        _digest(sprite.tobytes() for sprite in sprites.pixels),
+        _digest(
+            s.tobytes() + bytes(int(n)) for s, n in zip(sprites.pixels, sprites.labels, strict=True)
+        ),
         partial(dcgan.start, options, sprites),
         lambda saved: {"--credit": options.credit not in ("", saved.settings.credit)},
         progress,

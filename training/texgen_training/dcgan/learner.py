@@ -19,16 +19,15 @@ from texgen_export.dcgan import as_pixels, as_shown, export_dcgan
 from ..checkpoint import Part, prefixed, restore, state_of, under
 from ..features import Features
 from ..hardware import Hardware
-from ..muon import Muon
 from . import data, losses
 from .networks import NOISE, Discriminator, Generator
+from .optimisers import Optimisers
 from .presets import Preset
 from .review import Reviewer
 
 WARM_PASSES = 30  # over the set with no discriminator, while the generator learns its sprites
 ADVERSARIAL = 0.4  # its gradient's length against rebuilding's: more is crisper, and less steady
 JITTER = 0.45  # of a sprite's place as it is rebuilt: more cleans blends, and blurs the sprites
-STEADY_STEPS = 4000  # at the full learning rate; it then falls as 1 / √steps
 AVERAGE_SPAN = 0.03  # share of the run so far that the exported weights average over
 REVIEW_STEPS, REVIEW_GROWTH = 50, 1.04  # reviews lie at least this far apart
 REVIEWED = 256  # sprites
@@ -85,26 +84,10 @@ class Dcgan:
         self.average = copy.deepcopy(self.generator).requires_grad_(False)
         self.best = copy.deepcopy(self.average)
         self.best_critic = copy.deepcopy(self.critic).requires_grad_(False)
-        self._optimisers = self._new_optimisers()
+        self._start_optimisers()
 
-    def _new_optimisers(self) -> dict[str, torch.optim.Optimizer]:
-        generator, bfloat16 = self.generator, self.hardware.bfloat16
-        codes, anchors = (
-            [generator.means, generator.axes, *self.places],
-            [generator.keys, generator.moves],
-        )
-        kernels, rest = _sorted_weights(generator, codes + anchors)
-        critic_kernels, critic_rest = _sorted_weights(self.critic, [])
-        rated = [(rest, 2e-3), (codes, 5e-3), (anchors, 2e-2)]
-        groups = [{"params": params, "full": rate} for params, rate in rated]
-        return {
-            "generator_adam": torch.optim.Adam(groups, betas=(0.5, 0.99), fused=True),
-            "generator_muon": Muon([{"params": kernels, "full": 3e-3}], 0.8, bfloat16),
-            "critic_adam": torch.optim.Adam(
-                [{"params": critic_rest, "full": 1e-3}], betas=(0.0, 0.99), fused=True
-            ),
-            "critic_muon": Muon([{"params": critic_kernels, "full": 3e-3}], 0.5, bfloat16),
-        }
+    def _start_optimisers(self) -> None:
+        self._optimisers = Optimisers(self.generator, self.critic, self.places[0], self.hardware)
 
     def prepare(self, features: Path, progress: Progress) -> None:
         some = self._real(torch.arange(0, len(self.pixels), len(self.pixels) // 2048 + 1))
@@ -114,9 +97,7 @@ class Dcgan:
         self._progress = progress
 
     def step(self, number: int) -> dict[str, float]:
-        for optimiser in self._optimisers.values():
-            for group in optimiser.param_groups:
-                group["lr"] = group["full"] * min(1.0, (STEADY_STEPS / (number + 1)) ** 0.5)
+        self._optimisers.pace(number)
         batch = self.settings.preset.batch
         is_warm = 2 * batch * number >= WARM_PASSES * min(len(self.pixels), 1024)
         found = self._step_both(batch) if is_warm else self._step_rebuilding(2 * batch)
@@ -133,7 +114,7 @@ class Dcgan:
         with self.hardware.autocast():
             painted = self.generator.paint(self._coarse(chosen))
         loss = losses.rebuilding_loss(painted, self._real(chosen))
-        self._descend("generator", loss)
+        self._optimisers.descend("generator", loss)
         return {"rebuilding": loss}
 
     def _step_both(self, count: int) -> dict[str, Tensor]:
@@ -146,13 +127,11 @@ class Dcgan:
             fake = data.augmented(as_shown(drawn, self._is_smooth))
             adversarial = losses.logistic_loss(self.critic.verdicts(fake, classes), 1.0)
         rebuilding = losses.rebuilding_loss(rebuilt, real)
-        (held,), (pushed,) = (
-            torch.autograd.grad(rebuilding, rebuilt),
-            torch.autograd.grad(adversarial, drawn),
-        )
+        (held,) = torch.autograd.grad(rebuilding, rebuilt)
+        (pushed,) = torch.autograd.grad(adversarial, drawn)
         # A discriminator that has learned a small set by heart would otherwise push without bound.
         pushed *= ADVERSARIAL * held.norm() / (pushed.norm() + 1e-12)
-        self._descend(
+        self._optimisers.descend(
             "generator", (rebuilt * held + drawn * pushed).sum() + losses.overshoot_loss(drawn)
         )
         judged = self._step_critic(real, self.labels[chosen], fake.detach(), classes)
@@ -166,16 +145,8 @@ class Dcgan:
             loss = losses.logistic_loss(
                 self.critic.verdicts(both, torch.cat([labels, classes])), truth
             )
-        self._descend("critic", loss)
+        self._optimisers.descend("critic", loss)
         return loss
-
-    def _descend(self, network: str, loss: Tensor) -> None:
-        optimisers = [self._optimisers[f"{network}_{kind}"] for kind in ("adam", "muon")]
-        for optimiser in optimisers:
-            optimiser.zero_grad()
-        loss.backward()
-        for optimiser in optimisers:
-            optimiser.step()
 
     def _real(self, chosen: Tensor) -> Tensor:
         return data.as_batch(self.pixels[chosen].to(self.hardware.device), self._is_smooth)
@@ -209,10 +180,8 @@ class Dcgan:
         with self.hardware.autocast():
             drawn = as_shown(network(*self._fixed_noise(REVIEWED)), self._is_smooth)
             verdict = self._reviewer.verdict(drawn)
-        record.due, record.distance = (
-            max(steps + REVIEW_STEPS, round(steps * REVIEW_GROWTH)),
-            verdict.distance,
-        )
+        record.due = max(steps + REVIEW_STEPS, round(steps * REVIEW_GROWTH))
+        record.distance = verdict.distance
         if verdict.is_collapsed:
             record.collapses += record.best is not None
             if record.collapses >= PATIENCE:
@@ -230,7 +199,8 @@ class Dcgan:
         for network in (self.generator, self.average):
             network.load_state_dict(self.best.state_dict())
         self.critic.load_state_dict(self.best_critic.state_dict())
-        self._optimisers, self.record.collapses = self._new_optimisers(), 0
+        self._start_optimisers()
+        self.record.collapses = 0
 
     def is_sound(self) -> bool:
         return all(each.isfinite().all() for each in self.average.parameters())
@@ -263,7 +233,7 @@ class Dcgan:
 
     def _parts(self) -> dict[str, Part]:
         names = ("generator", "average", "best", "critic", "best_critic", "places")
-        return {name: getattr(self, name) for name in names} | self._optimisers
+        return {name: getattr(self, name) for name in names} | self._optimisers.each
 
     def state(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         facts = {"settings": asdict(self.settings), "record": asdict(self.record)}
@@ -274,19 +244,9 @@ class Dcgan:
     def restore(
         cls, facts: dict[str, Any], tensors: dict[str, Tensor], hardware: Hardware
     ) -> "Dcgan":
-        kin, settings = (
-            data.Kinship(**under(tensors, "kin")),
-            from_plain(Settings, facts["settings"]),
-        )
+        kin = data.Kinship(**under(tensors, "kin"))
+        settings = from_plain(Settings, facts["settings"])
         learner = cls(tensors["pixels"], tensors["labels"], kin, settings, hardware, seed=0)
         learner.record = from_plain(Record, facts["record"])
         restore(learner._parts(), tensors)
         return learner
-
-
-def _sorted_weights(network: nn.Module, apart: list[Any]) -> tuple[list[Tensor], list[Tensor]]:
-    """The kernels between hidden layers, which Muon suits, and the rest but for those set apart."""
-    own = [p for p in network.parameters() if not any(p is each for each in apart)]
-    return [p for p in own if p.ndim == 4 and len(p) > 4], [
-        p for p in own if p.ndim < 4 or len(p) <= 4
-    ]
