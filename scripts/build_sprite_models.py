@@ -12,7 +12,7 @@ from pathlib import Path
 from texgen.jobs import run_job
 from texgen.models.bundled import SPRITES
 
-STEPS = {"items": 40_000, "monsters": 40_000}
+STEPS = {"items": 24_000, "monsters": 24_000}
 CREDIT = "the Dungeon Crawl Stone Soup artists and RLTiles, CC0"
 RUNS = Path(__file__).parents[1] / "build" / "sprites"
 # The classes that come out well, and which files of the mixed bag `items/other` join each.

@@ -5,6 +5,7 @@ import pytest
 from figures import armoury, save_frames
 from hypothesis import settings
 from pictures import gravel, save, wall
+from puppet import save_poses
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -81,3 +82,27 @@ def sprite_model(tmp_path_factory):
         run=target.with_suffix(".run"),
         model=texgen.load_model(target, "cpu"),
     )
+
+
+def _train_painter(folders, name, steps, **style):
+    art = save_poses(folders.mktemp(name), range(12), **style)
+    target = art.with_suffix(".onnx")
+    options = {"data": art, "output": target, "seed": 1, "device": "cpu", "steps": steps}
+    result = run_job("train pix2pix", options)
+    return SimpleNamespace(
+        path=target,
+        art=art,
+        result=result,
+        run=target.with_suffix(".run"),
+        painter=texgen.Painter(texgen.load_model(target, "cpu")),
+    )
+
+
+@pytest.fixture(scope="session")
+def paint_model(tmp_path_factory):
+    return _train_painter(tmp_path_factory, "puppet", 80)
+
+
+@pytest.fixture(scope="session")
+def smooth_paint_model(tmp_path_factory):
+    return _train_painter(tmp_path_factory, "smooth", 80, is_smooth=True)

@@ -2,11 +2,13 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 from figures import armoury, blob, grid, save_frames
 from pictures import gravel, load, save, wall
+from puppet import pose, save_poses
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,17 +27,21 @@ def blocks(page, language):
         "docs/maps.md",
         "docs/training.md",
         "docs/sprites.md",
+        "docs/painting.md",
         "docs/sheets.md",
         "docs/batch.md",
     ],
 )
-def test_the_commands_run(cli, page):
+def test_the_commands_run(cli, page, paint_model):
     save("gravel.jpg", gravel(128))
     save("wall.jpg", wall())
     save("feet.png", wall()[..., 0] * 0)
     save("dirt.png", gravel(24))
     save("hero.png", grid([blob(i) for i in range(8)], 4))
     save_frames(armoury(8), "my_sprites")
+    save_poses(Path("knight"), range(4))
+    save_poses(Path("walk"), range(4, 6), ["lines"])
+    shutil.copy(paint_model.path, "knight.onnx")
     Path("assets.toml").write_text(blocks(ROOT / "docs/batch.md", "toml")[0])
     Path("photos").mkdir()
     save("photos/a.jpg", gravel(128))
@@ -54,7 +60,9 @@ def test_bare_onnx_runtime_draws_what_texgen_draws(cli, gravel_model):
     assert abs(load("bare.png").astype(int) - load("sgan.png")).max() <= 1
 
 
-def test_the_python_examples_run():
+def test_the_python_examples_run(paint_model):
+    shutil.copy(paint_model.path, "pix2pix.onnx")
+    save("run_1.png", pose(1)["lines"])
     for block in blocks(ROOT / "docs/python.md", "python"):
         exec(block, {})
     assert load("beach.png").shape == (512, 512, 3)

@@ -7,7 +7,7 @@ from .errors import TexgenError, UsageError
 from .files.photos import read_material
 from .material import Material
 from .models.bundled import bundled_materials, bundled_path, bundled_sprites
-from .models.description import Description, SpriteDescription
+from .models.description import Description, PaintDescription, SpriteDescription
 from .models.model import Model, describe_model, load_model
 from .progress import Progress
 from .sheets.frames import Animation, Frame, Sprites
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .sprites.eigen import Eigen
     from .sprites.finishing import Finish
     from .sprites.markov import Markov
+    from .sprites.painting.painter import Painter
     from .textures.checking import check_tile
     from .textures.photo_tiles import PhotoTiler
     from .textures.pixel_art import PixelTiler
@@ -36,6 +37,7 @@ _LATER = {
     "Eigen": "sprites.eigen",
     "Finish": "sprites.finishing",
     "Markov": "sprites.markov",
+    "Painter": "sprites.painting.painter",
     "PhotoTiler": "textures.photo_tiles",
     "PixelTiler": "textures.pixel_art",
     "check_tile": "textures.checking",
@@ -65,6 +67,8 @@ __all__ = [
     "Model",
     "ModelDrawer",
     "Packing",
+    "PaintDescription",
+    "Painter",
     "PhotoTiler",
     "PixelTiler",
     "Progress",

@@ -15,4 +15,6 @@ FRAME_PIXELS = 500_000_000  # of all frames together
 SPRITE_SIDE = 128  # that new sprites are drawn at
 FEWEST_SPRITES = 4  # in a set to learn from
 SPRITES, SPRITE_PIXELS = 10_000, 40_000_000  # in such a set, or drawn in one call
+FEWEST_KEY_FRAMES, KEY_FRAMES = 3, 5_000  # painted frames to learn from
+KEY_FRAME_PIXELS = 60_000_000  # of those, at the size that they are learned at
 PAGE_SIDE = 16_384

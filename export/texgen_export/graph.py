@@ -132,6 +132,11 @@ def top_indices(values: Value) -> Value:
     return _node("TopK", [values, values.shape()], 2, {})[1]
 
 
+def top_k(values: Value, count: int) -> Value:
+    """The indices of the largest along the last axis."""
+    return _node("TopK", [values, [count]], 2, {})[1]
+
+
 def scan(
     body: Callable[..., Sequence[Value]],
     over: Sequence[Any],

@@ -46,6 +46,8 @@ def apply(layer: nn.Module, x: Value) -> Value:
         case nn.BatchNorm2d():
             terms = _all(layer.weight, layer.bias, layer.running_mean, layer.running_var)
             return op("BatchNormalization", x, *terms, epsilon=layer.eps)
+        case nn.ReLU():
+            return op("Relu", x)
         case nn.LeakyReLU():
             return op("LeakyRelu", x, alpha=layer.negative_slope)
     raise NotImplementedError(f"{layer} has no graph form")

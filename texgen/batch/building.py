@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import TexgenError, one_line
+from ..files.edits import digest, is_guarded
 from ..files.outputs import BEFORE_REPLACING
 from ..jobs.options import Job
 from ..plain import from_plain
 from ..progress import Progress
-from .ledger import Built, digest, fingerprint, relative
+from .ledger import Built, fingerprint, relative
 from .tasks import Task
 
 State = Literal["built", "up to date", "kept", "failed"]
@@ -57,7 +58,7 @@ def unchanged(order: Order, job: Job) -> Outcome | None:
     now = {path: digest(Path(order.root, path)) for path in order.earlier.outputs}
     if not all(now.values()):
         return None
-    edited = [p for p, own in order.earlier.outputs.items() if now[p] != own and _is_guarded(p)]
+    edited = [p for p, own in order.earlier.outputs.items() if now[p] != own and is_guarded(p)]
     return Outcome("kept" if edited else "up to date", edited=edited)
 
 
@@ -69,7 +70,7 @@ def build(order: Order, job: Job) -> Outcome:
         edited = [
             path
             for path, own in new.items()
-            if _is_guarded(path) and digest(root / path) not in ("", own, order.written.get(path))
+            if is_guarded(path) and digest(root / path) not in ("", own, order.written.get(path))
         ]
         # A sheet and its description must agree, so one edited file holds back all of them.
         if edited and not order.force:
@@ -79,7 +80,8 @@ def build(order: Order, job: Job) -> Outcome:
     token = BEFORE_REPLACING.set(spare_edits)
     try:
         mark = _fingerprint(order, job)
-        result = job.run(from_plain(job.options, order.task.options), notes)
+        forced = {"force": True} if order.force and hasattr(job.options, "force") else {}
+        result = job.run(from_plain(job.options, order.task.options | forced), notes)
     except _Edited as edited:
         return Outcome(
             "kept", edited=list(edited.args), notes=["Its other files were not rebuilt."]
@@ -90,7 +92,12 @@ def build(order: Order, job: Job) -> Outcome:
         BEFORE_REPLACING.reset(token)
     if result.failed:
         return Outcome("failed", Built("", outputs), notes=notes.lines, error=result.lines[-1])
-    return Outcome("built", Built(mark, outputs), notes=notes.lines)
+    # A job that spares edited files one by one has built the rest.
+    spared = [relative(path, root) for path in result.facts.get("kept", [])]
+    earlier = {path: order.written.get(path, "edited") for path in spared}
+    return Outcome(
+        "kept" if spared else "built", Built(mark, outputs | earlier), spared, notes.lines
+    )
 
 
 def _fingerprint(order: Order, job: Job) -> str:
@@ -99,7 +106,3 @@ def _fingerprint(order: Order, job: Job) -> str:
     own = order.earlier.outputs if order.earlier else {}
     root = Path(order.root)
     return fingerprint(order.task.recipe, [p for p in inputs if relative(p, root) not in own], root)
-
-
-def _is_guarded(path: str) -> bool:
-    return not path.endswith(".meta")  # Unity rewrites these itself, and their ids are kept anyway

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from ..files.edits import digest
 from ..files.outputs import whole
 from ..plain import from_plain
 from ..version import __version__
@@ -45,13 +46,6 @@ class Ledger:
             draft.write_text(
                 json.dumps({title: asdict(built) for title, built in self.jobs.items()})
             )
-
-
-def digest(path: Path) -> str:
-    """Of a file's contents; empty if there is none."""
-    with suppress(OSError), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-    return ""
 
 
 def relative(path: Path | str, root: Path) -> str:

@@ -59,7 +59,11 @@ def rgba(picture: Picture) -> Pixels:
 
 
 def write_gif(
-    path: Path, pictures: Sequence[Pixels], durations: Sequence[int], repeat: int
+    path: Path,
+    pictures: Sequence[Pixels],
+    durations: Sequence[int],
+    repeat: int,
+    is_preview: bool = True,
 ) -> None:
     """(h, w, 4) pictures of one size. Up to 255 colours stay exact; soft alpha turns hard."""
     images = []
@@ -80,7 +84,7 @@ def write_gif(
         duration=times if images[1:] else times[0],
         disposal=2,
         transparency=255,
-        comment=MADE,
+        comment=MADE * is_preview,
         optimize=False,
         **looping,
     )

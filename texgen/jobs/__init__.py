@@ -13,13 +13,16 @@ from . import (
     maps,
     models,
     pack,
+    paint,
     slice,
     sprites,
     tile,
     train_dcgan,
+    train_pix2pix,
     train_sgan,
 )
 from .options import Job, Result
+from .paint_options import PaintOptions
 from .slice_options import SliceOptions
 from .sprites_options import SpritesOptions
 from .tile_options import TileOptions
@@ -29,11 +32,13 @@ JOBS = {
     "maps": Job(maps.MapsOptions, maps.run, maps.inputs, tile.sources),
     "check": Job(check.CheckOptions, check.run),
     "sprites": Job(SpritesOptions, sprites.run, sprites.inputs, writes_file=pack.writes_file),
+    "paint": Job(PaintOptions, paint.run, paint.inputs),
     "slice": Job(SliceOptions, slice.run, slice.inputs),
     "pack": Job(pack.PackOptions, pack.run, pack.inputs, writes_file=pack.writes_file),
     "models": Job(models.ModelsOptions, models.run),
     "train sgan": Job(train_sgan.SganOptions, train_sgan.run),
     "train dcgan": Job(train_dcgan.DcganOptions, train_dcgan.run),
+    "train pix2pix": Job(train_pix2pix.Pix2PixOptions, train_pix2pix.run),
     "export": Job(export.ExportOptions, export.run),
 }
 JOBS["batch"] = Job(

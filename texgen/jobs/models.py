@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..models import bundled
-from ..models.description import FORMAT, About, Description, SpriteDescription
+from ..models.description import FORMAT, About, Description, PaintDescription, SpriteDescription
 from ..models.model import describe_model
 from ..progress import Progress
 from .options import Result, argument, listed
@@ -56,6 +56,15 @@ def account(path: Path, name: str) -> Result:
         makes = f"Sprites of {learned.width}x{learned.height}: "
         makes += listed([each.name for each in learned.classes], 30)
         holds = "This model holds no sprite's pixels, but it can draw close likenesses of them."
+    elif isinstance(model, PaintDescription):
+        character = model.character
+        style = f"with {character.planes - 2} paints" if character.paints else "as smooth art"
+        makes = f"Learned {listed(character.layers)} {style}"
+        holds = (
+            "This model holds your painted frames: whoever has the file can take them out of it."
+            if character.paints
+            else "This model holds no frame's pixels, but it can paint close likenesses of them."
+        )
     else:
         assert isinstance(model, Description)
         makes = "Maps: " + ", ".join(f"{m.name} ({m.depth}-bit)" for m in model.maps)

@@ -25,9 +25,6 @@ class TrainOptions:
     resume: bool = option(False, "Go on from the run saved beside the output.")
     seed: int | None = option(None, "Default: a new one.", shown="N")
     credit: str = option("", "Who made the pictures; kept in the model.", shown="TEXT")
-    features: Path | None = option(
-        None, "A folder with ResNet-18's model.safetensors, to train offline.", shown="FOLDER"
-    )
     device: Literal["auto", "cpu", "cuda", "mps"] = option("auto", "Where to train.")
     output: Path | None = option(
         None, "The model to write. Default: named for the command.", "-o", "FILE.onnx"
@@ -46,6 +43,15 @@ class TrainOptions:
                 f"{earlier[0]} is there already; name the new model with -o, or go on with --resume"
             )
         return target
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedOptions(TrainOptions):
+    """Of a network whose training a pretrained one judges."""
+
+    features: Path | None = option(
+        None, "A folder with ResNet-18's model.safetensors, to train offline.", shown="FOLDER"
+    )
 
 
 def run_folder(model: Path) -> Path:

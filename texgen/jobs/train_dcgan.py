@@ -6,14 +6,14 @@ from pathlib import Path
 from ..errors import UsageError
 from ..progress import Progress
 from .options import Result, argument, option, parse_cell
-from .train import TrainOptions, trained
+from .train import JudgedOptions, trained
 from .training_extra import training_commands
 
 CELL_HELP = "The size of a frame in the sheets, where it is not found."
 
 
 @dataclass(frozen=True)
-class DcganOptions(TrainOptions):
+class DcganOptions(JudgedOptions):
     """Learn from a folder of sprites, and write a model for `texgen sprites --onnx`."""
 
     data: list[Path] = argument("Sprites, sheets, or folders of them. Sub-folders are classes.")

@@ -8,12 +8,12 @@ from ..errors import TexgenError, UsageError
 from ..files.photos import find_photos
 from ..progress import Progress
 from .options import Result, argument, option
-from .train import TrainOptions, check_positive, trained
+from .train import JudgedOptions, check_positive, trained
 from .training_extra import training_commands
 
 
 @dataclass(frozen=True)
-class SganOptions(TrainOptions):
+class SganOptions(JudgedOptions):
     """Learn a material from one photo or several, and write a model for `texgen tile --onnx`."""
 
     data: list[Path] = argument("Photos of one material, or a folder of them.")

@@ -10,6 +10,7 @@ from ..errors import TexgenError
 from ..material import DEPTHS, MAPS
 from ..plain import from_plain
 from ..sprites.drawer import Learned
+from ..sprites.painting.character import Character
 
 KEY = "texgen"  # of the entry in the file's metadata
 FORMAT = 1
@@ -98,7 +99,21 @@ class SpriteDescription(About):
         learned.originals()
 
 
-KINDS: dict[str, type[About]] = {each.KIND: each for each in (Description, SpriteDescription)}
+@dataclass(frozen=True)
+class PaintDescription(About):
+    """Of a painting model."""
+
+    KIND = "pix2pix"
+
+    character: Character
+
+    def check(self) -> None:
+        self.character.check()
+
+
+KINDS: dict[str, type[About]] = {
+    each.KIND: each for each in (Description, SpriteDescription, PaintDescription)
+}
 
 
 def read_description(text: str, kind: str | None = None) -> About:

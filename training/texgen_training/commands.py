@@ -11,9 +11,11 @@ from texgen.files.outputs import check_writable, free_name, protect, whole
 from texgen.files.photos import PhotoFiles
 from texgen.jobs.train import TrainOptions, run_folder
 from texgen.jobs.train_dcgan import DcganOptions
+from texgen.jobs.train_pix2pix import Pix2PixOptions
 from texgen.jobs.train_sgan import SganOptions
 from texgen.progress import Progress
 from texgen.seeds import seed_or_new
+from texgen.sprites.painting.key_frames import KeyFrames
 from texgen.sprites.sets import SpriteSet
 
 from . import checkpoint
@@ -22,14 +24,16 @@ from .dcgan.learner import Dcgan
 from .features import RESNET
 from .hardware import Hardware, choose_hardware
 from .loop import interruption, run_files, train
+from .pix2pix import start as pix2pix
+from .pix2pix.learner import Pix2Pix
 from .run import Budget, Learner, Run
 from .sgan import start as sgan
 from .sgan.learner import Sgan
 from .style.tiler import StyleTiler
 
-__all__ = ["StyleTiler", "export", "train_dcgan", "train_sgan"]
+__all__ = ["StyleTiler", "export", "train_dcgan", "train_pix2pix", "train_sgan"]
 
-KINDS: dict[str, Callable[..., Learner]] = {Sgan.kind: Sgan.restore, Dcgan.kind: Dcgan.restore}
+KINDS: dict[str, Callable[..., Learner]] = {k.kind: k.restore for k in (Sgan, Dcgan, Pix2Pix)}
 
 Network = TypeVar("Network", bound=Learner)
 
@@ -49,7 +53,8 @@ def train_sgan(
         lambda saved: sgan.clashes(options, saved.settings),
         progress,
     )
-    return _train(learner, run, options, target, progress)
+    learner.prepare(RESNET.find(options.features, progress), progress)
+    return _train(learner, run, target, progress)
 
 
 def train_dcgan(
@@ -70,7 +75,28 @@ def train_dcgan(
         progress,
     )
     dcgan.show_data(learner, folder, progress)
-    return _train(learner, run, options, target, progress)
+    learner.prepare(RESNET.find(options.features, progress), progress)
+    return _train(learner, run, target, progress)
+
+
+def train_pix2pix(
+    options: Pix2PixOptions, frames: KeyFrames, files: list[Path], target: Path, progress: Progress
+) -> bool:
+    """The same, from an artist's frames."""
+    folder = run_folder(target)
+    protect(files, [target, folder / pix2pix.DATA, *run_files(folder)])
+    pairs = zip(frames.lines, frames.paint, strict=True)
+    learner, run = _begin(
+        Pix2Pix,
+        options,
+        target,
+        _digest([repr(frames.character).encode(), *(a.tobytes() + b.tobytes() for a, b in pairs)]),
+        partial(pix2pix.start, options, frames),
+        lambda saved: {"--credit": options.credit not in ("", saved.settings.credit)},
+        progress,
+    )
+    pix2pix.show_data(learner, folder, progress)
+    return _train(learner, run, target, progress)
 
 
 def _begin(
@@ -104,11 +130,8 @@ def _begin(
     return saved, run
 
 
-def _train(
-    learner: Learner, run: Run, options: TrainOptions, target: Path, progress: Progress
-) -> bool:
+def _train(learner: Learner, run: Run, target: Path, progress: Progress) -> bool:
     folder, hardware = run_folder(target), learner.hardware
-    learner.prepare(RESNET.find(options.features, progress), progress)
     for path in run_files(folder):
         check_writable(path)
     run.device = hardware.device.type

@@ -1,7 +1,6 @@
 """A training run: what a network must offer the loop, and what the loop remembers of it."""
 
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 import torch
@@ -9,7 +8,6 @@ from torch import Tensor
 
 from texgen.material import Pixels
 from texgen.plain import from_plain
-from texgen.progress import Progress
 
 from .checkpoint import Checkpoint, prefixed
 from .hardware import Hardware
@@ -21,9 +19,6 @@ class Learner(Protocol):
     kind: ClassVar[str]
     hardware: Hardware
     minutes: float  # the default budget
-
-    def prepare(self, features: Path, progress: Progress) -> None:
-        """Load the feature network. Stepping needs it; exporting does not."""
 
     def step(self, number: int) -> dict[str, float]:
         """Learn from one batch, drawn from torch's seeded generator, and name the losses."""

@@ -1,0 +1,66 @@
+"""The files of a painted frame."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from PIL import Image
+
+from ..material import Pixels
+from ..sheets.frames import Animation
+from ..sprites.painting.character import codes, laid_over
+from ..sprites.painting.layers import Painting
+from .animated import MADE, write_gif
+from .openraster import Layer, write_openraster
+from .outputs import Writers
+from .writing import write_picture
+
+_WITH_ALPHA = (".png", ".webp", ".tga", ".tif", ".tiff", ".gif", ".exr")
+
+
+def painted_name(path: Path) -> Path:
+    """Its own, unless that type of file holds no transparency."""
+    return path if path.suffix.lower() in _WITH_ALPHA else path.with_suffix(".png")
+
+
+def write_frames(path: Path, frames: Sequence[Pixels], played: Animation | None) -> None:
+    """One still, or an animation with the timing that its lines had."""
+    durations, repeat = (played.durations, played.repeat) if played else ([0], 1)
+    if path.suffix.lower() == ".gif":
+        write_gif(path, frames, durations, repeat, is_preview=False)
+    elif played:
+        first, *rest = map(Image.fromarray, frames)
+        first.save(
+            path, save_all=True, append_images=rest, duration=durations, loop=repeat, lossless=True
+        )
+    else:
+        write_picture(path, frames[0])
+
+
+def layer_writers(painting: Painting, stem: Path) -> Writers:
+    """`STEM_regions.png` and so on, which `texgen pack` passes over, and `STEM.ora`."""
+    writers: Writers = {
+        stem.with_name(f"{stem.name}_{name}.png"): partial(
+            write_picture, pixels=pixels, notes={"comment": MADE}
+        )
+        for name, pixels in (painting.layers | {"unsure": painting.unsure}).items()
+    }
+    return writers | {stem.with_name(f"{stem.name}.ora"): partial(_write_layered, painting)}
+
+
+def _write_layered(painting: Painting, path: Path) -> None:
+    layers, shown = [], 0 * painting.frame
+    for name in (name for name in ("regions", "shading") if name in painting.layers):
+        blend = painting.blend if name == "shading" else "normal"
+        layers.append(Layer(name, painting.layers[name], blend))
+        shown = laid_over(painting.layers[name], shown, blend)
+    if painting.is_finished:
+        # Whatever the artist adds on top of regions and shading.
+        differs = codes(laid_over(painting.lines, shown)) != codes(painting.frame)
+        if (rest := painting.frame * differs[..., None]).any():
+            layers.append(Layer("painted", rest))
+            shown = laid_over(rest, shown)
+    layers.append(Layer("lines", painting.lines, is_visible=painting.shows_lines))
+    layers.append(Layer("unsure", painting.unsure, is_visible=False))
+    merged = laid_over(painting.lines, shown) if painting.shows_lines else shown
+    write_openraster(path, layers[::-1], merged)

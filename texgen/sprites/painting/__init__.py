@@ -1,0 +1,1 @@
+"""Paint line art as a character's finished frames are painted."""

@@ -1,0 +1,102 @@
+"""From files' pixels to single figures at 1:1, each with its lines and its layers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from ...errors import TexgenError
+from ...material import Pixels, Plane
+from ...pixel_grid import pixel_size
+from ...sheets.background import cleared, find_background
+from .character import codes, commonest
+from .cleaning import open_air
+from .figures import figures, middles
+from .lines import coverage, crisp, line_layer, outline_colours, traced
+
+SMALLEST_SIDE = 12  # what is smaller than this at 1:1 is plain blocks, and not enlarged pixel art
+LEAST_INK = 0.01  # share of a finished frame that is line, below which it has none
+SAMPLE = 40  # frames that stand for a large set
+
+Item = TypeVar("Item")
+Layers = dict[str, Pixels]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A frame or a sheet: (h, w, 4) uint8, all of one size. layers: by the names in `LAYERS`."""
+
+    lines: Pixels
+    layers: Layers
+
+    @property
+    def cover(self) -> Plane:
+        """Of lines that are on transparency."""
+        return np.asarray(self.lines[..., 3] / np.float32(255))
+
+
+def some(items: Sequence[Item]) -> Sequence[Item]:
+    return items[:: len(items) // SAMPLE + 1]
+
+
+def with_derived_lines(frames: Sequence[Pixels], is_flat: bool) -> list[Drawing]:
+    """Of finished frames."""
+    if is_flat:
+        grounds = [find_background(frame) for frame in frames]
+        frames = [cleared(f, own) if own else f for f, own in zip(frames, grounds, strict=True)]
+    colours = outline_colours(some(frames)) if is_flat else np.zeros(0)
+    drawings = []
+    for frame in frames:
+        if len(colours):
+            lines = frame * np.isin(codes(frame), colours)[..., None]
+        else:
+            lines = np.dstack([0 * frame[..., :3], (255 * traced(frame)).astype(np.uint8)])
+        drawings.append(Drawing(lines, {"painted": frame}))
+    shown = sum(np.count_nonzero(frame[..., 3]) for frame in frames)
+    if sum((each.cover > 0.5).sum() for each in drawings) <= LEAST_INK * shown:
+        raise TexgenError(
+            "these frames show no lines; put your line art in a sub-folder called lines, "
+            "and them in one called painted"
+        )
+    return drawings
+
+
+def on_transparency(drawing: Drawing, is_flat: bool) -> Drawing:
+    """The lines lose their paper, and flat layers whatever one colour lies around the figure."""
+    cover = coverage(drawing.lines)
+    outside, layers = open_air(crisp(cover)), dict(drawing.layers)
+    for name, layer in layers.items():
+        if is_flat and layer[..., 3].min() == 255 and outside.any():
+            red, green, blue, _ = commonest(layer[outside])[0].tolist()
+            layers[name] = cleared(layer, (red, green, blue))
+    return Drawing(line_layer(drawing.lines, cover), layers)
+
+
+def each_figure(drawing: Drawing) -> Iterator[Drawing]:
+    """Cropped close. An opaque picture is one figure, and so are two: a hero and a sword."""
+    shown = np.any([each[..., 3] > 0 for each in (drawing.lines, *drawing.layers.values())], 0)
+    parts = figures(shown)
+    for box, own in parts if len(parts) > 2 else figures(shown, usual=shown.sum()):
+        layers = {name: each[box] * own[..., None] for name, each in drawing.layers.items()}
+        figure = Drawing(drawing.lines[box] * own[..., None], layers)
+        if figure.cover.max() > 0.5:
+            yield figure
+
+
+def at_one_to_one(drawings: list[Drawing]) -> list[Drawing]:
+    zoom = pixel_size(p for each in drawings for p in (each.lines, *each.layers.values()))
+    if zoom <= 1 or max(max(each.lines.shape) for each in drawings) < SMALLEST_SIDE * zoom:
+        return drawings
+    return [
+        Drawing(middles(each.lines, zoom), {n: middles(p, zoom) for n, p in each.layers.items()})
+        for each in drawings
+    ]
+
+
+def distinct(drawings: list[Drawing]) -> list[Drawing]:
+    """By their lines: a frame that is held out must not be learned under another name."""
+    first: dict[tuple[int, bytes], Drawing] = {}
+    for each in drawings:
+        first.setdefault((len(each.lines), each.lines.tobytes()), each)
+    return list(first.values())
