@@ -8,14 +8,18 @@ PARTS = (
     "sheets",
     "sprites",
     "sprite_rivals",
+    "painting",
+    "painting_rivals",
     "quality",
     "speed",
     "pictures",
     "photo_pictures",
     "sheet_pictures",
+    "painting_pictures",
 )
 
-for part in sys.argv[1:] or PARTS:
-    if part not in PARTS:
-        sys.exit(f"The parts are {', '.join(PARTS)}.")
-    import_module(f"benchmarks.{part}").main()
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        if part not in PARTS:
+            sys.exit(f"The parts are {', '.join(PARTS)}.")
+        import_module(f"benchmarks.{part}").main()

@@ -33,19 +33,22 @@ def marks(name: str, model: Path) -> dict[str, float]:
     colours, flats = character.colours("painted"), character.colours("regions")
     region_of = dict(zip(codes(colours).tolist(), codes(flats).tolist(), strict=True))
     tone_of = dict(zip(codes(colours).tolist(), tones(colours, flats).tolist(), strict=True))
-    rows = []
+    rows, rights = [], []
     for path in sorted((folder / "test" / "lines").iterdir()):
         free = stick.load(path)[..., 3] == 0
         both = [codes(stick.load(f / path.name)) for f in (painted, folder / "test" / "painted")]
         regions = [np.vectorize(lambda code: region_of.get(code, code))(each) for each in both]
         shades = [np.vectorize(lambda code: tone_of.get(code, 99))(each) for each in both]
         is_right, judged = regions[0] == regions[1], free & np.any(both, 0)
+        rights.append((both[0] == both[1])[judged].mean())
         areas, count = ndimage.label(free & (both[1] > 0))
         shares = ndimage.mean(is_right, areas, np.arange(count) + 1)
         is_shaded = (shades[0] == shades[1]) & np.all(both, 0)
-        rows.append([is_right[judged].mean(), is_shaded[judged].mean(), (shares < 0.5).sum(), count])
+        rows.append(
+            [is_right[judged].mean(), is_shaded[judged].mean(), (shares < 0.5).sum(), count]
+        )
     own = dict(zip(("regions", "shading", "wrong", "areas"), np.mean(rows, 0), strict=True))
-    return stick.score(folder, painted) | own
+    return stick.score(folder, painted) | own | {"median frame": np.median(rights)}
 
 
 def table(rows: dict[str, dict[str, float]], columns: dict[str, str]) -> list[list[str]]:
@@ -100,13 +103,15 @@ def speed() -> None:
         share = seconds / describe_model(model).training["seconds"]
         rows[name] = {"seconds": seconds, "share": share, "memory": megabytes}
     columns = {"seconds": ".1f", "share": ".1%", "memory": ".0f"}
-    publish("painting speed", [["Character", "Seconds", "Of training", "MB"], *table(rows, columns)])
+    publish(
+        "painting speed", [["Character", "Seconds", "Of training", "MB"], *table(rows, columns)]
+    )
 
 
 def quality() -> None:
-    columns = dict.fromkeys(["right", "baseline", "regions", "shading"], ".3f")
+    columns = dict.fromkeys(["right", "baseline", "median frame", "regions", "shading"], ".3f")
     columns |= {"wrong": ".1f", "areas": ".0f"}
-    head = ["Character", *list(columns)[:4], "areas wrong", "of"]
+    head = ["Character", *list(columns)[:5], "areas wrong", "of"]
     publish("painting", [head, *table(in_pairs(_from_all), columns)])
     publish("painting from five", [head, *table(in_pairs(_from_few), columns)])
 

@@ -37,6 +37,7 @@ SPREAD = 9.0  # pixels over which a find's vote fades
 PART_POLLS = (2.5, 6.0), (7.0, 2.5)
 WHOLE_SHARPNESS = 5.0
 POLLS = len(PART_POLLS) + 1
+BLOCK = 256  # places in a key that are searched as one
 BARRED = 1e4  # the cost that leaves a frame no say
 PERFECT = 1e-3  # the cost of a find with no fault
 SEEN = 3  # leading planes that come from the lines alone
@@ -60,7 +61,8 @@ class Keys(NamedTuple):
 
         ink = stacked(inks)
         near = [np.flatnonzero(ndimage.maximum_filter(each, 2 * NEAR + 1)) for each in ink]
-        places = np.stack([np.resize(each, max(map(len, near))) for each in near])
+        most = -(-max(map(len, near)) // BLOCK) * BLOCK
+        places = np.stack([np.resize(each, most) for each in near])
         return cls(ink, stacked(paints), places.astype(np.int32))
 
 
@@ -167,12 +169,13 @@ def _finds(wanted: Value, key_ink: Value, keys: Keys) -> tuple[Value, Value]:
     asked = concat([-2.0 * wanted, wanted.cut(0, 1, 1) * 0.0 + 1.0], 1)
 
     def search(rings: Value, own: Value) -> list[Value]:
-        distances = asked @ rings
-        best = distances.argmin(1)
-        return [
-            op("GatherElements", distances, best.unsqueeze(1), axis=1).reshape(-1),
-            own.take(best),
-        ]
+        # The least of each block first: ArgMin over everything takes as long as the product.
+        distances = (asked @ rings).reshape(-1, BLOCK)
+        blocks = keys.places.shape[1] // BLOCK
+        least = op("ReduceMin", distances, [1]).reshape(-1, blocks)
+        block = least.argmin(1)
+        within = distances.take(arange(block.shape()) * blocks + block).argmin(1)
+        return [op("ReduceMin", least, [1], keepdims=0), own.take(block * BLOCK + within)]
 
     costs, found = scan(search, [known, places + np.arange(count)[:, None] * height * width])
     costs = op("Relu", costs.transpose(1, 0) + (wanted * wanted).sum(1, keep=True))

@@ -39,7 +39,11 @@ def within_figure(paints: Pixels, sureness: Plane, spills: bool) -> Pixels:
     gaps = total(ndimage.binary_dilation(air, _SIDES)[1:-1, 1:-1])
     areas, is_walled = total(np.ones(ink.shape)), walls > WALLED * gaps
     is_sure = total(sureness) >= SURE * areas
-    stays = is_walled | (is_sure & (walls > 0)) if spills else is_walled & (is_sure | (areas > NOOK))
+    is_large = areas > NOOK
+    if spills:
+        stays = is_walled | np.where(walls > 0, is_sure | is_large, is_sure & is_large)
+    else:
+        stays = is_walled & (is_sure | is_large)
     stays[0] = True
     return np.asarray(paints * stays[pieces])
 

@@ -15,7 +15,8 @@ from .key_frames import smooth_input
 from .layers import Painting, flat_painting, smooth_painting
 from .lines import coverage, crisp, is_line_art, line_layer
 
-MARGIN = 16  # pixels around a figure's lines that may take paint
+MARGIN = 16  # pixels around a figure's lines that are painted too
+REACH = 80  # the same, where a flame or a flash runs up to that margin
 WINDOW, OVERLAP = 320, 48  # pixels; anything larger is painted in parts, which bounds the memory
 POOR_FIT = 0.55  # below this, a figure may be facing the other way than its key frames do
 BETTER_FIT = 0.08  # by which its mirror image must then fit better
@@ -41,7 +42,7 @@ class Painter:
     def paints(self, ink: Mask) -> tuple[Pixels, Plane]:
         """For art with a palette: each pixel's paint, and its chance."""
         character, zoom = self.character, self._zoom(ink)
-        margin = MARGIN * zoom * character.shrink
+        margin = (REACH if character.spills else MARGIN) * zoom * character.shrink
         # With the whole margin there, a figure is painted alike however close its canvas is.
         paper = np.pad(ink, margin)
         paints, sureness = np.zeros(paper.shape, np.uint8), np.ones(paper.shape, np.float32)
@@ -70,6 +71,14 @@ class Painter:
         return zoom if max(close.shape) >= zoom * self.character.side / 2 else 1
 
     def _figure(self, ink: Mask) -> tuple[Pixels, Plane]:
+        spare = (REACH - MARGIN) * self.character.shrink
+        if self.character.spills:
+            paints, sureness = self._whole(ink[spare:-spare, spare:-spare])
+            if not (paints[[0, -1]].any() or paints[:, [0, -1]].any()):
+                return np.pad(paints, spare), np.pad(sureness, spare, constant_values=1)
+        return self._whole(ink)
+
+    def _whole(self, ink: Mask) -> tuple[Pixels, Plane]:
         step = self.character.shrink
         small = shrunk_lines(ink, step)
         chances, fit = self._planes(small[..., None])

@@ -19,7 +19,7 @@ from texgen_export.pix2pix.hints import NEAR, SEEN, Keys
 from .presets import Preset
 
 HELD_OUT, MOST_HELD_OUT = 8, 24  # one frame in this many is never learned, up to this many
-MOST_KEYS, KEY_PLACES = 64, 300_000  # more of either paints better, and more slowly
+MOST_KEYS, KEY_PLACES = 64, 400_000  # more of either paints better, and more slowly
 FRESH_EVERY = 8  # steps between newly hinted frames, each of which takes about as long as a step
 POOL_NUMBERS = 300_000_000  # in the hinted frames at hand
 TYPICAL_FRAMES, TYPICAL_CROPS = 16, 48

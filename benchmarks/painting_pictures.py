@@ -1,0 +1,37 @@
+"""The manual's pictures of painting, on a character that a script draws."""
+
+import shutil
+
+from PIL import Image
+
+from tests.puppet import pose, save_poses
+from texgen import Painter, load_model
+from texgen.sprites.painting.character import laid_over
+from texgen.sprites.painting.previews import in_rows
+
+from .harness import ROOT, texgen
+from .painting import OUT
+
+KEY_FRAMES, STEPS = 12, 1000
+
+
+def main() -> None:
+    shutil.rmtree(art := OUT / "puppet", ignore_errors=True)
+    model = save_poses(art, range(KEY_FRAMES)).with_suffix(".onnx")
+    texgen("train", "pix2pix", art, "--steps", STEPS, "--seed", 0, "-o", model)
+    painter, drawn = Painter(load_model(model)), [pose(seed) for seed in range(100, 106)]
+    ours = [painter.paint(each["lines"]) for each in drawn]
+    pictures = {
+        "painting.png": {
+            "New lines": [each["lines"] for each in drawn],
+            "texgen's paint": [each.frame for each in ours],
+            "The true paint, which it never saw": [each["painted"] for each in drawn],
+        },
+        "layers.png": {
+            "regions": [laid_over(each.lines, each.layers["regions"]) for each in ours],
+            "shading": [laid_over(each.lines, each.layers["shading"]) for each in ours],
+            "unsure": [laid_over(each.lines, each.unsure) for each in ours],
+        },
+    }
+    for name, rows in pictures.items():
+        Image.fromarray(in_rows(rows)).save(ROOT / "docs" / "pictures" / name, optimize=True)
