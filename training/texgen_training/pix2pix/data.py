@@ -24,7 +24,7 @@ FRESH_EVERY = 8  # steps between newly hinted frames, each of which takes about 
 POOL_NUMBERS = 300_000_000  # in the hinted frames at hand
 TYPICAL_FRAMES, TYPICAL_CROPS = 16, 48
 BENT = 0.8  # share of the crops; the others keep the artist's exact pixels
-TURN, STRETCH, SWAY, SWAY_SPAN = 0.13, 0.07, 1.5, 20  # radians, a share, and pixels
+TURN, STRETCH, SWAY, SWAY_SPAN = 0.2, 0.1, 2.0, 20  # radians, a share, and pixels
 UNHINTED, HOLED = 0.2, 0.3  # shares of the crops that lose all or some hints, as a new pose does
 
 Grid = tuple[NDArray[np.int64], NDArray[np.int64]]
