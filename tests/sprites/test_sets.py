@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from figures import armoury, grid, robot, save_frames, smooth, sword
+from figures import armoury, blob, grid, robot, save_frames, smooth, sword
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import save
@@ -124,3 +124,11 @@ def test_families_are_small_and_keep_to_one_shape():
     family = families(shapes(sprites), np.zeros(40, int), 6)
     assert not set(family[:20]) & set(family[20:])
     assert 2 <= np.bincount(family).min() <= np.bincount(family).max() <= 8
+
+
+@pytest.mark.parametrize(("soft_colour", "is_pixel_art"), [(0, True), (200, False)])
+def test_a_soft_shadow_leaves_pixel_art_pixel_art(soft_colour, is_pixel_art):
+    sprites = np.stack([blob(seed, (32, 32)) for seed in range(8)])
+    sprites[:, 28, 8:24] = soft_colour
+    sprites[:, 28, 8:24, 3] = np.arange(16) * 8
+    assert bool(SpriteSet.of(list(sprites)).art.palette) == is_pixel_art

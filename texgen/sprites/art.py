@@ -11,6 +11,7 @@ from .palettes import distinct_colours, palette_of
 PALETTE = 256  # the most colours kept of a set
 MOST_COLOURS = 32  # in one sprite, by default
 SOFT_LEVELS = 8  # of alpha in the usual sprite, past which its edges are smooth
+SHADOW = 24  # of 255
 SHADED = 0.4  # colours for each pixel, past which a sprite is painted and not pixelled
 
 
@@ -47,7 +48,11 @@ def is_smooth(sprites: Sequence[Pixels]) -> bool:
     some = sprites[:: len(sprites) // 200 + 1]
     solids = [each[each[..., 3] > 127, :3] for each in some]
     shading = [len(distinct_colours(s)) / np.clip(SHADED * len(s), 64, PALETTE) for s in solids]
-    levels = [len(np.unique(each[..., 3])) for each in some]
+    # Pixel art may well have a soft black shadow. Soft black outlines come with many blends inside.
+    levels = [
+        len(np.unique(each[(each[..., :3].max(2) > SHADOW) | (share > 0.5), 3]))
+        for each, share in zip(some, shading, strict=True)
+    ]
     return bool(np.median(levels) > SOFT_LEVELS or np.median(shading) > 1)
 
 
