@@ -20,7 +20,7 @@ from .harness import publish
 from .painting import NAMES, OUT, marks, split
 
 STEPS, WEIGHTS = 500, (0, 0.3)
-SMOOTH_STEPS, SMOOTH_WEIGHTS, SMOOTH = 1500, (0, 0.1, 0.3, 1), {"zoom": 2, "is_smooth": True}
+SMOOTH_STEPS, SMOOTH_WEIGHTS, SMOOTH = 1500, (0, 0.3, 1), {"zoom": 2, "is_smooth": True}
 
 
 def _trained(folder: Path, steps: int, weight: float, model: Path) -> Path:

@@ -105,4 +105,4 @@ def paint_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def smooth_paint_model(tmp_path_factory):
-    return _train_painter(tmp_path_factory, "smooth", 80, is_smooth=True)
+    return _train_painter(tmp_path_factory, "smooth", 200, is_smooth=True)

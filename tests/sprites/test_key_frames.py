@@ -70,6 +70,18 @@ def test_a_sheet_is_learned_as_its_frames():
     )
 
 
+def test_frames_that_touch_in_a_strip_are_parted():
+    save_frames({"run": np.hstack([each["painted"][:, 22:54] for each in POSES * 2])}, "art")
+    assert [max(p.shape[1] for p in read("art").lines), len(read("art").lines)] == [32, 6]
+
+
+def test_art_with_no_outline_gets_its_edges_for_lines():
+    frames = KeyFrames.of_finished([each["regions"] for each in POSES])
+    drawn = close(POSES[0]["lines"])[..., 3] > 0
+    assert ndimage.binary_dilation(drawn)[frames.lines[0][..., 0] > 0].all()
+    assert not frames.character.shows_lines
+
+
 def test_a_strip_of_two_finished_frames_is_no_pair():
     save_frames(named(np.hstack([each["painted"]] * 2) for each in POSES), "art")
     assert len(read("art").character.paints["painted"]) > 15

@@ -104,7 +104,7 @@ def test_smooth_art_gets_full_colour_under_its_own_lines(smooth_paint_model):
     truth = drawn["painted"][inside].astype(int)
     assert len(colours(frame)) > 256
     assert np.array_equal(frame[ink], drawn["lines"][ink])
-    assert abs(frame[inside] - truth).mean() < 0.9 * abs(truth - np.median(truth, 0)).mean()
+    assert abs(frame[inside] - truth).mean() < 0.7 * abs(truth - np.median(truth, 0)).mean()
 
 
 def test_a_large_page_painted_in_parts_shows_no_joins(smooth_paint_model, monkeypatch):

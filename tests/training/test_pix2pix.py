@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from puppet import pose, right, save_poses
+from puppet import colours, pose, right, save_poses
 
 import texgen
 from texgen.files.painted_sets import read_key_frames
@@ -54,14 +54,16 @@ def test_a_resumed_run_equals_an_unbroken_one_and_exports_alike(cli, is_smooth):
     assert "other pictures" in cli(*train, 12, "--resume").error[-1]
 
 
-def test_the_network_improves_on_the_votes_and_its_mark_is_honest(paint_model):
+def test_it_paints_well_from_the_start_learns_and_marks_itself_honestly(paint_model):
     new = [pose(seed) for seed in range(100, 108)]
     trained, untrained = (
         np.mean([right(each.paint(p["lines"]).frame, p["painted"], p["lines"]) for p in new])
         for each in (paint_model.painter, painter(learner(read_key_frames(paint_model.art)[0])))
     )
     mark = paint_model.result.facts["training"]["right"]
-    assert trained > untrained + 0.01
+    losses = tensors(paint_model.run)["losses/paint"]
+    assert losses[-20:].mean() < 0.6 * losses[:10].mean()
+    assert min(trained, untrained) > 0.9
     assert abs(mark - trained) < 0.06
     assert f"On 2 frames that it had not seen, {mark:.1%}" in paint_model.result.lines[-2]
     assert Image.open(paint_model.run / "data.png").height > 500
@@ -101,6 +103,14 @@ def test_large_soft_edged_art_is_learned_small_and_painted_at_full_size():
     assert right(painting.frame, new["painted"], new["lines"]) > 0.65
     soft = (new["lines"][..., 3] > 50) & (new["painted"][..., 3] < 200)
     assert abs(painting.frame[soft, 3] - new["painted"][soft, 3].astype(int)).mean() < 30
+
+
+def test_a_sketch_that_the_finished_frames_leave_out_is_left_out():
+    drawings = [Drawing(p["lines"], {"painted": p["regions"]}) for p in map(pose, range(6))]
+    new = pose(100)
+    frame = painter(learner(KeyFrames.of(drawings))).paint(new["lines"]).frame
+    assert colours(frame) <= colours(new["regions"])
+    assert frame[new["lines"][..., 3] > 0, 3].all()
 
 
 def test_export_refuses_a_graph_that_differs(monkeypatch):

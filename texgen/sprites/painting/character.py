@@ -27,6 +27,7 @@ class Character:
     shrink: int
     side: int
     ink: int
+    shows_lines: bool
     is_cut_out: bool
     is_crisp: bool
     spills: bool

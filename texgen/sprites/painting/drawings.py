@@ -1,6 +1,7 @@
 """From files' pixels to single figures at 1:1, each with its lines and its layers."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,13 +11,15 @@ from ...errors import TexgenError
 from ...material import Pixels, Plane
 from ...pixel_grid import pixel_size
 from ...sheets.background import cleared, find_background
-from .character import codes, commonest
+from ...sheets.slicing import cut_sheet
+from .character import codes, commonest, laid_over
 from .cleaning import open_air
 from .figures import figures, middles
 from .lines import coverage, crisp, line_layer, outline_colours, traced
 
 SMALLEST_SIDE = 12  # what is smaller than this at 1:1 is plain blocks, and not enlarged pixel art
 LEAST_INK = 0.01  # share of a finished frame that is line, below which it has none
+STRIP = 3  # frames, at the least
 SAMPLE = 40  # frames that stand for a large set
 
 Item = TypeVar("Item")
@@ -71,6 +74,22 @@ def on_transparency(drawing: Drawing, is_flat: bool) -> Drawing:
             red, green, blue, _ = commonest(layer[outside])[0].tolist()
             layers[name] = cleared(layer, (red, green, blue))
     return Drawing(line_layer(drawing.lines, cover), layers)
+
+
+def each_cell(drawing: Drawing, is_sheet: bool) -> list[Drawing]:
+    """Of a sheet or a strip with a grid, in which figures may touch. Else just the drawing."""
+    height, width = drawing.lines.shape[:2]
+    if is_sheet or max(height, width) >= STRIP * min(height, width):
+        with suppress(TexgenError):  # with no one grid, figures are still found one by one
+            grid = cut_sheet(laid_over(drawing.lines, next(iter(drawing.layers.values())))).grid
+            if grid and len(boxes := list(grid.cells())) >= STRIP:
+                return [
+                    Drawing(
+                        box.of(drawing.lines), {n: box.of(p) for n, p in drawing.layers.items()}
+                    )
+                    for box in boxes
+                ]
+    return [drawing]
 
 
 def each_figure(drawing: Drawing) -> Iterator[Drawing]:

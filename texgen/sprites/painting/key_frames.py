@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import ndimage
 
 from ... import limits
 from ...errors import TexgenError
@@ -14,6 +15,7 @@ from .drawings import (
     Drawing,
     at_one_to_one,
     distinct,
+    each_cell,
     each_figure,
     on_transparency,
     some,
@@ -50,7 +52,9 @@ class KeyFrames:
         )
         found = list(drawings)
         if are_lines:
-            found = [f for each in found for f in each_figure(on_transparency(each, is_flat))]
+            found = [on_transparency(each, is_flat) for each in found]
+            are_few = len(found) < limits.FEWEST_KEY_FRAMES
+            found = [f for each in found for c in each_cell(each, are_few) for f in each_figure(c)]
         found = distinct(at_one_to_one(found) if is_flat and found else found)
         if len(found) < limits.FEWEST_KEY_FRAMES:
             raise TexgenError(
@@ -118,6 +122,8 @@ def _character(drawings: Sequence[Drawing], are_lines: bool) -> Character:
         shrink=-(-side // WORKING_SIDE),
         side=side,
         ink=max(1, int(np.median([(each.cover >= 0.5).sum() for each in sample]))),
+        shows_lines=are_lines
+        and ("painted" not in layers or under["painted"] is not None or _are_inked(sample)),
         is_cut_out=any(p[..., 3].min() == 0 for each in sample for p in each.layers.values()),
         is_crisp=False,
         spills=True,
@@ -138,6 +144,16 @@ def _under_lines(drawings: Sequence[Drawing], layer: str) -> Pixels | None:
     )
     is_theirs = share > 0.95 if colour[3] == 0 else share > max(0.5, 3 * elsewhere)
     return colour if is_theirs else None
+
+
+def _are_inked(drawings: Sequence[Drawing]) -> bool:
+    """Whether the finished frames have lines in several colours, and do not leave them out."""
+    darker = []
+    for each in drawings:
+        light, ink = on_white(each.layers["painted"]).mean(2), each.cover > 0.5
+        banks = ndimage.grey_closing(light, 5 + 2 * (max(ink.shape) // WORKING_SIDE))
+        darker.append(np.mean((banks - light)[ink] > ALIKE))
+    return bool(np.mean(darker) > 0.75)
 
 
 def _blend(drawings: Sequence[Drawing]) -> Blend:

@@ -28,7 +28,7 @@ class Painting:
     unsure: Pixels
     blend: Blend
     is_finished: bool
-    shows_lines: bool = True
+    shows_lines: bool
 
 
 def flat_painting(character: Character, lines: Pixels, paints: Pixels, sureness: Plane) -> Painting:
@@ -42,12 +42,7 @@ def flat_painting(character: Character, lines: Pixels, paints: Pixels, sureness:
     layers = {name: table[beneath] for name, table in tables.items()}
     for name in layers.keys() & character.under_lines.keys() - {"painted"}:
         layers[name][ink] = colour_of(character.under_lines[name])
-    if "painted" in layers:
-        frame = laid_over(lines, layers.pop("painted"))
-    else:
-        frame = layers[character.product]
-    doubt = (TRUSTED - sureness) / (TRUSTED - 0.5) * ~ink
-    return Painting(frame, lines, layers, _marked(doubt), character.blend, "painted" in tables)
+    return _finished(character, lines, layers, (TRUSTED - sureness) / (TRUSTED - 0.5) * ~ink)
 
 
 def smooth_painting(character: Character, lines: Pixels, planes: Image) -> Painting:
@@ -59,18 +54,24 @@ def smooth_painting(character: Character, lines: Pixels, planes: Image) -> Paint
         straight = np.dstack([(colour / np.maximum(alpha, HAZE)).clip(0, 1), firm])
         layer = (255 * straight + 0.5).astype(np.uint8)
         layers[name] = layer * (layer[..., 3:] > 0)
-    shows_lines = "painted" in character.under_lines
-    if "painted" in layers or len(layers) == 1:
-        frame = layers.pop("painted") if "painted" in layers else layers[character.product]
-    else:
+    if character.product not in layers:
         shaded = laid_over(layers["shading"], layers["regions"], character.blend)
-        frame = np.dstack([shaded[..., :3], layers["regions"][..., 3]])
-        shows_lines = character.channels == 1
-    if shows_lines:
-        lines = _inked(character, lines, None)
+        alpha = layers["regions"][..., 3:]
+        layers["painted"] = np.dstack([shaded[..., :3] * (alpha > 0), alpha])
+    return _finished(character, _inked(character, lines, None), layers, planes[..., -1] / WAY_OFF)
+
+
+def _finished(
+    character: Character, lines: Pixels, layers: dict[str, Pixels], doubt: Plane
+) -> Painting:
+    is_finished = "painted" in layers
+    frame = layers.pop("painted") if is_finished else layers[character.product]
+    if is_finished and character.shows_lines:
         frame = laid_over(lines, frame)
-    unsure, is_finished = _marked(planes[..., -1] / WAY_OFF), character.product == "painted"
-    return Painting(frame, lines, layers, unsure, character.blend, is_finished, shows_lines)
+    unsure = _marked(doubt)
+    return Painting(
+        frame, lines, layers, unsure, character.blend, is_finished, character.shows_lines
+    )
 
 
 def _inked(character: Character, lines: Pixels, palette: Pixels | None) -> Pixels:

@@ -13,7 +13,7 @@ FAINTEST = 24  # of 255, for the strongest line on a page
 WHITE = 235  # of 255; on a transparent layer with dark lines, anything paler is a backing
 OUTLINED = 0.5  # share of the silhouette's edge that must have the lines' colours
 THIN = 0.3  # the most of a line colour's pixels that may lie deep inside it
-RIDGE = 40  # of 255: how much darker than its banks a line in smooth art is
+EDGE = 48  # of 255: a larger step between neighbours is an edge, and a smaller one shading
 
 
 def coverage(pixels: Pixels) -> Plane:
@@ -91,11 +91,13 @@ def outline_colours(frames: Sequence[Pixels]) -> Pixels:
 
 
 def traced(frame: Pixels) -> Plane:
-    """The lines of (h, w, 4) art that has no one colour for them: whatever is thin and dark."""
-    alpha = frame[..., 3] / np.float32(255)
-    light = _lightness(codes(frame)) * alpha + 255 * (1 - alpha)
-    depth = ndimage.black_tophat(light, 2 * max(2, max(alpha.shape) // 100) + 1)
-    return np.asarray((depth / RIDGE - 0.5).clip(0, 1), np.float32)
+    """Lines for (h, w, 4) art that has no one colour for them: the darker side of each edge."""
+    solid, rgb = frame[..., 3] > 127, frame[..., :3].astype(np.int16)
+    light, edges = _lightness(codes(frame)), solid & ~ndimage.binary_erosion(solid, border_value=1)
+    for shift, axis in ((1, 0), (-1, 0), (1, 1), (-1, 1)):
+        step = np.abs(rgb - np.roll(rgb, shift, axis)).max(2)
+        edges |= solid & (step > EDGE) & (light < np.roll(light, shift, axis))
+    return np.asarray(edges, np.float32)
 
 
 def _lightness(colours: Pixels) -> Pixels:

@@ -10,8 +10,9 @@ from ..palettes import seen
 from .character import BARE, LINE
 
 HUE_SPREAD = 0.3  # how far two tones of one ramp usually differ in hue and strength
-KINSHIP = 0.06  # the least for one ramp: lower joins neighbouring regions, higher splits off tones
-MOST_APART = 0.62  # in hue and strength, of any two tones of a ramp
+KINSHIP = 0.08  # the least for one ramp: lower joins neighbouring regions, higher splits off tones
+MOST_APART = 0.5  # in hue and strength, of any two tones of a ramp
+MOST_LIGHTER = 120  # of 255, likewise
 
 
 def base_paints(frames: Sequence[Pixels], colours: Pixels) -> Pixels:
@@ -26,12 +27,13 @@ def base_paints(frames: Sequence[Pixels], colours: Pixels) -> Pixels:
     apart = np.linalg.norm(hues[:, None] - hues, axis=2)
     edges = contact.sum(1) + 1
     kinship = contact / np.sqrt(np.outer(edges, edges)) * np.exp(-((apart / HUE_SPREAD) ** 2))
-    ramps = np.arange(count)
+    ramps, light = np.arange(count), seen(colours[:, :3])[:, 0]
     for a, b in sorted(combinations(range(LINE + 1, count), 2), key=lambda pair: -kinship[pair]):
         if kinship[a, b] < KINSHIP:
             break
-        if apart[np.ix_(ramps == ramps[a], ramps == ramps[b])].max() <= MOST_APART:
-            ramps[ramps == ramps[b]] = ramps[a]
+        both = np.isin(ramps, ramps[[a, b]])
+        if apart[np.ix_(both, both)].max() <= MOST_APART and np.ptp(light[both]) <= MOST_LIGHTER:
+            ramps[both] = ramps[a]
     return np.array([np.where(ramps == ramp, areas, -1).argmax() for ramp in ramps])
 
 

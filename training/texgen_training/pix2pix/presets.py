@@ -20,6 +20,6 @@ def choose_preset(is_smooth: bool, gpu: bool) -> Preset:
     return {
         (False, False): Preset([24, 32, 48, 64, 96], 64, 6, 0.0, 4.0),
         (False, True): Preset([32, 48, 64, 96, 128], 96, 16, 0.0, 4.0),
-        (True, False): Preset([16, 32, 48, 64, 96, 96], 96, 4, 0.2, 10.0),
-        (True, True): Preset([32, 64, 128, 192, 256, 256], 192, 16, 0.2, 10.0),
+        (True, False): Preset([16, 32, 48, 64, 96, 96], 96, 4, 0.3, 10.0),
+        (True, True): Preset([32, 64, 128, 192, 256, 256], 192, 16, 0.3, 10.0),
     }[is_smooth, gpu]
