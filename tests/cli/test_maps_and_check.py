@@ -1,11 +1,14 @@
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from pictures import as_bytes, clouds, gravel, lit, load, pixel_bricks, save, wall
 
+from texgen.files.writing import write_picture
 from texgen.textures.maps.normals import surface_normals
 
 TILE = as_bytes(np.dstack([clouds((128, 128))] * 3))
@@ -102,3 +105,10 @@ def test_the_preview_is_three_by_three_and_never_the_picture_itself(cli):
     cli("check", save("a.png", gravel()), "--preview", "p.png")
     assert np.array_equal(load("p.png"), np.tile(gravel(), (3, 3, 1)))
     assert "is an input" in cli("check", "a.png", "--preview", "a.png").error[0]
+
+
+def test_the_program_ends_quietly_after_a_deep_picture():
+    write_picture(Path("deep.png"), gravel(128).astype(np.uint16) * 257)
+    done = subprocess.run([sys.executable, "-m", "texgen", "maps", "deep.png"], capture_output=True)
+    assert done.returncode == 0
+    assert [line for line in done.stderr.splitlines() if not line.endswith(b"%")] == []

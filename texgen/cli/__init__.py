@@ -18,7 +18,8 @@ def start() -> None:
     # Spares the collector from sweeping all that the libraries import, now and at exit.
     gc.freeze()
     status = main()
-    gc.freeze()
+    if "OpenImageIO" not in sys.modules:  # it would report whatever is not swept as a leak
+        gc.freeze()
     sys.exit(status)
 
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +23,18 @@ from ..sheets.slicing import cut_sheet
 from ..sprites.painting.painter import Painter
 
 
+@dataclass(frozen=True)
+class _Part(Progress):
+    """Of work that is the `share` of the `whole` that follows `start`."""
+
+    whole: Progress
+    start: float
+    share: float
+
+    def advance(self, label: str, share: float) -> None:
+        self.whole.advance(label, self.start + self.share * share)
+
+
 class Easel:
     """Paints frames, and gathers the `writers` of their files in the folder `out`."""
 
@@ -36,12 +48,14 @@ class Easel:
         """Each file under its own name. A sheet stays a sheet, and an animation one."""
         files = [(each.label, file) for each in folders for file in each.files]
         for done, (label, file) in enumerate(files):
-            self._progress.advance("Painting", done / len(files))
             if file.suffix.lower() in SUFFIXES:
                 raise TexgenError(f"{file}: name the sheet's picture, or give a --format")
             sprites = read_frames(file, file.stem, file.stem)[0]
             target = painted_name(self._out / label / file.name)
-            frames = [self._painted(f, target.with_name(f.name), file) for f in sprites.frames]
+            frames, each_share = [], 1 / (len(files) * len(sprites.frames))
+            for number, frame in enumerate(sprites.frames):
+                part = _Part(self._progress, done / len(files) + number * each_share, each_share)
+                frames.append(self._painted(frame, target.with_name(frame.name), file, part))
             played = next(iter(sprites.animations), None)
             self._add({target: partial(write_frames, frames=frames, played=played)}, file)
         for each in folders:
@@ -60,8 +74,10 @@ class Easel:
         for frame, stem in zip(
             sprites.frames, file_stems(f.name for f in sprites.frames), strict=True
         ):
-            self._progress.advance("Painting", self.count / len(sprites.frames))
-            painted = replace(frame, pixels=self._painted(frame, self._out / stem, frame.name))
+            part = _Part(self._progress, self.count / len(sprites.frames), 1 / len(sprites.frames))
+            painted = replace(
+                frame, pixels=self._painted(frame, self._out / stem, frame.name, part)
+            )
             if cell or self._painter.is_sheet(at_depth(frame.pixels, 8)):
                 strips.append(_sliced(painted, cell))
             else:
@@ -74,14 +90,14 @@ class Easel:
         self._add(writers, "the sheet")
         return list(writers)
 
-    def _painted(self, frame: Frame, stem: Path, source: object) -> Pixels:
+    def _painted(self, frame: Frame, stem: Path, source: object, progress: Progress) -> Pixels:
         self.count += 1
         self._pixels += frame.pixels.size // 4 * (5 if self._layers else 1)
         check_amount(source, self.count, self._pixels)
         lines = at_depth(frame.pixels, 8)
         if self._painter.looks_painted(lines):
             raise TexgenError(f"{source}: this is painted already; give its line art")
-        painting = self._painter.paint(lines)
+        painting = self._painter.paint(lines, progress)
         if self._layers:
             self._add(layer_writers(painting, stem), source)
         return painting.frame

@@ -131,8 +131,8 @@ def _laid(here: Value, there: Value, paper: Value, keys: Keys) -> Value:
             (3, there % width - here % across, width),
         )
     )
-    starts: Value = (rows + np.arange(count)[:, None] * height) * width
-    return (starts.unsqueeze(2) + columns.unsqueeze(1)).reshape(count, -1)
+    starts = (rows + np.arange(count)[:, None] * height) * width
+    return op("Add", starts.unsqueeze(2), columns.unsqueeze(1)).reshape(count, -1)
 
 
 def _bordered(plane: Value) -> Value:

@@ -13,6 +13,7 @@ FAINTEST = 24  # of 255, for the strongest line on a page
 WHITE = 235  # of 255; on a transparent layer with dark lines, anything paler is a backing
 OUTLINED = 0.5  # share of the silhouette's edge that must have the lines' colours
 THIN = 0.3  # the most of a line colour's pixels that may lie deep inside it
+CROWDED = 0.7  # share of a page that is more than lines can cover
 EDGE = 48  # of 255: a larger step between neighbours is an edge, and a smaller one shading
 
 
@@ -56,8 +57,8 @@ def line_layer(pixels: Pixels, cover: Plane) -> Pixels:
 def is_line_art(pixels: Pixels) -> bool:
     """Whether it is mostly paper and thin strokes, and not areas of colour."""
     ink = coverage(pixels) >= 0.5
-    if not ink.any():
-        return True
+    if not 0 < ink.mean() < CROWDED:
+        return not ink.any()
     rows, columns = np.nonzero(ink)
     width = max(3, min(int(np.ptp(rows)), int(np.ptp(columns)), 400) // 12)
     deep = ndimage.minimum_filter(ink, width)

@@ -8,6 +8,7 @@ from ...material import Image, Mask, Pixels, Plane, to_float
 from ...models.description import PaintDescription
 from ...models.model import Model
 from ...pixel_grid import enlarged, pixel_size
+from ...progress import SILENT, Progress
 from . import cleaning
 from .character import BARE, LINE
 from .figures import figures, shrunk_lines, spread, windows
@@ -26,27 +27,29 @@ class Painter:
     def __init__(self, model: Model) -> None:
         self.character, self._session = model.described(PaintDescription).character, model.session
 
-    def paint(self, pixels: Pixels) -> Painting:
+    def paint(self, pixels: Pixels, progress: Progress = SILENT) -> Painting:
         """(h, w, 4) uint8: a frame's or a sheet's lines, on transparency or on paper."""
         character = self.character
         lines = line_layer(pixels, coverage(pixels)) if character.channels == 1 else pixels
         if not character.paints:
             edge = MARGIN * character.is_cut_out
             small = np.pad(smooth_input(lines, character), ((edge, edge), (edge, edge), (0, 0)))
-            planes = self._planes(small)[0][:, edge : -edge or None, edge : -edge or None]
+            planes = self._planes(small, progress)[0][:, edge : -edge or None, edge : -edge or None]
             full = [_stretched(plane, character.shrink, lines.shape) for plane in planes]
             return smooth_painting(character, lines, np.dstack(full))
         ink = crisp(to_float(lines[..., 3]))
-        return flat_painting(character, lines, *self.paints(ink))
+        return flat_painting(character, lines, *self._paints(ink, progress))
 
-    def paints(self, ink: Mask) -> tuple[Pixels, Plane]:
+    def _paints(self, ink: Mask, progress: Progress) -> tuple[Pixels, Plane]:
         """For art with a palette: each pixel's paint, and its chance."""
         character, zoom = self.character, self._zoom(ink)
         margin = (REACH if character.spills else MARGIN) * zoom * character.shrink
         # With the whole margin there, a figure is painted alike however close its canvas is.
         paper = np.pad(ink, margin)
         paints, sureness = np.zeros(paper.shape, np.uint8), np.ones(paper.shape, np.float32)
-        for box, own in figures(paper, character.ink * zoom**2, margin):
+        found = figures(paper, character.ink * zoom**2, margin)
+        for done, (box, own) in enumerate(found):
+            progress.advance("Painting", done / len(found))
             chosen, chance = self._figure((paper[box] & own)[::zoom, ::zoom])
             paints[box][own] = enlarged(chosen, zoom)[own]
             sureness[box][own] = enlarged(chance, zoom)[own]
@@ -90,11 +93,12 @@ class Painter:
             paints, sureness = _at_full_size(paints, sureness, ink, step)
         return cleaning.within_figure(paints, sureness, self.character.spills), sureness
 
-    def _planes(self, lines: Pixels) -> tuple[Image, float]:
+    def _planes(self, lines: Pixels, progress: Progress = SILENT) -> tuple[Image, float]:
         """(h, w, channels) -> what the graph gives: (planes, h, w), and the fit."""
         session, count = self._session, self.character.planes
         planes, fits = np.zeros((count, *lines.shape[:2]), np.float32), []
         for box, part in windows(lines.shape, WINDOW, OVERLAP):
+            progress.advance("Painting", box[0].start / len(lines))
             window = np.ascontiguousarray(lines[box].transpose(2, 0, 1), np.float32)
             found = session.run(lines=window)
             if [each.shape for each in found] != [(count, *window.shape[1:]), ()]:
