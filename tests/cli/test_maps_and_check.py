@@ -108,7 +108,7 @@ def test_the_preview_is_three_by_three_and_never_the_picture_itself(cli):
 
 
 def test_the_program_ends_quietly_after_a_deep_picture():
-    write_picture(Path("deep.png"), gravel(128).astype(np.uint16) * 257)
+    write_picture(Path("deep.png"), TILE.astype(np.uint16) * 257)
     done = subprocess.run([sys.executable, "-m", "texgen", "maps", "deep.png"], capture_output=True)
     assert done.returncode == 0
     assert [line for line in done.stderr.splitlines() if not line.endswith(b"%")] == []
