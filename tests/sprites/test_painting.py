@@ -126,6 +126,12 @@ def test_a_doubtful_speck_goes_and_a_sure_glint_stays():
 def test_paint_beyond_the_lines_stays_only_as_the_artists_habit(spills, sureness, stays):
     paints = np.zeros((20, 20), np.uint8)
     paints[2:9, 2:9], paints[3:8, 3:8] = LINE, 2
-    paints[4:7, 9:14], paints[15:18, 15:18] = 3, 4  # a flame on the figure, and a blot off it
+    paints[4:7, 9:12], paints[15:18, 15:18] = 3, 4  # a flame on the figure, and a blot off it
     kept = cleaning.within_figure(paints, np.full((20, 20), sureness, "f"), bool(spills))
     assert np.unique(kept).tolist() == [0, LINE, 2] + [3] * stays
+
+
+def test_a_doubtful_sweep_that_barely_touches_the_lines_is_not_painted():
+    paints = np.zeros((40, 40), np.uint8)
+    paints[2:9, 2:9], paints[3:8, 3:8], paints[7:30, 9:30] = LINE, 2, 3
+    assert 3 not in cleaning.within_figure(paints, np.full((40, 40), 0.6, "f"), True)

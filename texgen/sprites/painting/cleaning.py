@@ -8,6 +8,7 @@ from .character import BARE, LINE
 
 SURE = 0.8  # a lone pixel or an unlined part that is this likely is the artist's habit, and stays
 WALLED = 1.5  # line for each pixel of open air around an area, past which its outline has a gap
+ATTACHED = 0.2  # the same, below which paint is an effect that the lines do not ask for
 NOOK = 24  # pixels; a smaller area that is open to the air may as well lie between two legs
 _SIDES = ndimage.generate_binary_structure(2, 1)
 
@@ -41,7 +42,8 @@ def within_figure(paints: Pixels, sureness: Plane, spills: bool) -> Pixels:
     is_sure = total(sureness) >= SURE * areas
     is_large = areas > NOOK
     if spills:
-        stays = is_walled | np.where(walls > 0, is_sure | is_large, is_sure & is_large)
+        is_attached = walls > ATTACHED * gaps
+        stays = is_walled | np.where(is_attached, is_sure | is_large, is_sure & is_large)
     else:
         stays = is_walled & (is_sure | is_large)
     stays[0] = True
