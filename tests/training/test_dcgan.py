@@ -161,14 +161,6 @@ def test_any_damage_to_a_description_is_refused_or_harmless(sprite_model, value)
             assert len(about.learned.art.rgb()) == len(about.learned.art.palette)
 
 
-@pytest.mark.skipif(not choose_hardware().is_gpu, reason="needs a CUDA or MPS device")
-def test_a_gpu_trains_with_its_own_preset(cli):
-    save_frames(armoury(), "art")
-    facts = json.loads(cli("train", "dcgan", "art", "--steps", 60, "--json").out)
-    assert facts["training"]["device"] != "cpu"
-    assert facts["training"]["preset"]["batch"] == 64
-
-
 def test_only_a_class_that_faces_both_ways_is_learned_mirrored(cli):
     turned = {f"turned/{i}x": sword(i)[:, :: (-1) ** i] for i in range(30)}
     save_frames(turned | {f"fixed/{i}x": sword(i) for i in range(30, 50)}, "art")

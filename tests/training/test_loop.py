@@ -114,10 +114,3 @@ def test_a_damaged_checkpoint_is_refused_and_never_unpickled(cli, gravel_model, 
 def test_mixed_precision_is_used_only_where_it_is_native(monkeypatch, abilities, mixed):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: abilities)
     assert choose_hardware("cpu").bfloat16 == mixed
-
-
-@pytest.mark.skipif(not choose_hardware().is_gpu, reason="needs a CUDA or MPS device")
-def test_a_gpu_trains_with_its_own_preset(cli):
-    facts = json.loads(cli("train", "sgan", save("a.png", wall()), "--steps", 5, "--json").out)
-    assert facts["training"]["device"] != "cpu"
-    assert facts["training"]["preset"]["batch"] == 32

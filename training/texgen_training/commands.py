@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -13,25 +14,25 @@ from texgen.jobs.train import TrainOptions, run_folder
 from texgen.jobs.train_dcgan import DcganOptions
 from texgen.jobs.train_pix2pix import Pix2PixOptions
 from texgen.jobs.train_sgan import SganOptions
-from texgen.progress import Progress
+from texgen.progress import SILENT, Progress
 from texgen.seeds import seed_or_new
 from texgen.sprites.painting.key_frames import KeyFrames
 from texgen.sprites.sets import SpriteSet
 
-from . import checkpoint
+from . import checkpoint, handover, team
 from .dcgan import start as dcgan
 from .dcgan.learner import Dcgan
 from .features import RESNET
 from .hardware import Hardware, choose_hardware
-from .loop import interruption, run_files, train
+from .loop import assist, interruption, run_files, train
 from .pix2pix import start as pix2pix
 from .pix2pix.learner import Pix2Pix
-from .run import Budget, Learner, Run
+from .run import Budget, Judged, Learner, Run
 from .sgan import start as sgan
 from .sgan.learner import Sgan
 from .style.tiler import StyleTiler
 
-__all__ = ["StyleTiler", "export", "train_dcgan", "train_pix2pix", "train_sgan"]
+__all__ = ["StyleTiler", "export", "follow", "train_dcgan", "train_pix2pix", "train_sgan"]
 
 KINDS: dict[str, Callable[..., Learner]] = {k.kind: k.restore for k in (Sgan, Dcgan, Pix2Pix)}
 
@@ -53,8 +54,7 @@ def train_sgan(
         lambda saved: sgan.clashes(options, saved.settings),
         progress,
     )
-    learner.prepare(RESNET.find(options.features, progress), progress)
-    return _train(learner, run, target, progress)
+    return _train(learner, run, target, progress, options.features)
 
 
 def train_dcgan(
@@ -75,8 +75,7 @@ def train_dcgan(
         progress,
     )
     dcgan.show_data(learner, folder, progress)
-    learner.prepare(RESNET.find(options.features, progress), progress)
-    return _train(learner, run, target, progress)
+    return _train(learner, run, target, progress, options.features)
 
 
 def train_pix2pix(
@@ -125,22 +124,42 @@ def _begin(
         raise TexgenError("the saved run learned from other pictures; name those, or drop --resume")
     run.budget = asked or run.budget
     progress.note(f"Resuming after {run.steps} steps and {run.seconds / 60:.1f} minutes.")
-    if run.budget.spent(run.steps, run.seconds) >= 1:
+    if run.is_over():
         progress.note("That is the whole budget; a larger --minutes or --steps trains further.")
     return saved, run
 
 
-def _train(learner: Learner, run: Run, target: Path, progress: Progress) -> bool:
+def _train(
+    learner: Learner, run: Run, target: Path, progress: Progress, features: Path | None = None
+) -> bool:
     folder, hardware = run_folder(target), learner.hardware
+    _prepare(learner, features, progress)
     for path in run_files(folder):
         check_writable(path)
     run.device = hardware.device.type
     precision = "mixed precision" if hardware.bfloat16 else "full precision"
-    progress.note(f"Training on {run.device}, {precision}, seed {run.seed}. Watch it in {folder}.")
+    where = run.device + f" in {team.size()} processes" * (team.size() > 1)
+    progress.note(f"Training on {where}, {precision}, seed {run.seed}. Watch it in {folder}.")
     with interruption() as interrupted:
+        handover.send(learner, run, features)
         train(learner, run, folder, progress, interrupted)
         _export(learner, run, target, progress)
-    return bool(interrupted)
+    return bool(interrupted) or not run.is_over()
+
+
+def follow(handed: handover.Handover) -> None:
+    """A run's part on a rank other than 0."""
+    saved = handed.checkpoint
+    hardware = replace(choose_hardware(handed.device), bfloat16=handed.bfloat16)
+    with interruption() as interrupted:
+        learner = KINDS[saved.kind](saved.facts["learner"], saved.under("learner"), hardware)
+        _prepare(learner, handed.features, SILENT)
+        assist(learner, Run.restore(saved), interrupted)
+
+
+def _prepare(learner: Learner, features: Path | None, progress: Progress) -> None:
+    if isinstance(learner, Judged):
+        learner.prepare(RESNET.find(features, progress), progress)
 
 
 def export(source: Path, output: Path | None, progress: Progress) -> Path:

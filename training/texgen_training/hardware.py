@@ -7,6 +7,8 @@ import torch
 
 from texgen.errors import TexgenError
 
+from . import team
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -24,6 +26,7 @@ class Hardware:
 def choose_hardware(name: str = "auto") -> Hardware:
     """`name` is "auto", "cpu", "cuda" or "mps". bfloat16 is only quick where it is native."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
+    present["mps"] &= team.size() == 1  # it cannot share gradients
     if name == "auto":
         name = next(kind for kind, there in present.items() if there)
     if not present[name]:

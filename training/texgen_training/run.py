@@ -1,13 +1,15 @@
 """A training run: what a network must offer the loop, and what the loop remembers of it."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar, Protocol
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor
 
 from texgen.material import Pixels
 from texgen.plain import from_plain
+from texgen.progress import Progress
 
 from .checkpoint import Checkpoint, prefixed
 from .hardware import Hardware
@@ -36,6 +38,14 @@ class Learner(Protocol):
         """The checked model file."""
 
 
+@runtime_checkable
+class Judged(Protocol):
+    """A learner that a pretrained network judges."""
+
+    def prepare(self, features: Path, progress: Progress) -> None:
+        """Load that network. Stepping needs it; exporting does not."""
+
+
 @dataclass(frozen=True)
 class Budget:
     """For the whole run, across resumes. It ends at whichever comes first."""
@@ -60,6 +70,9 @@ class Run:
     device: str = "cpu"
     losses: dict[str, list[float]] = field(default_factory=dict)
     frames: dict[int, bytes] = field(default_factory=dict)
+
+    def is_over(self) -> bool:
+        return self.budget.spent(self.steps, self.seconds) >= 1
 
     def facts(self) -> dict[str, Any]:
         """What a model records of it."""

@@ -16,6 +16,7 @@ from texgen.sprites.drawer import Learned
 from texgen.sprites.previews import contact_sheet
 from texgen_export.dcgan import as_pixels, as_shown, export_dcgan
 
+from .. import team
 from ..checkpoint import Part, prefixed, restore, state_of, under
 from ..features import Features
 from ..hardware import Hardware
@@ -84,9 +85,6 @@ class Dcgan:
         self.average = copy.deepcopy(self.generator).requires_grad_(False)
         self.best = copy.deepcopy(self.average)
         self.best_critic = copy.deepcopy(self.critic).requires_grad_(False)
-        self._start_optimisers()
-
-    def _start_optimisers(self) -> None:
         self._optimisers = Optimisers(self.generator, self.critic, self.places[0], self.hardware)
 
     def prepare(self, features: Path, progress: Progress) -> None:
@@ -180,17 +178,18 @@ class Dcgan:
         with self.hardware.autocast():
             drawn = as_shown(network(*self._fixed_noise(REVIEWED)), self._is_smooth)
             verdict = self._reviewer.verdict(drawn)
+        distance, is_collapsed = team.leaders(verdict.distance, verdict.is_collapsed)
         record.due = max(steps + REVIEW_STEPS, round(steps * REVIEW_GROWTH))
-        record.distance = verdict.distance
-        if verdict.is_collapsed:
+        record.distance = distance
+        if is_collapsed:
             record.collapses += record.best is not None
             if record.collapses >= PATIENCE:
                 self._go_back()
-        elif steps > 1 and verdict.distance <= NEAR_TIE * (record.least or math.inf):
-            record.least, record.best = min(record.least or math.inf, verdict.distance), steps
+        elif steps > 1 and distance <= NEAR_TIE * (record.least or math.inf):
+            record.least, record.best = min(record.least or math.inf, distance), steps
             self.best.load_state_dict(network.state_dict())
             self.best_critic.load_state_dict(self.critic.state_dict())
-        record.collapses *= verdict.is_collapsed
+        record.collapses *= bool(is_collapsed)
 
     def _go_back(self) -> None:
         self._progress.note(
@@ -199,7 +198,7 @@ class Dcgan:
         for network in (self.generator, self.average):
             network.load_state_dict(self.best.state_dict())
         self.critic.load_state_dict(self.best_critic.state_dict())
-        self._start_optimisers()
+        self._optimisers.restart()
         self.record.collapses = 0
 
     def is_sound(self) -> bool:

@@ -7,6 +7,7 @@ from torch.optim import Adam, Optimizer
 
 from ..hardware import Hardware
 from ..muon import Muon
+from ..team import Gradients
 from .networks import Discriminator, Generator
 
 STEADY_STEPS = 4000  # at the full rates; they then fall as 1 / √steps
@@ -35,6 +36,14 @@ class Optimisers:
             "critic_adam": Adam([_at(CRITIC_RATE, critic_rest)], betas=(0.0, 0.99), fused=True),
             "critic_muon": Muon([_at(KERNEL_RATE, critic_kernels)], 0.5, hardware.bfloat16),
         }
+        self._gradients = {
+            "generator": Gradients([*generator.parameters(), places]),
+            "critic": Gradients(critic.parameters()),
+        }
+
+    def restart(self) -> None:
+        for optimiser in self.each.values():
+            optimiser.state.clear()
 
     def pace(self, step: int) -> None:
         for optimiser in self.each.values():
@@ -46,7 +55,7 @@ class Optimisers:
         optimisers = [self.each[f"{network}_{kind}"] for kind in ("adam", "muon")]
         for optimiser in optimisers:
             optimiser.zero_grad()
-        loss.backward()
+        self._gradients[network].backward(loss)
         for optimiser in optimisers:
             optimiser.step()
 

@@ -20,6 +20,7 @@ from texgen_export.pix2pix import export_pix2pix
 from ..checkpoint import Part, prefixed, restore, state_of, under
 from ..hardware import Hardware
 from ..muon import Muon
+from ..team import Gradients
 from . import data, review
 from .networks import UNet, patch_critic
 from .presets import Preset
@@ -66,6 +67,8 @@ class Pix2Pix:
             "adam": Adam(rest, betas=(0.9, 0.99), fused=True),
             "critic_adam": Adam(self.critic.parameters(), CRITIC_RATE, (0.5, 0.99), fused=True),
         }
+        self._generator_gradients = Gradients(self.generator.parameters())
+        self._critic_gradients = Gradients(self.critic.parameters())
 
     @cached_property
     def _batches(self) -> data.Batches:
@@ -76,8 +79,9 @@ class Pix2Pix:
         return self._batches.typical()
 
     def step(self, number: int) -> dict[str, float]:
-        planes, paint = (each.to(self.hardware.device) for each in self._batches.batch(number))
+        planes, paint = self._batches.batch(number)
         planes = planes if self.hardware.bfloat16 else planes.float()
+        planes, paint = planes.to(self.hardware.device), paint.to(self.hardware.device)
         with self.hardware.autocast():
             drawn = self.generator(planes)
         losses = {"paint": (_choice_loss if self._is_flat else _colour_loss)(drawn.float(), paint)}
@@ -95,7 +99,7 @@ class Pix2Pix:
     def _step_generator(self, drawn: Tensor, pull: Tensor, number: int) -> None:
         pace = min(1, (number + 1) / WARM_STEPS, (STEADY_STEPS / (number + 1)) ** 0.5)
         self.generator.zero_grad()
-        drawn.backward(pull)
+        self._generator_gradients.backward((drawn * pull).sum())
         for name, rate in (("muon", KERNEL_RATE), ("adam", OTHER_RATE)):
             self._optimisers[name].param_groups[0]["lr"] = rate * pace
             self._optimisers[name].step()
@@ -106,7 +110,7 @@ class Pix2Pix:
         true, false = self._verdicts(torch.cat([real, fake])).chunk(2)
         loss = (functional.softplus(-true) + functional.softplus(false)).mean()
         self.critic.zero_grad()
-        loss.backward()
+        self._critic_gradients.backward(loss)
         self._optimisers["critic_adam"].step()
         return loss
 
@@ -139,7 +143,7 @@ class Pix2Pix:
         for layer in network.modules():
             if isinstance(layer, nn.BatchNorm2d):
                 layer.momentum = 1.0
-        network(self._typical.to(self.hardware.device).float())
+        network(self._typical.float().to(self.hardware.device))
         return network.eval()
 
     def preview(self) -> Pixels:

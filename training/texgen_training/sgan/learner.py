@@ -24,6 +24,7 @@ from texgen_export.sgan import export_sgan, whole_cycles
 from ..checkpoint import Part, prefixed, restore, state_of, under
 from ..features import Features
 from ..hardware import Hardware
+from ..team import Gradients
 from .data import Crops
 from .losses import Statistics
 from .networks import Generator, discriminator
@@ -71,6 +72,8 @@ class Sgan:
             torch.optim.Adam(network.parameters(), betas=(0.5, 0.99), fused=True)
             for network in (self.generator, self.critic)
         )
+        self._generator_gradients = Gradients(self.generator.parameters())
+        self._critic_gradients = Gradients(self.critic.parameters())
 
     def prepare(self, features: Path, progress: Progress) -> None:
         eye = Features(features, self.hardware.device)
@@ -100,7 +103,9 @@ class Sgan:
             }
             if beat is not None:
                 losses["pattern"] = self.statistics.pattern_loss(image, beat)
-        _descend(self.generator_adam, torch.stack(list(losses.values())).sum())
+        _descend(
+            self.generator_adam, self._generator_gradients, torch.stack(list(losses.values())).sum()
+        )
         return fake.detach(), losses
 
     def _step_critic(self, fake: Tensor) -> Tensor:
@@ -109,7 +114,7 @@ class Sgan:
         with self.hardware.autocast():
             on_real, on_fake = self.critic(torch.cat([real, fake])).float().chunk(2)
         hinge: Tensor = (1 - on_real).relu().mean() + (1 + on_fake).relu().mean()
-        _descend(self.critic_adam, hinge)
+        _descend(self.critic_adam, self._critic_gradients, hinge)
         return hinge
 
     def _places(self, count: int, random: torch.Generator) -> list[Tensor]:
@@ -196,7 +201,7 @@ def _with_beat(image: Tensor, beat: Tensor | None) -> Tensor:
     return both.contiguous(memory_format=torch.channels_last)
 
 
-def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+def _descend(optimiser: torch.optim.Optimizer, gradients: Gradients, loss: Tensor) -> None:
     optimiser.zero_grad()
-    loss.backward()
+    gradients.backward(loss)
     optimiser.step()

@@ -1,0 +1,34 @@
+"""Run under torchrun: train with each line of arguments, and note what this rank saw and has."""
+
+import hashlib
+import json
+import os
+import sys
+from pathlib import Path
+
+from texgen_training import commands, team
+from texgen_training.__main__ import take_part
+
+
+def watched(kind, seen):
+    step = kind.step
+
+    def watching(learner, number):
+        losses = step(learner, number)
+        weights = [p for net in (learner.generator, learner.critic) for p in net.parameters()]
+        digest = hashlib.sha256(b"".join(p.detach().cpu().numpy().tobytes() for p in weights))
+        seen.setdefault(kind.kind, []).append({"losses": losses, "weights": digest.hexdigest()})
+        return losses
+
+    return watching
+
+
+if __name__ == "__main__":
+    seen = {}
+    for kind in (commands.Sgan, commands.Dcgan, commands.Pix2Pix):
+        kind.step = watched(kind, seen)
+    with team.joined():
+        if rank := team.rank():  # as on another machine, which has none of the files
+            os.chdir(f"rank{rank}")
+        statuses = [take_part(line.split()) for line in sys.argv[1:]]
+    Path("seen.json").write_text(json.dumps({"statuses": statuses, **seen}))
