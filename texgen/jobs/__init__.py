@@ -11,9 +11,11 @@ from . import (
     check,
     export,
     maps,
+    material,
     models,
     pack,
     paint,
+    renders,
     slice,
     sprites,
     tile,
@@ -44,13 +46,18 @@ JOBS = {
 JOBS["batch"] = Job(
     batch.BatchOptions, partial(batch.run, {name: job for name, job in JOBS.items() if job.inputs})
 )
+# Jobs with no command: their options are too nested to type.
+_FOR_PROGRAMS = {
+    "material": Job(material.MaterialOptions, material.run),
+    "renders": Job(renders.RendersOptions, renders.run),
+}
 
 
 def run_job(name: str, options: Mapping[str, object], progress: Progress = SILENT) -> Result:
-    if name not in JOBS:
+    if not (job := JOBS.get(name) or _FOR_PROGRAMS.get(name)):
         raise UsageError(f"no job is called {name!r}; try {', '.join(JOBS)}")
     try:
-        checked: object = from_plain(JOBS[name].options, dict(options))
+        checked: object = from_plain(job.options, dict(options))
     except ValueError as error:
         raise UsageError(f"{name}: {error}") from error
-    return JOBS[name].run(checked, progress)
+    return job.run(checked, progress)

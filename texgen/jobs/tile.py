@@ -113,6 +113,7 @@ def _write(
     }
     facts |= {"files": [str(target) for target in targets], "width": width, "height": height}
     facts |= {"seed": seed, "device": device, **source.facts}
+    facts["scale"] = getattr(source.tiler, "scale", 1.0)  # the tile's pixels for one of a photo's
     wrote = ", ".join(str(path) for path in sets[0].paths if path.suffix != ".meta")
     lines = [*source.lines, f"Wrote {wrote}: {width}x{height}, seed {seed}, on {device}."]
     if variants:

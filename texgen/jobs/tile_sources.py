@@ -78,7 +78,8 @@ def open_photo(
         progress.note(f"The mask leaves out {1 - photo.mask().mean():.0%} of {files.color.name}.")
     with _naming(files.color):
         tiler = _photo_tiler(photo, options, not (options.keep_lighting or role), progress)
-    is_float, facts = depth_of(photo.maps["color"]) == 32, {"photo": str(files.color)}
+    is_float = depth_of(photo.maps["color"]) == 32
+    facts = {"photo": str(files.color), "photo_size": list(photo.shape[::-1])}
     name = f"{files.name}_tile"
     return Source(name, inputs, tiler, list(photo.maps), is_float, facts, [], is_grey(files.color))
 

@@ -9,7 +9,7 @@ from ..material import Floats, Mask, Material, Shape
 from .closing import close
 from .pattern import Pattern
 from .periods import Periods, exact_side, periods
-from .resampling import resize_material, wrapping
+from .resampling import wrapping
 
 LEAST_KEPT = 0.55  # of a side; little enough to hold whole repeats of the largest pattern
 MOST_STRETCH = 0.05  # between the axes, and in enlargement
@@ -33,7 +33,7 @@ def crop_native(photo: Material, pattern: Pattern, wrap: str, random: Generator)
 def crop_to(
     photo: Material, shape: Shape, pattern: Pattern, wrap: str, random: Generator, shrinks: bool
 ) -> Material | None:
-    """A tile of `shape`; None if the photo is too small, or its courses would not come out whole.
+    """A tile to resize to `shape`; None if the photo is too small, or its courses would break.
 
     If it `shrinks`, as much of the photo is used as can be. Otherwise its scale is kept.
     """
@@ -61,7 +61,7 @@ def crop_to(
     cycles = pattern.even_waves[:1] * sides * wrapping(wrap)
     if np.isinf(best[0]) or np.abs(cycles - cycles.round()).max(initial=0) > MOST_MISFIT:
         return None
-    return resize_material(_closed(photo, sides, wrap), shape, wrap)
+    return _closed(photo, sides, wrap)
 
 
 def clear_part(usable: Mask) -> tuple[slice, slice]:

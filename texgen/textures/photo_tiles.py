@@ -33,6 +33,7 @@ class PhotoTiler:
 
     size: a side, (width, height), "native", or None for a power of two near the photo's.
     scale: the tile's pixels for one of the photo's. None shrinks a photo that is too large.
+    After `tile`, the attribute `scale` is what that came to.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class PhotoTiler:
             scale = min(1.0, OVERSAMPLING * max(np.divide(self._shape, _extent(photo))))
             scale = max(scale, min(1.0, 4 * SMALLEST_SIDE / min(_extent(photo))))
         progress.advance("Preparing", 0.0)
+        self.scale = self._first_scale = float(scale or 1.0)
         self._tidied = tidy([_scaled(photo, scale or 1.0)], relight, progress)
         check_room(self._tidied.photos[0])
 
@@ -70,8 +72,11 @@ class PhotoTiler:
         check_request(1, 1, seed)
         random = np.random.default_rng(seed)
         self._progress.advance("Joining the edges", 0.0)
-        if tile := self._whole() or self._cropped(self._shape, random):
-            return slid(tile, self._wrap, random)
+        wrap = True if (whole := self._whole()) else self._wrap
+        if tile := whole or self._cropped(self._shape, random):
+            shape = self._shape or tile.shape
+            self.scale = self._first_scale * shape[1] / tile.shape[1]
+            return slid(resize_material(tile, shape, wrap), self._wrap, random)
         return self._grown(self._shape, random) if self._shape else self._refilled(random)
 
     def other(self, first: Material, seed: int, number: int) -> Material:
@@ -91,7 +96,7 @@ class PhotoTiler:
         if not (tiles and fits):
             return None
         self._progress.note("It tiles already, so it is kept whole; a seed only slides it.")
-        return resize_material(photo, self._shape or photo.shape, wrap=True)
+        return photo
 
     def _cropped(self, shape: Shape | None, random: Generator) -> Material | None:
         (photo,), _, pattern = self._tidied
@@ -122,7 +127,9 @@ class PhotoTiler:
             found = find_pattern([closed.maps["color"]], [True])
             if len(found.waves) >= len(pattern.waves):
                 photo, tiling, pattern = closed, [True], found
+        self.scale = self._first_scale
         if scale < 1 - MOST_STRETCH:
+            self.scale *= float(scale)
             smaller = resize_material(photo, _times(photo.shape, scale), tiling[0])
             pattern = replace(pattern, waves=pattern.waves * photo.shape / smaller.shape)
             photo = smaller

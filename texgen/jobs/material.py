@@ -1,0 +1,70 @@
+"""Write finished maps for an engine, as they are. The Blender add-on's Export Maps."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import TexgenError, UsageError
+from ..files.material_files import MaterialFiles
+from ..files.materials import MaterialFormat
+from ..files.outputs import all_whole, free_name
+from ..files.reading import read_picture
+from ..files.writing import is_picture_name
+from ..material import MAPS, Material, depth_of
+from ..progress import Progress
+from ..sheets.naming import file_stems
+from ..textures.maps.derive import DERIVED, derive_maps
+from ..textures.resampling import resize
+from ..version import __version__
+from .options import Result
+
+
+@dataclass(frozen=True)
+class MaterialOptions:
+    """maps: name -> file, with OpenGL normals; any that are missing are derived. output: a folder.
+
+    Without `replace`, a name that is taken gets a number.
+    """
+
+    maps: dict[str, Path]
+    name: str
+    output: Path
+    format: MaterialFormat | None = None
+    directx: bool = False
+    replace: bool = False
+
+
+def run(options: MaterialOptions, progress: Progress) -> Result:
+    if "color" not in options.maps or options.maps.keys() - MAPS.keys():
+        raise UsageError(f"a material has a color map, and may have {', '.join(list(MAPS)[1:])}")
+    progress.advance("Reading", 0.0)
+    tile = _read(options.maps)
+    if derived := [name for name in DERIVED if name not in tile.maps]:
+        tile = derive_maps(tile, progress=progress)
+    typed = Path(options.name)
+    (stem,) = file_stems([typed.stem if is_picture_name(typed) else options.name])
+    first = options.output / f"{stem}{'.exr' if depth_of(tile.maps['color']) == 32 else '.png'}"
+
+    def plan(color: Path) -> MaterialFiles:
+        return MaterialFiles.at(color, tile.maps, options.format)
+
+    with ExitStack() as stack:
+        if not options.replace:
+            first = stack.enter_context(free_name(first, lambda name: plan(name).paths))
+        files = plan(first)
+        drafts = stack.enter_context(all_whole(files.paths, options.maps.values()))
+        progress.advance("Writing", 0.0)
+        files.write(drafts, tile, {"Software": f"texgen {__version__}"}, derived, options.directx)
+    facts = {"output": str(first), "files": [str(path) for path in files.paths]}
+    return Result(facts, [f"Wrote {first} and its maps."])
+
+
+def _read(paths: dict[str, Path]) -> Material:
+    color = read_picture(paths["color"]).rgb
+    maps, (height, width) = {"color": color}, color.shape[:2]
+    for name in (name for name in list(MAPS)[1:] if name in paths):
+        pixels = read_picture(paths[name], is_data=True).rgb[..., : MAPS[name]]
+        if pixels.shape[0] * width != pixels.shape[1] * height:
+            raise TexgenError(f"the {name} map is not the shape of the colour map")
+        maps[name] = resize(pixels, (height, width), wrap=True)
+    return Material(maps)

@@ -1,0 +1,160 @@
+"""Frames that a 3D program rendered, into a sheet for each subject. The Blender add-on's job."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import TexgenError, UsageError
+from ..files.animated import numbered, rgba
+from ..files.frame_folders import folder_writers
+from ..files.outputs import Writers, check_writable, free_name, write_all
+from ..files.palettes import read_palette
+from ..files.reading import read_picture
+from ..files.render_passes import read_normal_pass
+from ..files.sheet_files import sheet_writers
+from ..material import at_depth
+from ..progress import Progress
+from ..sheets.engines import SheetFormat
+from ..sheets.frames import Animation, Frame, Sprites
+from ..sheets.naming import file_stems, merged
+from ..sheets.packing import USUAL_PAGE, Packing, pack_sheet
+from ..sheets.sheet import Sheet
+from .options import Result, listed
+from .pack import check_sheet_options
+
+
+@dataclass(frozen=True)
+class Take:
+    """An action from one direction. view: (3, 3), whose rows are the camera's right, up and back
+    in the world. normals: for each frame, an EXR with a Normal pass in world space; or none.
+    """
+
+    name: str
+    frames: list[Path]
+    normals: list[Path]
+    view: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Action:
+    """duration: milliseconds a frame."""
+
+    takes: list[Take]
+    duration: int
+    loops: bool
+
+
+@dataclass(frozen=True)
+class Subject:
+    """All its frames have one size. pivot: a pixel's corner, from the top left."""
+
+    name: str
+    pivot: list[int]
+    actions: list[Action]
+
+
+@dataclass(frozen=True)
+class RendersOptions:
+    """With no subjects, it only checks the rest, as one does before rendering. output: a folder.
+
+    pixel: hard edges, and one palette for all: the file's, or else that many `colours`.
+    """
+
+    subjects: list[Subject]
+    output: Path
+    format: SheetFormat = "phaser"
+    trim: bool = False
+    replace: bool = False
+    pixel: bool = False
+    palette: Path | None = None
+    colours: int = 32
+    outline: bool = False
+
+
+def run(options: RendersOptions, progress: Progress) -> Result:
+    packing = Packing(trim=options.trim)
+    check_sheet_options(None, options.format, packing, 1)
+    if not 2 <= options.colours <= 256:
+        raise UsageError("a palette has 2 to 256 colours")
+    check_writable(options.output / "sheet.png", replacing=False)
+    palette = read_palette(options.palette) if options.palette else None
+    if not options.subjects:
+        return Result({"sheets": [], "files": []}, [])
+    from ..sheets.rendered import as_pixel_art, cropped
+
+    sets = [_read(subject, progress) for subject in options.subjects]
+    if options.pixel:
+        progress.advance("Choosing colours", 0.0)
+        sets = as_pixel_art(sets, palette, options.colours, options.outline)
+    files: Writers = {}
+    sheets = []
+    with ExitStack() as stack:
+        stems = file_stems(subject.name for subject in options.subjects)
+        for subject, stem, whole in zip(options.subjects, stems, sets, strict=True):
+            if not any(frame.pixels[..., 3].any() for frame in whole.frames):
+                raise TexgenError(f"{subject.name}: nothing of it shows in any frame")
+            sprites, is_loose = cropped(whole), options.format == "frames"
+            sheet = None if is_loose else pack_sheet(sprites, _in_rows(sprites, packing), progress)
+            writers = partial(_writers, sprites, sheet, options.format)
+            first = options.output / (stem if is_loose else f"{stem}.png")
+            if not options.replace:
+                first = stack.enter_context(free_name(first, partial(_family, writers)))
+            if clash := files.keys() & (own := writers(first)).keys():
+                raise TexgenError(
+                    f"two sheets would write {min(clash).name}; rename {subject.name}"
+                )
+            files |= own
+            size = list(sprites.frames[0].size)
+            sheets.append({"output": str(first), "frames": len(sprites.frames), "size": size})
+        write_all(files, filter(None, [options.palette]), progress)
+    line = f"Wrote {listed([str(sheet['output']) for sheet in sheets])}."
+    return Result({"sheets": sheets, "files": [*map(str, files)]}, [line])
+
+
+def _in_rows(sprites: Sprites, packing: Packing) -> Packing:
+    """A row for each animation, where they are all as long and a page holds them so."""
+    (width, height), lengths = sprites.frames[0].size, {len(a.frames) for a in sprites.animations}
+    fits = max(max(lengths) * width, len(sprites.animations) * height) <= USUAL_PAGE
+    if packing.is_grid and fits and len(lengths) == 1:
+        return replace(packing, columns=max(lengths) if max(lengths) > 1 else None)
+    return packing
+
+
+def _writers(sprites: Sprites, sheet: Sheet | None, engine: str, first: Path) -> Writers:
+    return sheet_writers(sheet, first, engine) if sheet else folder_writers(sprites, first)[0]
+
+
+def _family(writers: "partial[Writers]", first: Path) -> list[Path]:
+    return [first, *writers(first)]
+
+
+def _read(subject: Subject, progress: Progress) -> Sprites:
+    from ..sheets.rendered import ends_as_it_starts
+
+    parts = []
+    for done, action in enumerate(subject.actions):
+        progress.advance("Reading", done / len(subject.actions))
+        takes = [_frames(take, subject.pivot) for take in action.takes]
+        # A cycle is keyed with its first pose again at its end, which would show twice.
+        count = len(takes[0]) - (action.loops and ends_as_it_starts(takes))
+        for take, frames in zip(action.takes, takes, strict=True):
+            names, repeat = [frame.name for frame in frames[:count]], int(not action.loops)
+            animation = Animation(take.name, names, [action.duration] * count, repeat=repeat)
+            parts.append(Sprites(frames[:count], [animation]))
+    return merged(parts)
+
+
+def _frames(take: Take, pivot: list[int]) -> list[Frame]:
+    frames = []
+    for index, (path, number) in enumerate(
+        zip(take.frames, numbered(len(take.frames)), strict=True)
+    ):
+        pixels, normal = at_depth(rgba(read_picture(path)), 8), None
+        if take.normals:
+            normal = read_normal_pass(take.normals[index], np.array(take.view, np.float32))
+        shares = pivot[0] / pixels.shape[1], pivot[1] / pixels.shape[0]
+        frames.append(Frame(f"{take.name}_{number}", pixels, shares, normal))
+    return frames
