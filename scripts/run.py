@@ -1,10 +1,12 @@
 """Set up a private environment in this folder if need be, then run texgen or its tests.
 
-python scripts/run.py test [PYTEST OPTIONS]    ruff, mypy and the tests
+python scripts/run.py test [PYTEST OPTIONS]    ruff, mypy, the tests and, with no options, the next
+python scripts/run.py test-blender [OPTIONS]   the add-on's tests, in the bpy for this Python
 python scripts/run.py benchmark [PART...]      the benchmarks and the manual's pictures
 python scripts/run.py tile --size 2048         anything else goes to texgen
 """
 
+import ctypes.util
 import hashlib
 import os
 import shutil
@@ -16,7 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv"
 READERS = ROOT / "tests" / "readers"
-PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+IN_VENV = "Scripts/python.exe" if os.name == "nt" else "bin/python"
+PYTHON = HOME / IN_VENV
 EXTRAS = {"test": "train,test", "benchmark": "train,benchmark", "train": "train", "export": "train"}
 # Each program that the tests run, and the Debian package that has it.
 PROGRAMS = {
@@ -26,10 +29,24 @@ PROGRAMS = {
     "tiled": "tiled",
 }
 TESTED_TORCH = "torch==2.13.0"
+# Each bpy is built for one Python: the oldest that the add-on takes, and the newest.
+BPY = {"3.11": "bpy==4.5.*", "3.13": "bpy>=5.1"}
+# Each library that bpy loads on Linux, and the Debian package that has it.
+LIBRARIES = {
+    "X11": "libx11-6",
+    "Xrender": "libxrender1",
+    "Xfixes": "libxfixes3",
+    "Xi": "libxi6",
+    "xkbcommon": "libxkbcommon0",
+    "Xext": "libxext6",
+    "SM": "libsm6",
+    "ICE": "libice6",
+    "GL": "libgl1",
+}
 
 
-def pip(*arguments: str, quietly: bool = False) -> int:
-    command = [PYTHON, "-m", "pip", "install", "-qq", "--disable-pip-version-check", *arguments]
+def pip(*arguments: str, quietly: bool = False, python: Path = PYTHON) -> int:
+    command = [python, "-m", "pip", "install", "-qq", "--disable-pip-version-check", *arguments]
     return subprocess.call(
         command, stdout=sys.stderr, stderr=subprocess.DEVNULL if quietly else None
     )
@@ -55,16 +72,40 @@ def set_up(command: str) -> None:
     stamp.write_text(recipe)
 
 
+def apt_install(missing: list[str]) -> None:
+    if not missing:
+        return
+    if not shutil.which("apt-get"):
+        sys.exit(f"This needs what these Debian packages hold: {', '.join(missing)}.")
+    print(f"Installing {', '.join(missing)} with apt-get.", file=sys.stderr)
+    apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "apt-get", "-qq"]
+    for step in (["update"], ["install", "-y", "--no-install-recommends", *missing]):
+        if subprocess.call([*apt, *step], stdout=subprocess.DEVNULL):
+            sys.exit("The installation failed; apt-get's reason is above.")
+
+
+def set_up_bpy() -> Path:
+    """-> a Python with only bpy and pytest: any other package would hide the add-on's own."""
+    own = "{}.{}".format(*sys.version_info)
+    pythons = {v: sys.executable if v == own else shutil.which(f"python{v}") for v in BPY}
+    if not (version := own if own in BPY else next(filter(pythons.get, BPY), None)):
+        sys.exit(f"Blender's Python module needs Python {' or '.join(BPY)} on the PATH.")
+    if sys.platform == "linux":
+        apt_install([deb for name, deb in LIBRARIES.items() if not ctypes.util.find_library(name)])
+    home = ROOT / f".venv-bpy-{version}"
+    stamp, python = home / "installed", home / IN_VENV
+    if not (stamp.exists() and stamp.read_text() == BPY[version]):
+        print(f"Installing {BPY[version]} into {home}, once.", file=sys.stderr)
+        made = subprocess.call([pythons[version], "-m", "venv", "--clear", home]) == 0
+        if not made or pip("--no-compile", BPY[version], "pytest>=8", python=python):
+            sys.exit("The installation failed; the reason is above.")
+        stamp.write_text(BPY[version])
+    return python
+
+
 def set_up_readers() -> None:
     """The real programs that read texgen's files in the tests."""
-    if missing := [package for program, package in PROGRAMS.items() if not shutil.which(program)]:
-        if not shutil.which("apt-get"):
-            sys.exit(f"The tests need these programs on the PATH: {', '.join(PROGRAMS)}.")
-        print(f"Installing {', '.join(missing)} with apt-get.", file=sys.stderr)
-        apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "apt-get", "-qq"]
-        for step in (["update"], ["install", "-y", "--no-install-recommends", *missing]):
-            if subprocess.call([*apt, *step], stdout=subprocess.DEVNULL):
-                sys.exit("The installation failed; apt-get's reason is above.")
+    apt_install([package for program, package in PROGRAMS.items() if not shutil.which(program)])
     lock, stamp = READERS / "package-lock.json", READERS / "node_modules" / "installed"
     if stamp.exists() and stamp.read_bytes() == lock.read_bytes():
         return
@@ -73,8 +114,8 @@ def set_up_readers() -> None:
     shutil.copy(lock, stamp)
 
 
-def call(*arguments: str, folder: Path | None = None) -> int:
-    process = subprocess.Popen([PYTHON, *arguments], cwd=folder)
+def call(*arguments: str, folder: Path | None = None, python: Path = PYTHON) -> int:
+    process = subprocess.Popen([python, *arguments], cwd=folder)
     while True:
         try:
             return process.wait()
@@ -82,9 +123,16 @@ def call(*arguments: str, folder: Path | None = None) -> int:
             continue
 
 
+def test_blender(*options: str) -> int:
+    return call("-m", "pytest", *options, folder=ROOT / "tests" / "blender", python=set_up_bpy())
+
+
 def main(command: str = "--help", *rest: str) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("texgen needs Python 3.11 or later.")
+    if command == "test-blender":
+        set_up("test")  # the tests learn a material with it
+        return test_blender(*rest)
     set_up(command)
     if command in ("test", "benchmark"):
         set_up_readers()
@@ -93,7 +141,8 @@ def main(command: str = "--help", *rest: str) -> int:
     if command != "test":
         return call("-m", "texgen", command, *rest)
     checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *rest]]
-    return int(any([call("-m", *check, folder=ROOT) for check in checks]))  # noqa: C419
+    statuses = [call("-m", *check, folder=ROOT) for check in checks]
+    return int(any([*statuses, not rest and test_blender()]))
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ def python(code):
         ("texgen", {"texgen", "texgen_training", "texgen_export", "torch", "onnx", "bpy"}),
         ("export", {"texgen_training", "bpy", "typer", "rich"}),
         ("training", {"bpy", "typer", "rich", "pickle"}),
+        ("blender_addon", {"texgen_training", "texgen_export", "onnxruntime", "scipy", "PIL"}),
     ],
 )
 def test_imports_run_one_way(folder, forbidden):
@@ -45,6 +46,10 @@ def test_the_runtime_names_training_in_one_place_and_the_terminal_in_one_folder(
         "training_extra.py"
     ]
     assert {p.parent.name for p, name in imports("texgen") if name in ("typer", "rich")} == {"cli"}
+
+
+def test_the_addon_reaches_the_runtime_only_in_its_worker():
+    assert {path.name for path, name in imports("blender_addon") if name == "texgen"} == {"jobs.py"}
 
 
 def test_importing_texgen_and_its_jobs_loads_nothing_heavy():

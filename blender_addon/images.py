@@ -1,0 +1,79 @@
+"""Blender's images as files for a worker, and a worker's files as packed images."""
+
+import zlib
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .worker.reporting import Refusal
+
+MARK = "texgen"  # on an image that the add-on made: a checksum of what it packed
+_READABLE = {".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".tga", ".bmp", ".exr"}
+
+
+def image_file(image: Any, stem: Path) -> Path:
+    """A file with what the image shows now: its own, or a new one at `stem`."""
+    path = Path(bpy.path.abspath(image.filepath, library=image.library))
+    if image.source == "FILE" and not image.is_dirty and path.suffix.lower() in _READABLE:
+        if image.packed_file:
+            copy = Path(f"{stem}{path.suffix}")
+            copy.write_bytes(image.packed_file.data)
+            return copy
+        if path.is_file():
+            return path
+    return save_pixels(image, stem)
+
+
+def save_pixels(image: Any, stem: Path) -> Path:
+    """As they are. Blender's own saving would mark the paint as saved, and it bends floats."""
+    bpy.utils.expose_bundled_modules()
+    import numpy as np
+    import OpenImageIO as oiio
+
+    (width, height), channels = image.size, image.channels
+    if not width * height:
+        raise Refusal(f"{image.name}: this image's file is missing, or cannot be read.")
+    pixels = np.empty((height, width, channels), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    spec = oiio.ImageSpec(width, height, channels, "float" if image.is_float else "uint8")
+    spec.attribute("oiio:UnassociatedAlpha", int(not image.is_float))
+    spec.attribute("png:compressionLevel", 1)
+    path = f"{stem}{'.exr' if image.is_float else '.png'}"
+    file = oiio.ImageOutput.create(path)
+    if not (file.open(path, spec) and file.write_image(pixels[::-1].copy()) and file.close()):
+        raise Refusal(f"{image.name} could not be copied: {file.geterror()}")
+    return Path(path)
+
+
+def packed_image(path: Path, name: str, is_data: bool) -> Any:
+    """The file's own bytes, with no trace of where it lay."""
+    content = path.read_bytes()
+    image = bpy.data.images.new(name, 1, 1, is_data=is_data, float_buffer=path.suffix == ".exr")
+    image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}{path.suffix}"
+    image.pack(data=content, data_len=len(content))
+    image.source = "FILE"
+    image[MARK] = _checksum(content)
+    return image
+
+
+def retire(image: Any, successor: Any) -> None:
+    """After a node has let go of it: gone if it is ours and as we made it, and else kept safe."""
+    users = bpy.data.user_map(subset=[image])[image] if image.users else ()
+    if image.use_fake_user or any(not isinstance(user, bpy.types.Screen) for user in users):
+        return
+    if not image.is_dirty and image.get(MARK) and (not image.packed_file or _is_as_made(image)):
+        image.user_remap(successor)  # in any Image Editor that shows it
+        bpy.data.images.remove(image)
+        return
+    if image.is_dirty:
+        image.pack()
+    image.use_fake_user = True
+
+
+def _is_as_made(image: Any) -> bool:
+    return bool(image[MARK] == _checksum(image.packed_file.data))
+
+
+def _checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}"

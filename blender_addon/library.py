@@ -1,0 +1,80 @@
+"""The bundled and the learned models, as the pickers show them."""
+
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import bpy.utils.previews
+
+from .preferences import learned_folder
+from .worker.reporting import Refusal
+
+RUNTIME = Path(__file__).with_name("runtime")
+MODELS = RUNTIME / "texgen" / "models"
+LEARNED = "learned/"  # starts the key of a material that the user made
+
+Item = tuple[str, str, str, int, int]
+
+
+def number(key: str) -> int:
+    """What a .blend stores of a choice, whatever else is listed. Buttons hold it as a float."""
+    return zlib.crc32(key.encode(errors="replace")) % 2**23
+
+
+def materials() -> dict[str, Path]:
+    learned = {LEARNED + name: path for name, path in _models(learned_folder()).items()}
+    return _models(MODELS / "materials") | learned
+
+
+def material_path(key: str) -> Path:
+    if path := materials().get(key):
+        return path
+    raise Refusal("That material is not on this computer; pick another.")
+
+
+def material_items(self: Any, context: Any) -> list[Item]:
+    return _items(tuple(materials().items()))
+
+
+def sprite_model_items(self: Any, context: Any) -> list[Item]:
+    return _items(tuple(_models(MODELS / "sprites").items()))
+
+
+def thumbnail(picture: Path) -> int:
+    """An icon's number; 0 if the file is gone."""
+    if not picture.is_file():
+        return 0
+    icons, key = _icons(), f"{picture} {picture.stat().st_mtime_ns}"
+    if key not in icons:
+        icons.load(key, str(picture), "IMAGE", force_reload=True)
+    return int(icons[key].icon_id)
+
+
+def forget_thumbnails() -> None:
+    bpy.utils.previews.remove(_icons())
+    _icons.cache_clear()
+    _items.cache_clear()
+
+
+def _models(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("[!.]*.onnx"))}
+
+
+@cache
+def _icons() -> Any:
+    return bpy.utils.previews.new()
+
+
+@cache  # also because Blender needs these strings to stay alive
+def _items(models: tuple[tuple[str, Path], ...]) -> list[Item]:
+    return [
+        (
+            key,
+            path.stem.replace("_", " ").title(),
+            "Learned from your photo" if key.startswith(LEARNED) else "Comes with texgen",
+            thumbnail(path.with_suffix(".jpg")),
+            number(key),
+        )
+        for key, path in models
+    ]

@@ -1,0 +1,134 @@
+"""Start a worker, follow what it reports, and never leave it behind."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from .library import RUNTIME
+from .preferences import INSTALL, preferences
+from .tasks import Task
+from .worker.reporting import EVENTS, REQUEST, Refusal
+
+START = Path(__file__).with_name("worker") / "start.py"
+PATIENCE = 1.0  # seconds in which a cancelled worker may clear its drafts from the user's folder
+_INSTALL_THERE = 'With that Python, in texgen\'s folder, run: pip install ".[train]"'
+# Blender unpacks the wheels on enabling, and a second Blender without the add-on removes them.
+_UNPACK_AGAIN = "Disable texgen in the preferences, and enable it again."
+
+Job = tuple[str, Mapping[str, object]]  # a name and options, as the runtime's `run_job` takes them
+Waiting = Generator[None, None, Any]
+
+
+def run_job(task: Task, job: Job, folder: Path | None = None) -> Waiting:
+    """-> its facts. `folder` is the user's, if it writes there; default names lie in it."""
+    settings = preferences()
+    if settings.python and settings.generates:
+        python, packages, cure = [_named_python()], [], _INSTALL_THERE
+    else:
+        bpy.utils.expose_bundled_modules()  # Blender's OpenImageIO
+        python, cure = [sys.executable, "-s"], _UNPACK_AGAIN
+        packages = [path for path in sys.path if Path(path).name == "site-packages"]
+    search = {"PYTHONPATH": os.pathsep.join([str(RUNTIME), *packages])}
+    request = {"kind": "job", "name": job[0], "options": job[1], "cure": cure}
+    return _follow(task, [*python, START], _without("PYTHON") | search, request, folder)
+
+
+def run_training(task: Task, job: Job) -> Waiting:
+    """In the named Python, with the texgen that is installed there."""
+    offline = {} if bpy.app.online_access else {"HF_HUB_OFFLINE": "1"}
+    request = {"kind": "job", "name": job[0], "options": job[1], "cure": _INSTALL_THERE}
+    return _follow(task, [_named_python(), START], _without("PYTHON") | offline, request)
+
+
+def run_blender(task: Task, request: Mapping[str, object]) -> Waiting:
+    """In a second Blender, which sees none of the user's preferences and cannot change them."""
+    command: list[str | Path] = [sys.executable, START]
+    if not bpy.app.module:
+        command = [
+            bpy.app.binary_path,
+            "--background",
+            "--factory-startup",
+            "--python",
+            START,
+            "--",
+        ]
+    home = {"BLENDER_USER_RESOURCES": str(task.folder / "blender"), "TMPDIR": str(task.folder)}
+    return _follow(task, command, _without("BLENDER_USER") | home, {"kind": "render", **request})
+
+
+def _without(prefix: str) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.startswith(prefix)}
+
+
+def _named_python() -> str:
+    if not preferences().python:
+        raise Refusal(" ".join(INSTALL))
+    # Not resolved: a virtual environment's Python is a link, and is known by where that lies.
+    path = Path(bpy.path.abspath(preferences().python)).expanduser()
+    for program in (path, path / "bin/python", path / "Scripts/python.exe", path / "python.exe"):
+        if program.is_file():
+            return str(program)
+    raise Refusal(f"{path}: no Python is there; mend or clear it in texgen's preferences.")
+
+
+def _follow(
+    task: Task,
+    command: Sequence[str | Path],
+    environment: Mapping[str, str],
+    request: Mapping[str, object],
+    folder: Path | None = None,
+) -> Waiting:
+    # Files, since a pipe cannot be read without waiting on Windows, and a full one stalls a worker.
+    post = Path(tempfile.mkdtemp(dir=task.folder))
+    (post / REQUEST).write_text(json.dumps(request, default=os.fspath))
+    (post / EVENTS).touch()
+    with (post / "log").open("wb") as log:
+        worker = subprocess.Popen(
+            [*command, post],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=log,
+            cwd=folder or task.folder,
+            env=environment,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    try:
+        with (post / EVENTS).open("rb") as events:
+            return (yield from _listen(task, worker, events, post / "log"))
+    finally:
+        assert worker.stdin
+        worker.stdin.close()  # its sign to stop
+        with suppress(subprocess.TimeoutExpired):
+            worker.wait(PATIENCE if folder else 0)
+        worker.kill()
+        worker.wait()
+
+
+def _listen(task: Task, worker: "subprocess.Popen[bytes]", events: Any, log: Path) -> Waiting:
+    unfinished = b""
+    while True:
+        yield
+        status = worker.poll()  # before reading, so that its last words are not missed
+        *lines, unfinished = (unfinished + events.read()).split(b"\n")
+        for kind, value in map(json.loads, lines):
+            if kind == "result":
+                return value
+            if kind == "error":
+                raise Refusal(value)
+            if kind == "note":
+                task.notes.append(value)
+            else:
+                task.label, task.share = value
+        if status is not None:
+            said = log.read_text("utf-8", "replace").strip().splitlines()
+            print(*said[-40:], sep="\n", file=sys.stderr)
+            last = f" It last said: {said[-1][:200]}" if said else ""
+            raise Refusal(f"The worker process stopped unexpectedly (status {status}).{last}")

@@ -1,0 +1,109 @@
+"""Render Sheets. A second Blender renders a copy of the file, so the scene is never touched."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..images import save_pixels
+from ..paths import chosen_path, output_folder
+from ..processes import run_blender, run_job
+from ..tasks import Steps, Task, TaskOperator
+from ..worker.plan import Plan, Shot, Subject, key_of
+from ..worker.reporting import Refusal
+from .settings import FACINGS, LANE
+from .subjects import check_subjects, find_subjects, rendered
+
+
+class RenderSheets(TaskOperator, bpy.types.Operator):
+    """Render each action of each selected object from each direction, into a sheet for each"""
+
+    bl_idname = "texgen.render_sheets"
+    bl_label = "Render Sheets"
+    lane = LANE
+
+    def work(self, context: Any, task: Task) -> Steps:
+        return render(context, task)
+
+
+def render(context: Any, task: Task) -> Steps:
+    settings, subjects = context.scene.texgen_sprites, find_subjects(context)
+    check_subjects(subjects, settings)
+    folder = output_folder(settings.folder)
+    options = {name: getattr(settings, name) for name in ("format", "replace", "pixel", "colours")}
+    options |= {"output": folder, "outline": settings.outline}
+    options["trim"] = settings.trim and settings.format not in ("tiled", "frames")
+    if settings.pixel and settings.palette:
+        options["palette"] = chosen_path(settings.palette, "a palette")
+    plan = _plan(context, subjects, task.folder)
+
+    # With no subjects: a bad palette or folder fails now, and not after the rendering.
+    yield from run_job(task, ("renders", options | {"subjects": []}), folder)
+    frames = yield from run_blender(task, {"plan": asdict(plan)})
+    facts = yield from run_job(task, ("renders", options | {"subjects": frames}), folder)
+    task.picture = Path(facts["files"][0])
+    return f"Wrote {', '.join(map(_summary, facts['sheets']))} to {folder}."
+
+
+def _summary(sheet: dict[str, Any]) -> str:
+    (width, height), count = sheet["size"], sheet["frames"]
+    return f"{Path(sheet['output']).name} ({count} frame{'s' * (count > 1)} of {width}×{height})"
+
+
+def _plan(context: Any, subjects: list[Subject], scratch: Path) -> Plan:
+    scene, settings = context.scene, context.scene.texgen_sprites
+    runs_scripts = _runs_scripts(context)
+    if not (runs_scripts or bpy.app.autoexec_fail):
+        _refuse_python_drivers(subjects)
+    names = [name for name, *_ in FACINGS]
+    first, apart = names.index(settings.facing), len(names) // int(settings.directions)
+    turns = [turn % len(names) for turn in range(first, first + len(names), apart)]
+    shot = Shot(
+        facings={names[turn]: turn / len(names) for turn in turns},
+        **{name: getattr(settings, name) for name in Shot.FROM_THE_PANEL},
+    )
+    painted = [
+        (key_of(image), str(save_pixels(image, scratch / f"painted{number}")))
+        for number, image in enumerate(bpy.data.images)
+        if image.is_dirty and image.users and image.source in ("FILE", "GENERATED")
+    ]
+    copy = scratch / "scene.blend"
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True, compress=False)
+    except RuntimeError as error:
+        if not copy.exists():  # it also reports what it saved in spite of, such as a lost image
+            raise Refusal(f"The scene could not be copied for rendering. {error}") from error
+    duration = max(1, round(1000 * settings.step * scene.render.fps_base / scene.render.fps))
+    shown = rendered(context.view_layer.layer_collection)
+    return Plan(
+        str(copy),
+        scene.name,
+        context.view_layer.name,
+        runs_scripts,
+        painted,
+        [key_of(each) for each in set(shown) if each.type == "LIGHT"],
+        duration,
+        shot,
+        subjects,
+    )
+
+
+def _runs_scripts(context: Any) -> bool:
+    """The copy is trusted only where the user has told Blender to trust the original."""
+    allowed = context.preferences.filepaths.use_scripts_auto_execute
+    return bool(allowed or {"-y", "--enable-autoexec"} & {*sys.argv}) and not bpy.app.autoexec_fail
+
+
+def _refuse_python_drivers(subjects: list[Subject]) -> None:
+    """They would stand still in the copy, although they may move here."""
+    for key in (key for subject in subjects for key in (subject.root, *subject.members)):
+        member = bpy.data.objects[key]
+        for holder in (member, member.data, getattr(member.data, "shape_keys", None)):
+            for curve in getattr(getattr(holder, "animation_data", None), "drivers", []):
+                if curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression:
+                    raise Refusal(
+                        f"{member.name} has a Python driver. To render it, turn on Auto Run "
+                        "Python Scripts in Blender's Save & Load preferences."
+                    )

@@ -1,0 +1,102 @@
+"""The texture panel, in the side bars of the Shader Editor and the 3D Viewport."""
+
+from typing import Any
+
+import bpy
+
+from ..preferences import Preferences, draw_install, preferences
+from ..tasks import draw_status
+from . import wiring
+from .exporting import ExportMaps
+from .generating import GenerateTexture
+from .learning import LearnMaterial
+from .settings import current_settings
+from .sources import PHOTO_SOURCES, selected_image
+
+
+def _draw_texture(self: Any, context: Any) -> None:
+    layout, settings = self.layout, current_settings(context)
+    layout.row().prop(settings, "source", expand=True)
+    if settings.source == "MATERIAL":
+        column = layout.column(align=True)
+        column.template_icon_view(settings, "material", show_labels=True, scale=5, scale_popup=5)
+        column.prop(settings, "material", text="")
+    elif settings.source == "NODE":
+        image = selected_image(context)
+        layout.label(text=image.name if image else "Select an image node", icon="IMAGE_DATA")
+    else:
+        layout.prop(settings, settings.source.lower(), text="")
+    if settings.source in PHOTO_SOURCES:
+        row = layout.row()
+        row.prop(settings, "keep_lighting")
+        row.prop(settings, "pixel")
+    row = layout.row()
+    row.prop(settings, "size", text="")
+    seed = row.row(align=True)
+    seed.prop(settings, "seed")
+    seed.operator(GenerateTexture.bl_idname, text="", icon="FILE_REFRESH").reroll = True
+    layout.prop(settings, "tiling")
+    button = layout.row()
+    button.scale_y = 1.6
+    button.operator(GenerateTexture.bl_idname, icon="TEXTURE")
+    draw_status(layout, context, GenerateTexture.lane)
+    layout.operator(ExportMaps.bl_idname, icon="EXPORT")
+    draw_status(layout, context, ExportMaps.lane)
+
+
+def _draw_maps(self: Any, context: Any) -> None:
+    layout, settings = self.layout, current_settings(context)
+    layout.prop(settings, "relief")
+    for role, names in (("bump", ("Strength", "Distance")), ("displacement", ("Scale",))):
+        if node := wiring.own(getattr(context.object, "active_material", None), role):
+            row = layout.row(align=True)
+            for name in names:
+                row.prop(node.inputs[name], "default_value", text=name)
+    layout.label(text="When generating:")
+    layout.prop(settings, "normal_strength")
+    layout.prop(settings, "invert_height")
+    layout.prop(settings, "set_roughness")
+    if settings.set_roughness:
+        row = layout.row(align=True)
+        row.prop(settings, "glossiest")
+        row.prop(settings, "dullest")
+
+
+def _draw_learning(self: Any, context: Any) -> None:
+    layout, settings = self.layout, current_settings(context)
+    if not preferences().python:
+        draw_install(layout)
+        button = layout.operator("preferences.addon_show", text="Preferences", icon="PREFERENCES")
+        button.module = Preferences.bl_idname
+        return
+    if settings.source not in PHOTO_SOURCES:
+        layout.label(text="Choose Photo or Node above.")
+    column = layout.column()
+    column.enabled = settings.source in PHOTO_SOURCES
+    column.prop(settings, "minutes")
+    column.operator(LearnMaterial.bl_idname, icon="ADD")
+    draw_status(layout, context, LearnMaterial.lane)
+
+
+def _edits_a_material(cls: Any, context: Any) -> bool:
+    space = context.space_data
+    return bool(
+        space.type == "VIEW_3D"
+        or (space.tree_type == "ShaderNodeTree" and space.shader_type == "OBJECT")
+    )
+
+
+def _panels(space: str) -> list[type]:
+    top = f"TEXGEN_PT_texture_{space.lower()}"
+    shared = {"bl_space_type": space, "bl_region_type": "UI", "bl_category": "texgen"}
+    inner = shared | {"bl_parent_id": top, "bl_options": {"DEFAULT_CLOSED"}}
+    poll = classmethod(_edits_a_material)
+    bodies: dict[str, dict[str, Any]] = {
+        top: shared | {"bl_label": "Seamless Texture", "draw": _draw_texture, "poll": poll},
+        f"{top}_maps": inner | {"bl_label": "Maps", "draw": _draw_maps},
+        f"{top}_learning": inner | {"bl_label": "Learn", "draw": _draw_learning},
+    }
+    return [type(name, (bpy.types.Panel,), body) for name, body in bodies.items()]
+
+
+CLASSES = [*_panels("NODE_EDITOR"), *_panels("VIEW_3D")]

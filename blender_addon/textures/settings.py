@@ -1,0 +1,101 @@
+"""What a texture is made from. A material keeps its own; the scene has those for the next one."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
+
+from .. import library
+from ..paths import path_property
+from . import wiring
+
+MOST_SEED = 2**31 - 2
+
+
+def _rewire(self: Any, context: Any) -> None:
+    material = getattr(self, "id_data", None)
+    if isinstance(material, bpy.types.Material) and wiring.is_wired(material):
+        wiring.set_tiling(material, self.tiling)
+        wiring.set_relief(material, self.relief)
+
+
+class Recipe:
+    """Shared by the panel's settings and the operator's arguments."""
+
+    source: EnumProperty(
+        name="Source",
+        items=[
+            ("MATERIAL", "Library", "A bundled material, or one that you had texgen learn"),
+            ("PHOTO", "Photo", "A photo on disk. Scanned maps beside it are used too"),
+            ("NODE", "Node", "The image of the selected Image Texture node"),
+            ("MODEL", "Model", "An .onnx file from texgen train sgan"),
+        ],
+    )
+    material: EnumProperty(
+        name="Material", items=library.material_items, default=library.number("bricks")
+    )
+    photo: path_property("Photo", "A photo of a flat surface, taken straight on")
+    model: path_property("Model", "An .onnx file from texgen train sgan")
+    keep_lighting: BoolProperty(
+        name="Keep Lighting", description="Leave the photo's light and shadows as they are"
+    )
+    pixel: BoolProperty(name="Pixel Art", description="Only its own colours, and no blending")
+    size: EnumProperty(
+        name="Size",
+        description="Pixels a side. Features keep their size on the mesh, so a larger tile "
+        "repeats less often",
+        items=[(str(2**n), f"{2**n} px", "", n) for n in range(5, 14)],
+        default="1024",
+    )
+    seed: IntProperty(
+        name="Seed", description="The same seed gives the same tile", min=0, max=MOST_SEED
+    )
+    normal_strength: FloatProperty(
+        name="Normal Strength",
+        description="Of the normal map itself: 2 is twice as steep, and 0 flat",
+        default=1,
+        min=0,
+        max=20,
+        soft_max=4,
+    )
+    invert_height: BoolProperty(name="Invert Height", description="Swap high and low")
+    set_roughness: BoolProperty(
+        name="Set Roughness", description="Fit the roughness map between two values"
+    )
+    glossiest: FloatProperty(name="From", default=0.55, min=0, max=1, subtype="FACTOR")
+    dullest: FloatProperty(name="To", default=0.95, min=0, max=1, subtype="FACTOR")
+    tiling: FloatProperty(
+        name="Tiling",
+        description="More makes features smaller, and the tile repeat more often",
+        default=1,
+        min=0.001,
+        soft_min=0.1,
+        soft_max=32,
+        update=_rewire,
+    )
+    relief: EnumProperty(
+        name="Height",
+        items=[
+            ("BUMP", "Bump", "Shade the surface by the height map"),
+            ("DISPLACEMENT", "Displacement", "Move the vertices; the mesh needs many"),
+            ("NONE", "Unused", "The normal map alone"),
+        ],
+        update=_rewire,
+    )
+
+
+class TextureSettings(Recipe, bpy.types.PropertyGroup):
+    minutes: FloatProperty(
+        name="Minutes", description="How long to learn", default=1, min=0.01, soft_max=10
+    )
+
+
+def current_settings(context: Any) -> Any:
+    material: Any = getattr(context.object, "active_material", None)
+    return (material if wiring.is_wired(material) else context.scene).texgen_texture
+
+
+def recipe_of(settings: Any) -> SimpleNamespace:
+    """As plain values, which outlive an undo."""
+    return SimpleNamespace(**{name: getattr(settings, name) for name in Recipe.__annotations__})

@@ -1,0 +1,1 @@
+"""What runs in a worker process. Nothing here imports the rest of the add-on."""

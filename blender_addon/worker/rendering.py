@@ -1,0 +1,122 @@
+"""In a second Blender: render a plan's frames, and describe them for the runtime's `renders`."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from .animation import Player
+from .framing import Framing, frame_subject
+from .plan import Plan, Subject, find
+from .reporting import Refusal, Reporter
+from .studio import Canvas, Studio, view_of
+
+LARGEST_FRAME = 4096  # pixels a side: a sheet's page
+MOST_PIXELS, MOST_FRAMES = 500_000_000, 50_000  # in all, as the runtime has them
+
+
+def run(plan: dict[str, Any], reporter: Reporter) -> list[dict[str, Any]]:
+    return _Run(Plan.from_plain(plan), reporter).subjects()
+
+
+class _Run:
+    def __init__(self, plan: Plan, reporter: Reporter) -> None:
+        reporter.advance("Opening the scene", 0.0)
+        bpy.ops.wm.open_mainfile(filepath=plan.blend, load_ui=False, use_scripts=plan.runs_scripts)
+        for key, path in plan.painted:
+            image, painted = find(bpy.data.images, key), bpy.data.images.load(path)
+            if not painted.is_float or image.colorspace_settings.is_data:
+                painted.colorspace_settings.name = image.colorspace_settings.name
+            image.user_remap(painted)
+        scene, lights = (
+            bpy.data.scenes[plan.scene],
+            [find(bpy.data.objects, k) for k in plan.lights],
+        )
+        self._studio = Studio(scene, scene.view_layers[plan.view_layer], lights, plan.shot)
+        self._plan, self._reporter, self._folder = plan, reporter, Path(plan.blend).parent
+        self._total = sum(self._count(subject) for subject in plan.subjects)
+        self._done = 0
+
+    def subjects(self) -> list[dict[str, Any]]:
+        """All are measured first, so that one that is too large fails before any rendering."""
+        if self._total > MOST_FRAMES:
+            raise Refusal(f"{self._total:,} frames is too many; the limit is {MOST_FRAMES:,}.")
+        subjects, framings = self._plan.subjects, []
+        players = [Player(subject.clips) for subject in subjects]
+        for subject, player in zip(subjects, players, strict=True):
+            self._reporter.advance(f"Measuring {subject.name}", 0.0)
+            self._show(subject)
+            framings.append(frame_subject(self._studio, player, subject, self._plan.shot))
+        areas = [_area(s, framing.canvas) for s, framing in zip(subjects, framings, strict=True)]
+        if sum(a * self._count(s) for a, s in zip(areas, subjects, strict=True)) > MOST_PIXELS:
+            raise Refusal("That is too many pixels in all; lower Pixels per Unit, or select less.")
+        return [self._subject(*each) for each in zip(subjects, players, framings, strict=True)]
+
+    def _count(self, subject: Subject) -> int:
+        return sum(len(clip.frames) for clip in subject.clips) * len(self._plan.shot.facings)
+
+    def _show(self, subject: Subject) -> None:
+        self._studio.show([find(bpy.data.objects, key) for key in subject.members])
+
+    def _subject(self, subject: Subject, player: Player, framing: Framing) -> dict[str, Any]:
+        self._show(subject)
+        done = self._done
+        # Hair and displacement reach past an object's bounds.
+        while not (actions := self._actions(subject, player, framing)):
+            half, above, below, depth = framing.canvas
+            more = max(half, (above + below) // 2) // 2
+            canvas = Canvas(half + more, above + more, below + more, depth * 1.5)
+            _area(subject, canvas)
+            framing, self._done = framing._replace(canvas=canvas), done
+        return {"name": subject.name, "pivot": framing.canvas[:2], "actions": actions}
+
+    def _actions(
+        self, subject: Subject, player: Player, framing: Framing
+    ) -> list[dict[str, Any]] | None:
+        """None if a frame is cut off."""
+        shot, actions = self._plan.shot, []
+        for clip, pivots in zip(subject.clips, framing.pivots, strict=True):
+            takes: dict[float, dict[str, Any]] = {
+                turn: {
+                    "name": f"{clip.name}_{facing}" if len(shot.facings) > 1 else clip.name,
+                    "view": [list(row) for row in view_of(turn, shot.elevation).transposed()],
+                    "frames": [],
+                    "normals": [],
+                }
+                for facing, turn in shot.facings.items()
+            }
+            with player.playing(clip):
+                for frame, pivot in zip(clip.frames, pivots, strict=True):
+                    self._studio.scene.frame_set(frame)
+                    for turn, take in takes.items():
+                        self._reporter.advance(subject.name, self._done / self._total)
+                        self._studio.aim(pivot, pivots[0], turn, framing.canvas)
+                        if not self._render(take):
+                            return None
+            timing = {"duration": self._plan.duration, "loops": clip.loops}
+            actions.append({"takes": list(takes.values()), **timing})
+        return actions
+
+    def _render(self, take: dict[str, Any]) -> bool:
+        """Whether all of the subject is in the frame."""
+        picture, passes = (str(self._folder / f"{self._done}.{kind}") for kind in ("png", "exr"))
+        self._studio.render(picture, passes if self._plan.shot.normals else None)
+        take["frames"].append(picture)
+        take["normals"] += [passes] * self._plan.shot.normals
+        self._done += 1
+        image = bpy.data.images.load(picture)
+        pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
+        image.pixels.foreach_get(pixels.ravel())
+        bpy.data.images.remove(image)
+        return not (pixels[[0, -1], :, 3].any() or pixels[:, [0, -1], 3].any())
+
+
+def _area(subject: Subject, canvas: Canvas) -> int:
+    width, height = 2 * canvas.half, canvas.above + canvas.below
+    if max(width, height) > LARGEST_FRAME:
+        raise Refusal(
+            f"{subject.name} needs frames of {width}×{height} pixels, and the limit is "
+            f"{LARGEST_FRAME}; lower Pixels per Unit."
+        )
+    return width * height

@@ -1,0 +1,153 @@
+"""Turn the copy of a scene into a studio: one subject at a time, a camera, and lights."""
+
+import math
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import bpy
+from mathutils import Matrix, Vector
+
+from .plan import Shot
+
+SUN, SKY = 2.2, 0.35  # together, a white surface that faces the sun is just white
+SUN_TURN, SUN_TILT = math.radians(-35), math.radians(45)  # from the camera's side, and the zenith
+
+
+class Canvas(NamedTuple):
+    """Pixels from the pivot to the sides, the top and the bottom. depth: units to the camera."""
+
+    half: int
+    above: int
+    below: int
+    depth: float
+
+
+def view_of(turn: float, elevation: float) -> Any:
+    """The camera's rotation, (3, 3), for a subject that has turned to its left by that share."""
+    tilt = Matrix.Rotation(math.pi / 2 - elevation, 3, "X")
+    return Matrix.Rotation(-math.tau * turn, 3, "Z") @ tilt
+
+
+class Studio:
+    def __init__(self, scene: Any, layer: Any, lights: list[Any], shot: Shot) -> None:
+        self.scene, self.layer, self._shot = scene, layer, shot
+        if shot.lighting == "SCENE":
+            self._lights = {each: _loose_copy(each) for each in lights}
+        else:
+            self._lights = {None: _light_evenly(scene)}
+        self._places = {light: light.matrix_basis.copy() for light in self._lights.values()}
+        self._turning: list[Any] = []
+        self._camera = bpy.data.objects.new("camera", bpy.data.cameras.new("camera"))
+        self._camera.data.type = "ORTHO"
+        _set_output(scene, layer, shot)
+
+    def show(self, members: list[Any]) -> None:
+        """These alone. What they lean on, such as a constraint's target, is still evaluated."""
+        top = self.scene.collection
+        for holding in (top.children, top.objects):
+            for each in list(holding):
+                holding.unlink(each)
+        self._turning = [copy for light, copy in self._lights.items() if light not in members]
+        for each in (*members, *self._turning, self._camera):
+            top.objects.link(each)
+        for member in members:  # bounds come from the viewport's evaluation
+            member.hide_viewport = False
+            for modifier in member.modifiers:
+                modifier.show_viewport = modifier.show_render
+        self.scene.camera = self._camera
+        _set_renderer(self.scene, self._shot, members)
+
+    def aim(self, pivot: Any, start: Any, turn: float, canvas: Canvas) -> None:
+        """The lights go round with the camera, placed as they are about the pivot's `start`."""
+        render, lens, unit = self.scene.render, self._camera.data, self._shot.pixels_per_unit
+        size = 2 * canvas.half, canvas.above + canvas.below
+        if (render.resolution_x, render.resolution_y) != size:
+            render.resolution_x, render.resolution_y = size
+        lens.ortho_scale = max(size) / unit
+        lens.clip_start, lens.clip_end = canvas.depth / 100, canvas.depth * 2
+        view = view_of(turn, self._shot.elevation)
+        offset = view @ Vector((0, (canvas.above - canvas.below) / 2 / unit, canvas.depth))
+        self._camera.matrix_basis = Matrix.Translation(pivot + offset) @ view.to_4x4()
+        about = Matrix.Translation(pivot) @ Matrix.Rotation(-math.tau * turn, 4, "Z")
+        for light in self._turning:
+            light.matrix_basis = about @ Matrix.Translation(-start) @ self._places[light]
+
+    def render(self, picture: str, passes: str | None) -> None:
+        bpy.ops.render.render(scene=self.scene.name)
+        result = next(image for image in bpy.data.images if image.type == "RENDER_RESULT")
+        _set_format(self.scene, "IMAGE", "PNG", "8")
+        result.save_render(picture, scene=self.scene)
+        if passes:
+            _set_format(self.scene, "MULTI_LAYER_IMAGE", "OPEN_EXR_MULTILAYER", "16")
+            result.save_render(passes, scene=self.scene)
+
+
+def _loose_copy(light: Any) -> Any:
+    copy = bpy.data.objects.new(light.name, light.data)
+    copy.matrix_basis = light.matrix_world
+    return copy
+
+
+def _light_evenly(scene: Any) -> Any:
+    """-> the sun."""
+    scene.world = bpy.data.worlds.new("sky")
+    if bpy.app.version < (5, 0):
+        scene.world.use_nodes = True
+    sky = next(node for node in scene.world.node_tree.nodes if node.type == "BACKGROUND")
+    sky.inputs["Color"].default_value, sky.inputs["Strength"].default_value = (1, 1, 1, 1), SKY
+    view = scene.view_settings
+    with suppress(TypeError):  # a studio's own colour configuration has its own names and intent
+        view.view_transform, view.look = "Standard", "None"
+    view.exposure, view.gamma, view.use_curve_mapping, view.use_white_balance = 0, 1, False, False
+    sun = bpy.data.objects.new("sun", bpy.data.lights.new("sun", "SUN"))
+    sun.data.energy, sun.rotation_euler = SUN, (SUN_TILT, 0, SUN_TURN)
+    return sun
+
+
+def _set_output(scene: Any, layer: Any, shot: Shot) -> None:
+    render = scene.render
+    render.film_transparent = render.use_persistent_data = True
+    render.resolution_percentage, render.pixel_aspect_x, render.pixel_aspect_y = 100, 1, 1
+    render.dither_intensity = 0
+    for name in ("border", "compositing", "sequencer", "stamp", "multiview", "motion_blur"):
+        setattr(render, f"use_{name}", False)
+    render.image_settings.color_management = "FOLLOW_SCENE"
+    render.frame_map_old = render.frame_map_new = 100
+    scene.background_set = None
+    scene.timeline_markers.clear()  # they may switch cameras
+    for each in scene.view_layers:
+        each.use = each == layer
+    layer.use_pass_normal, layer.samples = shot.normals, 0
+
+
+def _set_renderer(scene: Any, shot: Shot, members: list[Any]) -> None:
+    trees = [s.material.node_tree for m in members for s in m.material_slots if s.material]
+    if shot.renderer == "EEVEE" or (shot.renderer == "AUTO" and any(map(_is_toon, trees))):
+        scene.render.engine = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
+        scene.eevee.taa_render_samples = shot.samples
+        scene.render.filter_size = 0 if shot.pixel else 1.2
+        return
+    scene.render.engine, cycles = "CYCLES", scene.cycles
+    cycles.device, cycles.samples, cycles.time_limit = "CPU", shot.samples, 0
+    cycles.use_animated_seed = False  # noise that stands still does not flicker
+    # Denoising smears single pixels, and the noise that adaptive sampling leaves becomes specks.
+    cycles.use_denoising = cycles.use_denoising and shot.lighting == "SCENE" and not shot.pixel
+    cycles.use_adaptive_sampling = not shot.pixel
+    # Pixel art takes each pixel's centre alone, and so has no blended edges.
+    cycles.pixel_filter_type = "BLACKMAN_HARRIS"
+    cycles.filter_width = 0.01 if shot.pixel else 1.2
+
+
+def _is_toon(tree: Any) -> bool:
+    return bool(tree) and any(
+        node.type == "SHADERTORGB" or _is_toon(getattr(node, "node_tree", None))
+        for node in tree.nodes
+    )
+
+
+def _set_format(scene: Any, media: str, kind: str, depth: str) -> None:
+    settings = scene.render.image_settings
+    if bpy.app.version >= (5, 0):
+        settings.media_type = media
+    settings.file_format, settings.color_mode, settings.color_depth = kind, "RGBA", depth
+    settings.exr_codec = "ZIP"

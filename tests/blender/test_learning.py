@@ -1,0 +1,60 @@
+"""Learn This Material, and generating with the Python that the preferences name."""
+
+import sys
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from scenes import TRAINER, generate, node, pixels, wall
+
+
+@pytest.fixture
+def settings(photo):
+    own = bpy.context.scene.texgen_texture
+    own.source, own.photo, own.minutes = "PHOTO", photo, 0.01
+    return own
+
+
+def test_a_learned_material_joins_the_picker(addon, preferences, settings, workers, monkeypatch):
+    preferences.python, preferences.library = str(TRAINER.parents[1]), str(Path("mine").resolve())
+    monkeypatch.setattr(bpy.context.preferences.system, "use_online_access", True)
+    Path("mine").mkdir()
+    earlier = Path("mine", Path(settings.photo).with_suffix(".onnx").name)
+    earlier.write_text("an earlier one")
+    assert bpy.ops.texgen.learn_material() == {"FINISHED"}
+    assert (settings.source, settings.material) == ("MATERIAL", f"learned/{earlier.stem}-2")
+    assert earlier.read_text() == "an earlier one"
+    assert earlier.with_name(f"{earlier.stem}-2.jpg").exists()
+
+    generate()
+    made = pixels(node("color").image)
+    assert np.allclose(made[..., :3].mean((0, 1)), wall().mean((0, 1)), atol=0.05)
+    assert workers[-1].args[0] == str(TRAINER)
+    preferences.generates = False
+    generate()
+    assert workers[-1].args[0] == sys.executable
+    assert np.abs(pixels(node("color").image) - made).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("python", "message"),
+    [
+        ("", r'pip install "\.\[train\]"'),
+        ("/no/python", "no Python is there"),
+        (sys.executable, r'lacks texgen.*pip install "\.\[train\]"'),
+    ],
+    ids=["none", "missing", "without texgen"],
+)
+def test_it_says_what_to_install(preferences, settings, python, message):
+    preferences.python = python
+    with pytest.raises(RuntimeError, match=message):
+        bpy.ops.texgen.learn_material()
+
+
+def test_it_stays_offline_when_blender_is(preferences, settings, monkeypatch, tmp_path):
+    preferences.python = str(TRAINER)
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
+    assert not bpy.app.online_access
+    with pytest.raises(RuntimeError, match="allow online access in Blender's preferences"):
+        bpy.ops.texgen.learn_material()

@@ -1,0 +1,69 @@
+"""bpy draws no interface, so panels draw into a layout that checks each call against Blender's."""
+
+from itertools import product
+from types import SimpleNamespace
+
+import bpy
+import pytest
+from scenes import generate, robot, select
+
+
+class Layout:
+    def __init__(self):
+        self.shown = []
+
+    def __getattr__(self, name):
+        parameters = bpy.types.UILayout.bl_rna.functions[name].parameters
+
+        def call(*arguments, **options):
+            for key, value in options.items():
+                assert parameters[key].type != "ENUM" or value in parameters[key].enum_items
+            if name in ("prop", "template_icon_view"):
+                assert arguments[1] in arguments[0].bl_rna.properties
+                self.shown.append(arguments[1])
+            if name == "operator":
+                group, operator = arguments[0].split(".")
+                getattr(getattr(bpy.ops, group), operator).get_rna_type()
+                self.shown.append(operator)
+                return SimpleNamespace()
+            self.shown.append(options.get("text"))
+            return self
+
+        return call
+
+
+@pytest.fixture
+def draw():
+    """-> all that the panels whose names start so show."""
+
+    def drawn(start):
+        own = {name: getattr(bpy.context, name) for name in dir(bpy.context) if name[0] != "_"}
+        context, layout = SimpleNamespace(**own | {"region": SimpleNamespace(width=900)}), Layout()
+        for name in (name for name in dir(bpy.types) if name.startswith(f"TEXGEN_PT_{start}")):
+            getattr(bpy.types, name).draw(SimpleNamespace(layout=layout), context)
+        return set(layout.shown)
+
+    return drawn
+
+
+def test_the_texture_panel_offers_every_setting(draw, preferences):
+    assert 'pip install ".[train]"' in draw("texture")
+    settings, shown = generate(size="64").texgen_texture, set()
+    preferences.python, settings.set_roughness = "python", True
+    for settings.source in ("MATERIAL", "PHOTO", "NODE", "MODEL"):
+        shown |= draw("texture")
+    assert shown >= {*settings.bl_rna.properties.keys()} - {"rna_type", "name"}
+    assert shown >= {"generate_texture", "export_maps", "learn_material"}
+    assert "Made bricks: 64 px, seed 0." in shown
+    bpy.context.view_layer.objects.active = None
+    assert "generate_texture" in draw("texture")
+
+
+def test_the_sprite_panel_offers_every_setting_and_says_what_it_will_render(draw):
+    settings, shown = bpy.context.scene.texgen_sprites, set()
+    select(robot())
+    for settings.task, settings.pixel in product(("RENDER", "GENERATE", "PAINT"), (False, True)):
+        shown |= draw("sprites")
+    assert shown >= {*settings.bl_rna.properties.keys()} - {"rna_type", "name"}
+    assert shown >= {"render_sheets", "generate_sprites", "paint_lines"}
+    assert shown >= {"Robot: hop, wave", "40 renders, 1 sheet"}
