@@ -1,0 +1,65 @@
+"""Runs inside the Blender that try_addon_window.py drives, and answers its questions."""
+
+import json
+import sys
+import time
+import traceback
+from importlib import import_module
+from pathlib import Path
+
+import bpy
+
+POST = Path(sys.argv[-1])
+MODULE = "bl_ext.user_default.texgen"
+beats = []  # when the interface had a moment for this script
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def area(kind):
+    return next(each for each in window().screen.areas if each.type == kind)
+
+
+def side_bar(kind):
+    return next(region for region in area(kind).regions if region.type == "UI")
+
+
+def hovered(kind):
+    """The Python of the button under the mouse."""
+    with bpy.context.temp_override(window=window(), area=area(kind), region=side_bar(kind)):
+        if not bpy.ops.ui.copy_python_command_button.poll():
+            return ""
+        bpy.ops.ui.copy_python_command_button()
+    return bpy.context.window_manager.clipboard
+
+
+def task(lane):
+    found = import_module(f"{MODULE}.tasks").latest.get(lane)
+    return found and {key: getattr(found, key) for key in ("label", "share", "outcome", "message")}
+
+
+def packed():
+    return sorted(image.name for image in bpy.data.images if image.packed_file)
+
+
+def answer():
+    beats.append(time.monotonic())
+    question = POST / "question"
+    if question.exists():
+        *steps, last = question.read_text("utf-8").splitlines()
+        question.unlink()
+        try:
+            with bpy.context.temp_override(window=window()):
+                exec("\n".join(steps), globals())
+                reply = {"value": eval(last)}
+        except Exception:
+            reply = {"error": traceback.format_exc()}
+        (POST / "draft").write_text(json.dumps(reply, default=repr))
+        (POST / "draft").replace(POST / "answer")
+    return 0.02
+
+
+bpy.context.preferences.view.show_splash = False
+bpy.app.timers.register(answer, persistent=True)

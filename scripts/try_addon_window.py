@@ -1,0 +1,260 @@
+"""Use the add-on in a real Blender window, by mouse and keys, and take the manual's screenshots.
+
+For Debian on x86-64. It fetches Debian's newest Blender (2 GB in build/), Xvfb and xdotool.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import build_addon
+import debian_blender
+import run
+
+WIDTH, HEIGHT = 1500, 1000
+PICTURES = run.ROOT / "docs" / "pictures"
+PATIENCE = 120  # seconds; without a graphics card, a material takes long to show
+NODES, VIEW = "'NODE_EDITOR'", "'VIEW_3D'"
+_SCREENSHOT = (
+    "import sys, PIL.ImageGrab as g; g.grab(xdisplay=sys.argv[1]).save(sys.argv[2], quality=88)"
+)
+_IN_THE_BACKGROUND = """import bpy
+assert bpy.ops.texgen.generate_texture("INVOKE_DEFAULT", size="128") == {"FINISHED"}
+bpy.context.scene.texgen_sprites.folder = bpy.app.tempdir
+assert bpy.ops.texgen.render_sheets() == {"FINISHED"}"""
+
+
+class Window:
+    def __init__(self, blender: "subprocess.Popen[bytes]", display: str, post: Path) -> None:
+        self.blender, self.display, self.post = blender, display, post
+
+    def ask(self, *lines: str) -> Any:
+        """Run these in Blender -> the value of the last."""
+        (self.post / "asking").write_text("\n".join(lines), "utf-8")
+        (self.post / "asking").replace(self.post / "question")
+        answer, end = self.post / "answer", time.monotonic() + PATIENCE
+        while not answer.exists():
+            assert self.blender.poll() is None, "Blender has stopped; see blender.log"
+            assert time.monotonic() < end, f"no answer to {lines}"
+            time.sleep(0.02)
+        reply = json.loads(answer.read_text())
+        answer.unlink()
+        assert "error" not in reply, reply["error"]
+        return reply["value"]
+
+    def wait_for(self, condition: str) -> None:
+        end = time.monotonic() + PATIENCE
+        while not self.ask(f"bool({condition})"):
+            assert time.monotonic() < end, f"never true: {condition}"
+            time.sleep(0.1)
+
+    def do(self, *words: object) -> None:
+        command = ["xdotool", *map(str, words)]
+        subprocess.run(command, env=os.environ | {"DISPLAY": self.display}, check=True)
+        self.ask("None")
+        self.ask("None")  # by now it has had a turn with the event
+
+    def open_tab(self, editor: str) -> None:
+        self.ask(f"area({editor}).spaces.active.show_region_ui = True", "None")
+        time.sleep(2)  # tabs exist once they have been drawn
+        self.ask(
+            f"side_bar({editor}).active_panel_category = 'texgen'", f"area({editor}).tag_redraw()"
+        )
+
+    def click(self, editor: str, operator: str) -> None:
+        """Go down the side bar until the mouse is over that operator's button."""
+        x, y, width, height = self.ask(f"r = side_bar({editor})", "r.x, r.y, r.width, r.height")
+        for down in range(30, height, 15):
+            self.do("mousemove", x + width // 3, HEIGHT - y - height + down)
+            if self.ask(f"hovered({editor})").startswith(f"bpy.ops.texgen.{operator}("):
+                return self.do("click", 1)
+        raise AssertionError(f"no button for {operator}")
+
+    def outcome(self, lane: str) -> str:
+        self.wait_for(f"task({lane!r}) and task({lane!r})['outcome']")
+        self.wait_for("not window().modal_operators")
+        return str(self.ask(f"task({lane!r})['message']"))
+
+    def screenshot(self, path: Path, pause: float) -> None:
+        self.do("mousemove", WIDTH // 2, HEIGHT - 10)
+        time.sleep(pause)
+        subprocess.run([run.PYTHON, "-c", _SCREENSHOT, self.display, path], check=True)
+
+
+@contextmanager
+def started(*command: object, **options: Any) -> Iterator["subprocess.Popen[bytes]"]:
+    process = subprocess.Popen([*map(str, command)], **options)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def texture_panel(window: Window) -> None:
+    window.ask("window().workspace = bpy.data.workspaces['Shading']", "None")
+    window.wait_for("any(each.type == 'NODE_EDITOR' for each in window().screen.areas)")
+    window.open_tab(NODES)
+    window.ask(
+        "uvs = bpy.data.objects['Cube'].data.uv_layers",
+        "uvs.remove(uvs[0])",  # the cube's own lie sideways
+        "bpy.ops.ed.undo_push()",
+        f"view = area({VIEW}).spaces.active.region_3d",
+        "view.view_distance, view.view_location = 7, (0, 0, 0)",
+        "bpy.context.preferences.system.use_region_overlap = False",
+        "None",
+    )
+    window.click(NODES, "generate_texture")
+    print("Click:", window.outcome("texture"))
+    assert len(window.ask("packed()")) == 5
+    with_nodes = (
+        f"with bpy.context.temp_override(area=area({NODES}), region=area({NODES}).regions[-1]):"
+    )
+    window.ask(f"{with_nodes} bpy.ops.node.view_all()", "None")
+    window.screenshot(PICTURES / "blender_texture.jpg", 30)
+
+    window.do("mousemove", WIDTH // 2, HEIGHT - 100, "key", "ctrl+z")
+    window.wait_for("not packed()")
+    assert window.ask("len(bpy.data.materials['Material'].node_tree.nodes)") == 2
+    assert window.ask("len(bpy.data.objects['Cube'].data.uv_layers)") == 0
+    print("One Ctrl+Z took the images, nodes and UVs back.")
+
+    window.ask("bpy.context.scene.texgen_texture.size = '8192'", "None")
+    window.click(NODES, "generate_texture")
+    window.wait_for("task('texture')['share'] > 0 and not task('texture')['outcome']")
+    window.ask("beats.clear()")
+    window.screenshot(window.post.parent / "progress.jpg", 2)
+    pause = window.ask("max(b - a for a, b in zip(beats, beats[1:]))")
+    window.do("key", "Escape")
+    assert window.outcome("texture") == "Cancelled."
+    assert window.ask("packed()") == []
+    print(f"Esc cancelled a run, during which the interface paused for at most {pause:.2f} s.")
+
+    window.click(NODES, "generate_texture")
+    window.ask("bpy.ops.wm.read_homefile(load_ui=False)", "None")
+    assert window.outcome("texture") == "Stopped: another file was opened."
+    print("Opening another file stopped a run.")
+
+
+def in_japanese(window: Window) -> None:
+    window.ask(
+        "view = bpy.context.preferences.view",
+        "view.language, view.use_translate_new_dataname = 'ja_JP', True",
+        "bpy.context.scene.texgen_texture.size = '256'",
+        "bpy.context.view_layer.objects.active.data.materials.clear()",
+        "None",
+    )
+    for _ in range(2):
+        window.click(NODES, "generate_texture")
+        assert window.outcome("texture").startswith("Made")
+    (shader,) = window.ask(
+        "nodes = bpy.context.view_layer.objects.active.active_material.node_tree.nodes",
+        "shaders = [each for each in nodes if each.type == 'BSDF_PRINCIPLED']",
+        "[(each.name, sum(socket.is_linked for socket in each.inputs)) for each in shaders]",
+    )
+    assert not shader[0].isascii()
+    assert shader[1] == 3
+    window.ask("view.language = 'en_US'", "None")
+    print(f"In Japanese it wired {shader[0]}.")
+
+
+def exporting(window: Window) -> None:
+    folder = window.post / "maps"
+    window.click(NODES, "export_maps")
+    browser = "bpy.context.window_manager.windows[-1].screen.areas[0]"
+    window.wait_for(f"{browser}.type == 'FILE_BROWSER' and {browser}.spaces.active.params")
+    folder.mkdir()
+    window.ask(f"{browser}.spaces.active.params.directory = {bytes(folder)!r}", "None")
+    window.screenshot(window.post.parent / "export.jpg", 2)
+    window.do("mousemove", WIDTH // 2, HEIGHT // 2, "key", "Return")
+    print("Export:", window.outcome("export"))
+    assert len(list(folder.iterdir())) == 5
+
+
+def sprite_panel(window: Window) -> None:
+    window.ask("window().workspace = bpy.data.workspaces['Layout']", "None")
+    window.wait_for("not any(each.type == 'NODE_EDITOR' for each in window().screen.areas)")
+    window.ask(
+        f"import runpy; runpy.run_path({str(run.ROOT / 'scripts' / 'example_knight.py')!r})",
+        "own = bpy.context.scene.texgen_sprites",
+        "own.directions, own.facing = '4', 'se'",
+        "own.folder, own.pixel, own.outline, own.normals = '/game/sprites', True, True, True",
+        f"view = area({VIEW}).spaces.active.region_3d",
+        "view.view_distance, view.view_location = 3.2, (0, 0, 0.9)",
+        "None",
+    )
+    window.open_tab(VIEW)
+    x, top = window.ask(f"r = side_bar({VIEW})", "r.x + 60, r.y + r.height")
+    window.do("mousemove", x, HEIGHT - top + 16, "click", 1)  # folds the texture panel
+    window.click(VIEW, "render_sheets")
+    print("Render:", message := window.outcome("sprites"))
+    assert message.startswith("Wrote Knight.png")
+    window.screenshot(PICTURES / "blender_sprites.jpg", 5)
+    shutil.copy(window.post / "sprites" / "Knight.png", PICTURES / "blender_sheet.png")
+
+    window.ask("own.renderer, own.actions, own.directions = 'EEVEE', 'STILL', '1'", "None")
+    window.click(VIEW, "render_sheets")
+    print("EEVEE:", message := window.outcome("sprites"))
+    assert message.startswith("Wrote Knight-2.png")
+
+
+def main() -> None:
+    home = run.ROOT / "build" / "window"
+    home.mkdir(parents=True, exist_ok=True)
+    run.apt_install(
+        [deb for deb, own in (("xvfb", "Xvfb"), ("xdotool",) * 2) if not shutil.which(own)]
+    )
+    with ExitStack() as stack:
+        post = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=home)))
+        inside = debian_blender.sandbox(
+            run.ROOT / "build" / "blender", [run.ROOT / "scripts", home]
+        )
+        (post / "sprites").mkdir()
+        inside += ["--bind", str(post / "sprites"), "/game/sprites"]
+        inside += ["--setenv", "BLENDER_USER_RESOURCES", str(post)]
+        # Debian builds Blender for its own Python, so the zip needs that one's wheels.
+        asking = "import sys; print('\\npython {}.{}'.format(*sys.version_info))"
+        said = subprocess.check_output(
+            [*inside, "blender", "-b", "--python-expr", asking], text=True
+        )
+        package = build_addon.build("linux-x64", post, [said.split("\npython ")[1].split()[0]])
+        install = ["--command", "extension", "install-file", "-r", "user_default", "-e", package]
+        subprocess.run([*inside, "blender", *install], check=True)
+        unseen = ["--background", "--python-exit-code", "1", "--python-expr", _IN_THE_BACKGROUND]
+        subprocess.run([*inside, "blender", *unseen], check=True)
+
+        screen = ["-displayfd", 1, "-nolisten", "tcp", "-screen", 0, f"{WIDTH}x{HEIGHT}x24"]
+        server = stack.enter_context(started("Xvfb", *screen, stdout=subprocess.PIPE))
+        assert server.stdout
+        display = f":{int(server.stdout.readline())}"
+        probe = [
+            "--python",
+            Path(__file__).resolve().with_name("addon_window_probe.py"),
+            "--",
+            post,
+        ]
+        place = ["--window-geometry", 0, 0, WIDTH, HEIGHT]
+        log = stack.enter_context((home / "blender.log").open("w"))
+        command = [*inside, "--setenv", "DISPLAY", display, "blender", *place, *probe]
+        blender = stack.enter_context(started(*command, stdout=log, stderr=log))
+        window = Window(blender, display, post)
+        print("Blender", window.ask("bpy.app.version_string"))
+        try:
+            for part in (texture_panel, in_japanese, exporting, sprite_panel):
+                part(window)
+        finally:
+            window.screenshot(home / "last.jpg", 0)
+    if "Traceback" in (home / "blender.log").read_text("utf-8", "replace"):
+        sys.exit(f"Something raised an error: see {home / 'blender.log'}.")
+
+
+if __name__ == "__main__":
+    main()
