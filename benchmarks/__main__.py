@@ -10,6 +10,7 @@ PARTS = (
     "sprite_rivals",
     "painting",
     "painting_rivals",
+    "addon",
     "quality",
     "speed",
     "pictures",
