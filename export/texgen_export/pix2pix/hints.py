@@ -37,7 +37,7 @@ SPREAD = 9.0  # pixels over which a find's vote fades
 PART_POLLS = (2.5, 6.0), (7.0, 2.5)
 WHOLE_SHARPNESS = 5.0
 POLLS = len(PART_POLLS) + 1
-BLOCK = 256  # places in a key that are searched as one
+BLOCK = 128  # places in a key that are searched as one
 BARRED = 1e4  # the cost that leaves a frame no say
 PERFECT = 1e-3  # the cost of a find with no fault
 SEEN = 3  # leading planes that come from the lines alone
@@ -45,7 +45,7 @@ SEEN = 3  # leading planes that come from the lines alone
 
 class Keys(NamedTuple):
     """Key frames on one canvas with a border. ink, paints: (n, h, w) uint8. places: (n, most)
-    int32, the flat positions in each that may be found."""
+    int32, the flat positions in each that are searched. Their neighbours are tried after."""
 
     ink: NDArray[np.uint8]
     paints: NDArray[np.uint8]
@@ -60,7 +60,10 @@ class Keys(NamedTuple):
             return np.stack([np.pad(*each) for each in zip(planes, pads, strict=True)]).astype("u1")
 
         ink = stacked(inks)
-        near = [np.flatnonzero(ndimage.maximum_filter(each, 2 * NEAR + 1)) for each in ink]
+        is_even = (np.indices(ink.shape[1:]) % 2 == 0).all(0)
+        near = [
+            np.flatnonzero(ndimage.maximum_filter(each, 2 * NEAR + 1) & is_even) for each in ink
+        ]
         most = -(-max(map(len, near)) // BLOCK) * BLOCK
         places = np.stack([np.resize(each, most) for each in near])
         return cls(ink, stacked(paints), places.astype(np.int32))
@@ -106,13 +109,14 @@ def hints(ink: Value, keys: Keys, paints: int, barred: Value | None = None) -> V
         cost = blur @ misfit @ blur.T + SURROUNDINGS * own.unsqueeze(2, 3)
         polls.append(poll(falls, cost, sharpness, fading))
 
-    # Each key frame is also laid over the lines whole, pinned where it fits best. That knows of
+    # The most alike keys are also laid over the lines whole, pinned where they fit best. That knows of
     # paint far from any line, and guesses best at a pose that has few lines.
-    pins = (costs / ((wanted * wanted).sum(1, keep=True) + 1.0)).argmin(0)
-    pinned = op("GatherElements", found, pins.unsqueeze(0), axis=0).reshape(-1)
+    alike = top_k(-1.0 * costs.mean(0), voters)
+    pins = (costs.take(alike, 1) / ((wanted * wanted).sum(1, keep=True) + 1.0)).argmin(0)
+    pinned = op("GatherElements", found.take(alike, 1), pins.unsqueeze(0), axis=0).reshape(-1)
     falls, misfit = ballots(arange(area), _laid(places.take(pins), pinned, paper, keys))
     cost = misfit.sum(1, keep=True) / (4.0 * (nearness * nearness).sum(1, 2, 3) + 1.0)
-    cost = cost if barred is None else cost + BARRED * barred.unsqueeze(1)
+    cost = cost if barred is None else cost + BARRED * barred.take(alike).unsqueeze(1)
     polls.append(poll(falls, cost, WHOLE_SHARPNESS, 0.0 * misfit))
 
     trusts, shares = zip(*polls, strict=True)
@@ -122,7 +126,7 @@ def hints(ink: Value, keys: Keys, paints: int, barred: Value | None = None) -> V
 
 def _laid(here: Value, there: Value, paper: Value, keys: Keys) -> Value:
     """(keys,) flat positions that meet -> (keys, all of the paper), the flat positions over it."""
-    count, height, width = keys.ink.shape
+    height, width = keys.ink.shape[1:]
     across = paper.shape(3)
     rows, columns = (
         (arange(paper.shape(axis, axis + 1)) + shift.unsqueeze(1)).clip(0, side - 1)
@@ -131,8 +135,8 @@ def _laid(here: Value, there: Value, paper: Value, keys: Keys) -> Value:
             (3, there % width - here % across, width),
         )
     )
-    starts = (rows + np.arange(count)[:, None] * height) * width
-    return op("Add", starts.unsqueeze(2), columns.unsqueeze(1)).reshape(count, -1)
+    starts = (rows + (there // (height * width) * height).unsqueeze(1)) * width
+    return op("Add", starts.unsqueeze(2), columns.unsqueeze(1)).reshape(0, -1)
 
 
 def _bordered(plane: Value) -> Value:
@@ -159,27 +163,28 @@ def _looking(ink: Value) -> Value:
 def _finds(wanted: Value, key_ink: Value, keys: Keys) -> tuple[Value, Value]:
     """(places, rings) -> the cost and the flat position of each one's best find in each key."""
     count, height, width = keys.ink.shape
+    blurred, starts = _blurred(key_ink), np.arange(count)[:, None] * height * width
     places = op("Cast", keys.places, to=TensorProto.INT64)
-    blurred = _blurred(key_ink)
-    known = _described(
-        blurred, places + np.arange(count)[:, None] * len(BLURS) * height * width, key_ink
-    )
+    known = _described(blurred, places + starts * len(BLURS), key_ink)
     # With these added terms, one product gives the squared distance, but for a constant.
     known = concat([known, (known * known).sum(2, keep=True)], 2).transpose(0, 2, 1)
     asked = concat([-2.0 * wanted, wanted.cut(0, 1, 1) * 0.0 + 1.0], 1)
+    around = (np.arange(-1, 2)[:, None] * width + np.arange(-1, 2)).ravel()
 
-    def search(rings: Value, own: Value) -> list[Value]:
+    def search(rings: Value, own: Value, planes: Value) -> list[Value]:
         # The least of each block first: ArgMin over everything takes as long as the product.
         distances = (asked @ rings).reshape(-1, BLOCK)
         blocks = keys.places.shape[1] // BLOCK
-        least = op("ReduceMin", distances, [1]).reshape(-1, blocks)
-        block = least.argmin(1)
+        block = op("ReduceMin", distances, [1]).reshape(-1, blocks).argmin(1)
         within = distances.take(arange(block.shape()) * blocks + block).argmin(1)
-        return [op("ReduceMin", least, [1], keepdims=0), own.take(block * BLOCK + within)]
+        near = own.take(block * BLOCK + within).unsqueeze(1) + around
+        errors = _described(planes, near, key_ink) - wanted.unsqueeze(1)
+        costs = op("ReduceSumSquare", errors, [2], keepdims=0)
+        best = costs.argmin(1).unsqueeze(1)
+        return [op("GatherElements", each, best, axis=1).reshape(-1) for each in (costs, near)]
 
-    costs, found = scan(search, [known, places + np.arange(count)[:, None] * height * width])
-    costs = op("Relu", costs.transpose(1, 0) + (wanted * wanted).sum(1, keep=True))
-    return costs, found.transpose(1, 0)
+    costs, found = scan(search, [known, places, blurred])
+    return costs.transpose(1, 0), (found + starts).transpose(1, 0)
 
 
 def _described(blurred: Value, places: Value, paper: Value) -> Value:
