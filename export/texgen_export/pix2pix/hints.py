@@ -109,8 +109,8 @@ def hints(ink: Value, keys: Keys, paints: int, barred: Value | None = None) -> V
         cost = blur @ misfit @ blur.T + SURROUNDINGS * own.unsqueeze(2, 3)
         polls.append(poll(falls, cost, sharpness, fading))
 
-    # The most alike keys are also laid over the lines whole, pinned where they fit best. That knows of
-    # paint far from any line, and guesses best at a pose that has few lines.
+    # The most alike keys are also laid over the lines whole, pinned where they fit best. That
+    # knows of paint far from any line, and guesses best at a pose that has few lines.
     alike = top_k(-1.0 * costs.mean(0), voters)
     pins = (costs.take(alike, 1) / ((wanted * wanted).sum(1, keep=True) + 1.0)).argmin(0)
     pinned = op("GatherElements", found.take(alike, 1), pins.unsqueeze(0), axis=0).reshape(-1)
