@@ -128,6 +128,13 @@ def test_frames_or_a_sheet_are_packed_with_their_animation(paint, cli, paint_mod
         assert np.array_equal(rgba(file), paint_model.painter.paint(lines).frame)
 
 
+def test_numbered_lines_play_under_the_name_of_their_folder(paint):
+    save_frames({f"{seed}": pose(seed)["lines"] for seed in (1, 2)}, "walk/lines")
+    assert paint("walk/lines", "--format", "phaser").status == 0
+    played = json.loads(Path("walk_painted/walk_anims.json").read_text())
+    assert [each["key"] for each in played["anims"]] == ["walk"]
+
+
 def test_an_edited_sheet_holds_back_its_description(paint):
     paint("new", "--format", "phaser", "-o", "out/hero.png")
     before = Path("out/hero.json").read_text()

@@ -58,7 +58,7 @@ def account(path: Path, name: str) -> Result:
         holds = "This model holds no sprite's pixels, but it can draw close likenesses of them."
     elif isinstance(model, PaintDescription):
         character = model.character
-        style = f"with {character.planes - 2} paints" if character.paints else "as smooth art"
+        style = f"with {character.planes - 2} colours" if character.paints else "as smooth art"
         makes = f"Learned {listed(character.layers)} {style}"
         holds = (
             "This model holds your painted frames: whoever has the file can take them out of it."

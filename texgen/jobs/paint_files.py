@@ -12,6 +12,7 @@ from ..files.atlases import SUFFIXES
 from ..files.frame_folders import RECORD, read_record
 from ..files.frame_sources import Folder, read_sprites
 from ..files.outputs import Writers
+from ..files.painted_sets import LINES
 from ..files.paintings import layer_writers, painted_name, write_frames
 from ..files.sheet_files import sheet_writers
 from ..material import Pixels, at_depth
@@ -83,7 +84,11 @@ class Easel:
             else:
                 frames.append(painted)
         names = {frame.name for frame in frames}
-        played = [each for each in sprites.animations if names.issuperset(each.frames)]
+        played = [
+            replace(each, name=first.stem) if each.name.casefold() == LINES else each
+            for each in sprites.animations
+            if names.issuperset(each.frames)
+        ]
         whole = merged([Sprites(frames, played), *strips])
         self.count = len(whole.frames)
         writers = sheet_writers(pack_sheet(whole, Packing(), self._progress), first, engine)

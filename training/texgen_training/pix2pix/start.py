@@ -30,7 +30,7 @@ def show_data(learner: Pix2Pix, folder: Path, progress: Progress) -> None:
     character, count = learner.frames.character, len(learner.frames.lines)
     with whole(folder / DATA) as draft:
         write_picture(draft, as_learned(learner.frames))
-    art = f"{character.planes - 2} paints" if character.paints else "smooth art"
+    art = f"{character.planes - 2} colours" if character.paints else "smooth art"
     size = f", at 1/{character.shrink} size" * (character.shrink > 1)
     progress.note(
         f"{count} frames, {len(learner.settings.held_out)} of them held out; "
