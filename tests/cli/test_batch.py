@@ -193,9 +193,10 @@ def test_ctrl_c_leaves_no_draft():
     with subprocess.Popen(
         [sys.executable, "-m", "texgen", "batch", "a.toml"], stderr=subprocess.PIPE
     ) as process:
-        while not list(Path().glob("build/.texgen-*")) and process.poll() is None:
+        while not list(Path().glob(".texgen-*/build/*.png")) and process.poll() is None:
             time.sleep(0.05)
         time.sleep(1)
         process.send_signal(signal.SIGINT)
         errors = process.communicate()[1]
-    assert (process.returncode, b"Traceback" in errors, os.listdir("build")) == (130, False, [])
+    assert (process.returncode, b"Traceback" in errors) == (130, False)
+    assert sorted(os.listdir()) == [".a.built.json", "a.toml"]

@@ -1,6 +1,6 @@
 """Build one task, unless it is up to date or would replace someone's work."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -62,7 +62,8 @@ def unchanged(order: Order, job: Job) -> Outcome | None:
     return Outcome("kept" if edited else "up to date", edited=edited)
 
 
-def build(order: Order, job: Job) -> Outcome:
+def build(order: Order, job: Job, announce: Callable[[dict[str, str]], None]) -> Outcome:
+    """`announce` is told each path and its new digest, before any file is replaced."""
     root, notes, outputs = Path(order.root), _Notes(), {}
 
     def spare_edits(drafts: Mapping[Path, Path]) -> None:
@@ -75,6 +76,7 @@ def build(order: Order, job: Job) -> Outcome:
         # A sheet and its description must agree, so one edited file holds back all of them.
         if edited and not order.force:
             raise _Edited(*edited)
+        announce(new)
         outputs.update(new)
 
     token = BEFORE_REPLACING.set(spare_edits)

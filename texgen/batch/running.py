@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import get_args
 
 from ..errors import TexgenError, UsageError, one_line
+from ..files.outputs import alone
 from ..jobs.batch import BatchOptions
 from ..jobs.options import Job, Result, listed, nearest
 from ..progress import Progress
@@ -23,12 +24,25 @@ def run_batch(kinds: Mapping[str, Job], options: BatchOptions, progress: Progres
     if options.jobs is not None and options.jobs < 1:
         raise UsageError("--jobs must be more than 0")
     entries = _chosen(read_batch(options.file, kinds, progress), options.only)
-    order, ledger = waves(entries, options.file), Ledger(options.file)
-    ledger.save()  # fails now, if it is going to
+    order = waves(entries, options.file)
+    with alone(options.file, "another texgen is building this; wait for it to end"):
+        ledger = Ledger(options.file)
+        outcomes = _run_waves(order, kinds, options, ledger, progress)
+        ledger.sweep()
+    return _summary(outcomes, options.file.parent)
+
+
+def _run_waves(
+    order: list[list[Entry]],
+    kinds: Mapping[str, Job],
+    options: BatchOptions,
+    ledger: Ledger,
+    progress: Progress,
+) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     count = options.jobs or cores or 1
-    with ThreadPoolExecutor(count) as pool, Workers(count) as workers:
+    with ThreadPoolExecutor(count) as pool, Workers(count, ledger.expect) as workers:
         try:
             for number, wave in enumerate(order):
                 failed = [e for done in order[:number] for e in done if _has_failed(e, outcomes)]
@@ -41,11 +55,10 @@ def run_batch(kinds: Mapping[str, Job], options: BatchOptions, progress: Progres
                     outcomes[title] = outcome
                     if outcome.built:
                         ledger.record(title, outcome.built)
-                        ledger.save()
                     progress.advance("Building", (number + done / len(futures)) / len(order))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-    return _summary(outcomes, options.file.parent)
+    return outcomes
 
 
 def _chosen(entries: list[Entry], only: list[str] | None) -> list[Entry]:

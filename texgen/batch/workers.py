@@ -5,11 +5,12 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Self
+from typing import Any, Self
 
 from ..jobs import JOBS
 from ..plain import from_plain
@@ -17,9 +18,13 @@ from .building import Order, Outcome, build
 
 
 class Workers:
-    """Each is started when first needed. `build` may be called from `count` threads at once."""
+    """Each is started when first needed. `build` may be called from `count` threads at once.
 
-    def __init__(self, count: int) -> None:
+    expect: is told a task's title and its files' new digests, while its worker waits.
+    """
+
+    def __init__(self, count: int, expect: Callable[[str, dict[str, str]], None]) -> None:
+        self._expect = expect
         self._idle: SimpleQueue[subprocess.Popen[bytes] | None] = SimpleQueue()
         self._started: list[subprocess.Popen[bytes]] = []
         self._is_shared, self._is_closed = count > 1, False
@@ -38,18 +43,19 @@ class Workers:
 
     def build(self, order: Order) -> Outcome:
         process = self._idle.get() or self._start()
-        assert process.stdin
-        assert process.stdout
-        answer = b""
-        with suppress(OSError):
-            process.stdin.write(json.dumps(asdict(order)).encode() + b"\n")
-            answer = process.stdout.readline()
-        self._idle.put(process if answer else None)
+        answer = None
+        try:
+            answer = _ask(process, asdict(order))
+            while answer and "coming" in answer:
+                self._expect(order.task.title, answer["coming"])
+                answer = _ask(process, "go on")
+        finally:
+            self._idle.put(process if answer and "state" in answer else None)
         if not answer:
             return Outcome(
                 "failed", error=f"its process ended (status {process.wait()}); was memory short?"
             )
-        return from_plain(Outcome, json.loads(answer))
+        return from_plain(Outcome, answer)
 
     def _start(self) -> "subprocess.Popen[bytes]":
         if self._is_closed:
@@ -70,13 +76,33 @@ class Workers:
         return process
 
 
+def _ask(process: "subprocess.Popen[bytes]", message: object) -> Any:
+    """None if it has ended."""
+    assert process.stdin
+    assert process.stdout
+    with suppress(OSError, ValueError):
+        process.stdin.write(json.dumps(message).encode() + b"\n")
+        return json.loads(process.stdout.readline())
+    return None
+
+
 def serve() -> None:
     """A worker's life: an order on each line of stdin, and its outcome on a line of stdout."""
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what a library prints must not pass for an answer
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the batch hears Ctrl-C, and ends its workers
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
-    with suppress(KeyboardInterrupt, BrokenPipeError):
+
+    def say(message: object) -> None:
+        print(json.dumps(message), file=answers, flush=True)
+
+    def announce(coming: dict[str, str]) -> None:
+        with suppress(OSError):
+            say({"coming": coming})
+        if not sys.stdin.readline():  # the batch was killed, and another may have begun
+            raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt, BrokenPipeError), answers:
         for line in sys.stdin:
             order = from_plain(Order, json.loads(line))
-            print(json.dumps(asdict(build(order, JOBS[order.task.kind]))), file=answers, flush=True)
+            say(asdict(build(order, JOBS[order.task.kind], announce)))

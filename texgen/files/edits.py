@@ -11,7 +11,7 @@ from ..plain import from_plain
 from .outputs import Writers
 from .writing import write_text
 
-WRITTEN = ".texgen-painted.json"  # in a folder of painted frames: each file's digest
+WRITTEN = ".texgen-painted.json"  # in a folder of painted frames: each file's digests
 
 
 def digest(path: Path) -> str:
@@ -22,7 +22,8 @@ def digest(path: Path) -> str:
 
 
 def is_guarded(name: str) -> bool:
-    return not name.endswith(".meta")  # Unity rewrites these itself, and their ids are kept anyway
+    # Unity rewrites its .meta files itself, and their ids are kept anyway.
+    return not name.endswith((".meta", WRITTEN))
 
 
 def sparing_edits(
@@ -36,16 +37,15 @@ def sparing_edits(
     with suppress(OSError, ValueError, RecursionError):  # without it, every file is kept
         known = from_plain(dict[str, str], json.loads((folder / WRITTEN).read_bytes()))
     names = {path: path.relative_to(folder).as_posix() for path in writers}
-    edited = [
-        path
-        for path, name in names.items()
-        if not force and is_guarded(name) and digest(path) not in ("", known.get(name))
-    ]
+    now = {path: digest(path) for path in writers}
+    ours = {path for path, name in names.items() if now[path] in ["", *known.get(name, "").split()]}
+    edited = [path for path in writers if not (force or path in ours) and is_guarded(names[path])]
     held = {*edited, *(together if set(edited) & set(together) else [])}
 
     def write(path: Path, draft: Path) -> None:
         writers[path](draft)
-        known[names[path]] = digest(draft)
+        # The record is replaced first, so after a kill the file may be either of these.
+        known[names[path]] = f"{digest(draft)} {now[path] * (path in ours)}".strip()
 
     spared: Writers = {path: partial(write, path) for path in writers if path not in held}
     spared[folder / WRITTEN] = lambda draft: write_text(draft, json.dumps(known, indent=1))

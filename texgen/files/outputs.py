@@ -10,6 +10,8 @@ from pathlib import Path
 
 from ..errors import TexgenError
 from ..progress import Progress
+from .drafts import Drafts
+from .locks import lock_for, locked
 
 Writers = dict[Path, Callable[[Path], None]]  # each file, and what writes it to the path given
 
@@ -36,8 +38,7 @@ def _identity(path: Path) -> tuple[int, int]:
 def all_whole(targets: Collection[Path], inputs: Iterable[Path]) -> Iterator[dict[Path, Path]]:
     """A draft for each of a job's files. None replaces its target until all are written."""
     protect(inputs, targets)
-    with ExitStack() as stack:
-        drafts = {target: stack.enter_context(whole(target)) for target in targets}
+    with _drafted(targets) as drafts:
         yield drafts
         BEFORE_REPLACING.get()(drafts)
 
@@ -56,20 +57,24 @@ def whole(target: Path) -> Iterator[Path]:
 
     The draft is made on entry, so a place that cannot be written fails before the work.
     """
-    final = Path(os.path.realpath(target))  # write through a link
-    draft = final.with_name(f".texgen-{secrets.token_hex(6)}{target.suffix}")
-    with _writing(target):
-        if final.exists() and not final.is_file():
-            raise OSError("it is a folder or a device")
-        _make_folder(final)
-        draft.touch(exist_ok=False)
-        try:
-            yield draft
-            with draft.open("r+b") as written:
-                os.fsync(written.fileno())
-            draft.replace(final)
-        finally:
-            draft.unlink(missing_ok=True)
+    with _drafted([target]) as drafts:
+        yield drafts[target]
+
+
+@contextmanager
+def _drafted(targets: Collection[Path]) -> Iterator[dict[Path, Path]]:
+    finals = {target: Path(os.path.realpath(target)) for target in targets}  # write through a link
+    with Drafts() as hidden:
+        drafts = dict(finals)
+        for target in sorted(targets, key=lambda target: len(finals[target].parts)):
+            with _writing(target):
+                drafts[target] = hidden.add(finals[target])
+        with _writing(next(iter(targets), Path())):
+            yield drafts
+            for draft in drafts.values():  # a full disk may show only now
+                with draft.open("r+b") as written:
+                    os.fsync(written.fileno())
+            hidden.place([*finals.values()])
 
 
 @contextmanager
@@ -77,19 +82,26 @@ def free_name(first: Path, family: Callable[[Path], Sequence[Path]]) -> Iterator
     """`first`, or `name-2` and so on: one whose whole family is free, held against other runs."""
     for n in count(1):
         name = first if n == 1 else first.with_stem(f"{first.stem}-{n}")
-        claim = name.with_name(f".{name.name}.claimed")
-        with _writing(name):
-            _make_folder(name)
-            try:
-                claim.touch(exist_ok=False)
-            except FileExistsError:
-                continue
-        try:
-            if not any(os.path.lexists(path) for path in family(name)):
+        with _lock(name, wait=False) as is_ours:
+            if is_ours and not any(os.path.lexists(path) for path in family(name)):
                 yield name
                 return
-        finally:
-            claim.unlink(missing_ok=True)
+
+
+@contextmanager
+def in_turn(target: Path) -> Iterator[None]:
+    """Wait for any other run that reads `target` in order to write it again."""
+    with _lock(target, wait=True):
+        yield
+
+
+@contextmanager
+def alone(work: Path, refusal: str) -> Iterator[None]:
+    """Keep a file or folder to this run, or refuse if another run has it."""
+    with _lock(work, wait=False) as is_ours:
+        if not is_ours:
+            raise TexgenError(f"{work}: {refusal}")
+        yield
 
 
 def check_writable(target: Path, replacing: bool = True) -> None:
@@ -104,9 +116,12 @@ class _Rehearsal(Exception):
     pass
 
 
-def _make_folder(target: Path) -> None:
-    if not target.parent.exists():
-        target.parent.mkdir(parents=True, exist_ok=True)
+@contextmanager
+def _lock(target: Path, wait: bool) -> Iterator[bool]:
+    with ExitStack() as stack:
+        with _writing(target):
+            is_ours = stack.enter_context(locked(lock_for(target.parent, target.name), wait))
+        yield is_ours
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import TexgenError
 from ..files.edits import WRITTEN, sparing_edits
 from ..files.frame_sources import Folder, find_folders, source_files
-from ..files.outputs import check_writable, free_name, protect, write_all
+from ..files.outputs import check_writable, free_name, in_turn, protect, write_all
 from ..files.writing import is_picture_name
 from ..models.model import load_model
 from ..progress import Progress
@@ -40,6 +40,8 @@ def run(options: PaintOptions, progress: Progress) -> Result:
             first, cell = sheet or out / f"{stem}.png", parse_cell(options.cell)
             together = easel.paint_sheet(folders, first, options.format, cell)
         protect(inputs(options), easel.writers)
+        if named:
+            stack.enter_context(in_turn(out / WRITTEN))
         writers, kept = sparing_edits(easel.writers, out, together, options.force)
         write_all(writers, [], progress)
 
