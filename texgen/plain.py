@@ -7,6 +7,7 @@ from types import UnionType
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
+LARGEST = 2**53  # JSON and TOML may hold any whole number, but arrays and floats cannot
 
 
 def from_plain(kind: type[T], data: object, name: str = "the data") -> T:
@@ -33,6 +34,8 @@ def _convert(kind: Any, data: object, name: str) -> object:
         return _record(kind, data)
     if kind is Path and isinstance(data, str | Path):
         return Path(data)
+    if kind in (int, float) and type(data) is int and abs(data) > LARGEST:
+        raise ValueError(f"{name} is too large")
     if kind is float and type(data) is int:
         return float(data)
     if kind is Any or type(data) is kind:

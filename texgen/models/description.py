@@ -70,6 +70,8 @@ class Description(About):
                 raise ValueError(f"the map {layout.name!r:.40} is not one that texgen knows")
         if not (1 <= self.stride <= 256 and 32 <= self.chunk <= 4096):
             raise ValueError("its stride or chunk is out of range")
+        if not 0 <= self.halo <= limits.PHOTO_SIDE:
+            raise ValueError("its halo is out of range")
         if [len(wave) for wave in self.waves] != [2, 2] or not all(
             math.hypot(*wave) <= 1 for wave in self.waves
         ):
