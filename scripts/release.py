@@ -103,7 +103,8 @@ def main() -> None:
         call("git", "clone", ROOT, clone)
         call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", scratch, clone)
         (wheel,) = Path(scratch).glob("*.whl")
-        sources = {"a git URL": f"git+{clone.as_uri()}", "the wheel": wheel.as_uri()}
+        url = clone.as_uri().replace("file://", "git+file://localhost")  # older pips want a host
+        sources = {"a git URL": url, "the wheel": wheel.as_uri()}
         for python in PYTHONS:
             for name, source in sources.items():
                 print(f"{python}, from {name}:", flush=True)

@@ -53,7 +53,7 @@ def damaged(document, rng):
 
 
 def _trails(value):
-    """The keys that lead to each value in it. Of a list only the ends, or it would get every turn."""
+    """The keys that lead to each value in it, but of a list only to its ends."""
     ends = sorted({0, len(value) - 1}) if value and isinstance(value, list) else []
     for key in value if isinstance(value, dict) else ends:
         yield [key]

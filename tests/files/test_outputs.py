@@ -1,11 +1,14 @@
 import errno
 import os
 from pathlib import Path
+from threading import Thread
+from unittest.mock import Mock
 
 import pytest
 
 from texgen import TexgenError
-from texgen.files.outputs import check_writable, free_name, protect, whole
+from texgen.files.outputs import all_whole, check_writable, free_name, protect, whole, write_all
+from texgen.progress import SILENT
 
 
 @pytest.mark.parametrize(
@@ -59,3 +62,62 @@ def test_checking_a_path_leaves_no_file():
     Path("file").touch()
     with pytest.raises(TexgenError, match="cannot be written"):
         check_writable(Path("file/a.png"))
+
+
+def write_set(names, text):
+    write_all({Path(name): lambda draft: draft.write_text(text) for name in names}, [], SILENT)
+
+
+def texts():
+    return {path.as_posix(): path.read_text() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_a_disk_that_is_found_full_only_on_flushing_replaces_no_file(monkeypatch):
+    write_set("abc", "old")
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=[None, OSError(errno.ENOSPC, "disk full")]))
+    with pytest.raises(TexgenError, match="disk full"):
+        write_set("abc", "new")
+    assert texts() == dict.fromkeys("abc", "old")
+
+
+def test_ctrl_c_among_the_renames_lets_them_finish(monkeypatch):
+    write_set("abc", "old")
+
+    def interrupted(draft, final):
+        monkeypatch.setattr(Path, "replace", honest)
+        honest(draft, final)
+        raise KeyboardInterrupt
+
+    honest = Path.replace
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        write_set("abc", "new")
+    assert texts() == dict.fromkeys("abc", "new")
+
+
+def test_two_runs_with_one_output_never_mix_their_files(monkeypatch):
+    def overtaken(draft, final):
+        monkeypatch.setattr(Path, "replace", honest)
+        honest(draft, final)
+        rival.start()
+        rival.join(0.5)  # ample for it to finish, were it let
+
+    honest, rival = Path.replace, Thread(target=write_set, args=("abc", "second"))
+    monkeypatch.setattr(Path, "replace", overtaken)
+    write_set("abc", "first")
+    rival.join()
+    assert texts() == dict.fromkeys("abc", "second")
+
+
+def test_a_live_runs_drafts_are_not_swept():
+    with whole(Path("a")) as draft:
+        draft.write_text("slow")
+        write_set("b", "quick")
+    assert texts() == {"a": "slow", "b": "quick"}
+
+
+def test_a_new_folder_appears_only_with_its_files_and_many_take_one_lock():
+    targets = [Path(f"new/{n}/a") for n in range(300)]
+    with all_whole(targets, []):
+        assert [name[:8] for name in os.listdir()] == [".texgen-"] * 2
+    assert sorted(texts()) == sorted(path.as_posix() for path in targets)

@@ -3,6 +3,7 @@
 import sys
 import threading
 import unicodedata
+from contextlib import suppress
 from typing import Self, TextIO
 
 from ..progress import Progress
@@ -37,7 +38,8 @@ class TerminalProgress(Progress):
         self._label, self._share = label, share
 
     def note(self, text: str) -> None:
-        say(text, sys.stderr)
+        with suppress(OSError):  # a full or closed log is no reason to lose the work
+            say(text, sys.stderr)
 
     def _watch(self) -> None:
         if self._done.wait(QUIET_SECONDS):
@@ -45,7 +47,7 @@ class TerminalProgress(Progress):
         if sys.stderr.isatty():
             self._show_bar()
         while not self._done.is_set():
-            say(f"{self._label} {self._share:.0%}", sys.stderr)
+            self.note(f"{self._label} {self._share:.0%}")
             self._done.wait(LOG_SECONDS)
 
     def _show_bar(self) -> None:

@@ -3,20 +3,22 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from ..errors import TexgenError
+from ..limits import FRAME_PIXELS
 from ..progress import SILENT, Progress
 from ..sheets.frames import Frame, Sprites, check_amount
 from ..sheets.naming import animations_of, distinct, merged, natural, prefixed
 from ..textures.maps.normals import is_normal_map
-from .animated import read_frames, rgba
+from .animated import MADE, read_frames, rgba
 from .atlas_frames import atlas_frames
 from .atlases import SUFFIXES, Atlas, find_atlas
 from .frame_folders import RECORD, read_record
 from .photos import pictures_in
-from .reading import read_picture
+from .reading import picture_area, png_notes, read_picture
 
 NORMAL_MARKS = ("_normal", "_n")
 _CLUTTER = re.compile(rf"^{re.escape(RECORD)}$|^\.|\.(db|ini|txt|md|meta|import)$", re.IGNORECASE)
@@ -77,11 +79,31 @@ def source_files(folders: Sequence[Folder]) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
+def check_ahead(files: Sequence[Path], copies: int = 1) -> None:
+    """Refuse too many pixels by the files' headers, before any are read."""
+    frames = [file for file in files if not file.stem.endswith(NORMAL_MARKS)]
+    # Opening thousands of small frames twice would be slow, and they are counted as they are read.
+    if frames and len(frames) * copies * _area(max(frames, key=os.path.getsize)) > FRAME_PIXELS:
+        area = sum(_area(file) for file in frames if png_notes(file).get("comment") != MADE)
+        check_amount(frames[0].parent, 0, copies * area)
+
+
+def files_of(folders: Sequence[Folder]) -> list[Path]:
+    return [file for folder in folders for file in folder.files]
+
+
+def _area(file: Path) -> int:
+    with suppress(TexgenError):  # an atlas, or damage that reading it will name
+        return picture_area(file)
+    return 0
+
+
 def read_sprites(
     folders: Sequence[Folder], with_normals: bool, progress: Progress = SILENT
 ) -> tuple[Sprites, set[Path]]:
     """The frames and their animations, and the files passed over as texgen's own sheets."""
-    reader = _Reader(sum(len(folder.files) for folder in folders), with_normals, progress)
+    check_ahead(files := files_of(folders))
+    reader = _Reader(len(files), with_normals, progress)
     parts = [part for folder in folders for part in reader.folder(folder)]
     return merged(parts), reader.passed
 

@@ -17,6 +17,7 @@ from ..sprites.painting.drawings import Drawing
 from ..sprites.painting.key_frames import KeyFrames
 from ..sprites.painting.side_by_side import as_pairs
 from .animated import read_frames
+from .frame_sources import check_ahead
 from .sprite_sets import set_folders
 
 LINES = "lines"
@@ -67,6 +68,7 @@ def _read(
     folder: Path, files: Sequence[Path], progress: Progress
 ) -> dict[Path, tuple[list[Pixels], bool]]:
     """Each file's frames, and whether texgen made it from others."""
+    check_ahead(files)
     read, area = {}, 0
     for done, file in enumerate(files):
         progress.advance("Reading", done / len(files))

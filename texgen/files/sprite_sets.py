@@ -16,7 +16,7 @@ from ..sheets.background import cleared, find_background
 from ..sheets.frames import Frame
 from ..sheets.slicing import cut_sheet
 from ..sprites.sets import SpriteSet
-from .frame_sources import Folder, find_folders, read_sprites, source_files
+from .frame_sources import Folder, check_ahead, files_of, find_folders, read_sprites, source_files
 
 RARE = 16  # a size that fewer than one picture in this many has is an odd one among loose sprites
 SMALLEST_FRAME = 8  # pixels a side, of the usual large part of a sheet
@@ -29,13 +29,14 @@ def read_set(
 ) -> tuple[SpriteSet, list[Path]]:
     """The set, and the files it was read from. `cell` is for sheets whose grid is not found."""
     folders = set_folders([Path(path) for path in paths])
+    check_ahead(files := files_of(folders))
     sprites: list[Pixels] = []
     classes: list[str] = []
     used = []
     for folder in folders:
         found, passed = read_sprites([folder], False, progress)
         used.append(replace(folder, files=[file for file in folder.files if file not in passed]))
-        own = _cut(found.frames, folder.path, cell, sum(len(each.files) for each in folders))
+        own = _cut(found.frames, folder.path, cell, len(files))
         sprites += own
         classes += [_class_of(folder, folders)] * len(own)
         if len(sprites) > limits.SPRITES:

@@ -6,13 +6,15 @@ from pathlib import Path
 
 from ..errors import TexgenError
 from ..files.edits import WRITTEN, sparing_edits
-from ..files.frame_sources import Folder, find_folders, source_files
+from ..files.frame_sources import Folder, check_ahead, files_of, find_folders, source_files
 from ..files.outputs import check_writable, free_name, in_turn, protect, write_all
 from ..files.writing import is_picture_name
 from ..models.model import load_model
 from ..progress import Progress
 from .options import Result, listed, parse_cell
 from .paint_options import PaintOptions
+
+LAYERED = 5  # pictures that are held for each frame, with --layers
 
 
 def inputs(options: PaintOptions) -> list[Path]:
@@ -26,6 +28,7 @@ def run(options: PaintOptions, progress: Progress) -> Result:
     options.check()
     assert options.onnx
     folders, stem = _folders(options), _stem(options.lines)
+    check_ahead(files_of(folders), LAYERED if options.layers else 1)
     sheet = options.output if options.output and is_picture_name(options.output) else None
     named = sheet.parent if sheet else options.output
     check_writable((named or Path()) / "frame.png", replacing=False)

@@ -133,7 +133,7 @@ def _cleared(pixels: Pixels, background: str | None) -> tuple[Pixels, str | None
     """Without its background, and that colour's name."""
     from ..sheets.background import cleared, find_background
 
-    if background is None:
+    if not background:
         colour = find_background(pixels)
     elif background.lower() == "none":
         colour = None

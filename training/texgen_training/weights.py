@@ -4,7 +4,12 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub import (
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 
 from texgen.errors import TexgenError
 from texgen.progress import Progress
@@ -28,6 +33,8 @@ class Pretrained(NamedTuple):
         progress.note(f"Downloading {self.repository} ({self.megabytes} MB, once).")
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         try:
+            # Fails at once with no network, where the download would try for half a minute.
+            get_hf_file_metadata(hf_hub_url(self.repository, FILE))
             return Path(hf_hub_download(self.repository, FILE))
         except Exception as error:  # the hub, its HTTP client and the disk each have their own
             raise TexgenError(
