@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from figures import ball, blob, grid, rgba, same, sliced
+from figures import ball, blob, grid, rgba, same, save_frames, sliced
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import gravel, save
@@ -305,3 +305,13 @@ def test_pixels_that_lie_in_no_cell_are_counted(cli):
     sheet = grid(FIGURES[:4], 4, spacing=2)
     sheet[5:8, 24] = 255
     assert "3 pixels" in cli("slice", save("a.png", sheet), "--cell", "24x32", "--spacing", 2).out
+
+
+def test_a_frame_added_to_our_atlas_and_to_an_animation_is_not_lost(cli):
+    save_frames({f"walk_{i}": blob(i) for i in range(3)}, "art")
+    cli("pack", "art", "--format", "pixi", "-o", "a.png")
+    atlas = json.loads(Path("a.json").read_bytes())
+    del atlas["meta"]["texgen"]["frames"][1]
+    Path("a.json").write_text(json.dumps(atlas))
+    assert cli("slice", "a.png", "-o", "out").status == 0
+    assert same(list(sliced("out")[0].values()), [blob(i) for i in range(3)])

@@ -9,6 +9,7 @@ from ..errors import TexgenError
 from ..material import Pixels
 from ..sheets.frames import Frame, Sprites, check_amount
 from ..sheets.naming import animations_of, distinct, merged
+from ..sheets.record import Record
 from .atlases import Atlas, Region
 
 _PICTURE_SUFFIX = re.compile(r"\.(png|gif|jpe?g|bmp|tga|webp|psd|ase|aseprite)$", re.IGNORECASE)
@@ -23,7 +24,7 @@ def atlas_frames(atlas: Atlas, pages: list[Pixels]) -> Sprites:
         key: Frame(key, _canvas(region, pages[region.page], str(where)), region.pivot)
         for key, region in zip(keys, atlas.regions, strict=True)
     }
-    if atlas.record and {entry.key for entry in atlas.record.frames} >= _needed(atlas):
+    if atlas.record and _knows_all(atlas.record, atlas):
         return atlas.record.applied(found)
     names = dict(
         zip(keys, distinct(_PICTURE_SUFFIX.sub("", key) or key for key in keys), strict=True)
@@ -35,11 +36,15 @@ def atlas_frames(atlas: Atlas, pages: list[Pixels]) -> Sprites:
     return merged([Sprites(frames, animations or animations_of(list(names.values()), where.stem))])
 
 
-def _needed(atlas: Atlas) -> set[str]:
-    """The keys that texgen's record must know, or the atlas was added to since it was written."""
-    return {region.key for region in atlas.regions} - {
-        key for each in atlas.animations for key in each.frames
-    }
+def _knows_all(record: Record, atlas: Atlas) -> bool:
+    """Or the atlas was added to since. An animation may repeat a frame under another key."""
+    keys = {entry.key for entry in record.frames}
+    known = {(region.page, region.box) for region in atlas.regions if region.key in keys}
+    played = {key for each in atlas.animations for key in each.frames}
+    return all(
+        region.key in keys or (region.key in played and (region.page, region.box) in known)
+        for region in atlas.regions
+    )
 
 
 def _canvas(region: Region, page: Pixels, where: str) -> Pixels:
