@@ -24,7 +24,7 @@ defaults.tile = {{onnx = "sgan.onnx", size = 256, maps = true, seed = {n}}}
 tile = {{a = {{}}, b = {{variants = 1}}}}
 slice.cut = {{sheet = "strip.png"}}
 pack.hero = {{frames = "out/cut", padding = {n}, format = "godot"}}
-sprites.loot = {{onnx = "dcgan.onnx", count = 4, seed = {n}, format = "frames"}}
+sprites.loot = {{onnx = "dcgan.onnx", count = 4, seed = {n}}}
 paint.run = {{lines = "puppet/lines", onnx = "pix2pix.onnx", layers = true}}
 """
 # Saves at every step, so that a kill often falls within a save.
