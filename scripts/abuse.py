@@ -3,7 +3,7 @@
 .venv/bin/python scripts/abuse.py [WORD...]    those whose part or name has one of the words
 
 The parts: mishaps, "past the", "at the", tenfold. All run with no network, in their own namespaces,
-and fill only a small disk that they make there. Run the tests once first, which fetches ResNet-18.
+and fill only a small disk that they make there. Run the tests first, to fetch the networks.
 """
 
 import contextlib

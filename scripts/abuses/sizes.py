@@ -135,6 +135,7 @@ AT = {
     "a tile's side": (nothing, "tile --size 16384 --seed 2147483646"),
     "a tile's side, with maps": (nothing, "tile --size 16384 --maps"),
     "maps of 120 megapixels": (partial(photo, 12000, 10000), "maps a.jpg"),
+    "style's side": (partial(photo, 512, 512), "tile a.jpg --method style --size 2048 --steps 1"),
     "variants": (nothing, "tile --size 256 --variants 64"),
     "50,000 frames": (
         partial(sheet, 250, 200, 16),

@@ -9,12 +9,14 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from figures import blob
 from pictures import save
 from PIL import Image
 from workshop import COMMANDS, contents, furnish, litter
 
 from texgen.files.outputs import alone
+from texgen_training.pix2pix.learner import Pix2Pix
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
 
@@ -158,3 +160,10 @@ def test_a_model_or_checkpoint_cut_short_is_named(cli, file, command):
         assert result.error[0].startswith(f"texgen: {file}: ")
         assert "damaged" in result.error[0]
     assert sorted(os.listdir()) == sorted(before)
+
+
+def test_a_training_that_runs_out_of_memory_says_so(cli, monkeypatch):
+    monkeypatch.setattr(Pix2Pix, "step", lambda *_: torch.empty(2**60, dtype=torch.uint8))
+    result = cli(*COMMANDS["train"].split(), "--device", "cpu")
+    assert result.status == 1
+    assert result.error[-1].startswith("texgen: out of memory")

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import re
 import signal
 import sys
 from collections.abc import Sequence
@@ -39,6 +40,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message, status = one_line(error), 2 if isinstance(error, UsageError) else 1
     except (KeyboardInterrupt, typer.Abort):
         message, status = "stopped", INTERRUPTED
+    except RuntimeError as error:  # how torch says it, on a processor and on a GPU
+        if not re.search("can't allocate memory|not enough memory|out of memory", str(error)):
+            raise
+        message, status = "out of memory; close other programs, or try less or another --device", 1
     say(f"texgen: {message}", sys.stderr)
     if "--json" in arguments:
         print(json.dumps({"error": message}))
