@@ -94,6 +94,8 @@ class SpriteDescription(About):
             raise ValueError("its noise or size is out of range")
         if not (counts and min(counts) > 0 and sum(counts) <= limits.SPRITES):
             raise ValueError("its classes are out of range")
+        if not all(abs(each.likeness) <= 10 for each in learned.classes):
+            raise ValueError("its likenesses are out of range")
         if len(art.rgb()) != len(art.palette) or not 1 <= art.colours <= 256:
             raise ValueError("its colours are out of range")
         if len(art.pivot) != 2 or not all(0 <= share <= 1 for share in art.pivot):
