@@ -70,6 +70,8 @@ class Description(About):
                 raise ValueError(f"the map {layout.name!r:.40} is not one that texgen knows")
         if not (1 <= self.stride <= 256 and 32 <= self.chunk <= 4096):
             raise ValueError("its stride or chunk is out of range")
+        if not 0 <= self.halo <= limits.PHOTO_SIDE:
+            raise ValueError("its halo is out of range")
         if [len(wave) for wave in self.waves] != [2, 2] or not all(
             math.hypot(*wave) <= 1 for wave in self.waves
         ):
@@ -92,6 +94,8 @@ class SpriteDescription(About):
             raise ValueError("its noise or size is out of range")
         if not (counts and min(counts) > 0 and sum(counts) <= limits.SPRITES):
             raise ValueError("its classes are out of range")
+        if not all(abs(each.likeness) <= 10 for each in learned.classes):
+            raise ValueError("its likenesses are out of range")
         if len(art.rgb()) != len(art.palette) or not 1 <= art.colours <= 256:
             raise ValueError("its colours are out of range")
         if len(art.pivot) != 2 or not all(0 <= share <= 1 for share in art.pivot):
