@@ -38,6 +38,9 @@ class Workers:
         self._is_closed = True
         for process in self._started:
             process.terminate()
+            # A signal that comes just before a worker waits for its next order does not wake it.
+            assert process.stdin
+            process.stdin.close()
         for process in self._started:
             process.wait()
 

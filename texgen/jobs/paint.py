@@ -14,8 +14,6 @@ from ..progress import Progress
 from .options import Result, listed, parse_cell
 from .paint_options import PaintOptions
 
-LAYERED = 5  # pictures that are held for each frame, with --layers
-
 
 def inputs(options: PaintOptions) -> list[Path]:
     return [*source_files(_folders(options)), *filter(None, [options.onnx])]
@@ -23,7 +21,7 @@ def inputs(options: PaintOptions) -> list[Path]:
 
 def run(options: PaintOptions, progress: Progress) -> Result:
     from ..sprites.painting.painter import Painter
-    from .paint_files import Easel
+    from .paint_files import LAYERED, Easel
 
     options.check()
     assert options.onnx

@@ -23,6 +23,8 @@ from ..sheets.packing import Packing, pack_sheet
 from ..sheets.slicing import cut_sheet
 from ..sprites.painting.painter import Painter
 
+LAYERED = 5  # pictures that are held for each frame, with --layers
+
 
 @dataclass(frozen=True)
 class _Part(Progress):
@@ -97,7 +99,7 @@ class Easel:
 
     def _painted(self, frame: Frame, stem: Path, source: object, progress: Progress) -> Pixels:
         self.count += 1
-        self._pixels += frame.pixels.size // 4 * (5 if self._layers else 1)
+        self._pixels += frame.pixels.size // 4 * (LAYERED if self._layers else 1)
         check_amount(source, self.count, self._pixels)
         lines = at_depth(frame.pixels, 8)
         if self._painter.looks_painted(lines):

@@ -24,6 +24,7 @@ from .dcgan import start as dcgan
 from .dcgan.learner import Dcgan
 from .features import RESNET
 from .hardware import Hardware, choose_hardware
+from .locking import held
 from .loop import assist, interruption, run_files, train
 from .pix2pix import start as pix2pix
 from .pix2pix.learner import Pix2Pix
@@ -45,16 +46,17 @@ def train_sgan(
     """Train, and write the model. True if Ctrl-C cut it short."""
     inputs = [path for photo in photos for path in photo.maps.values()]
     protect(inputs, [target, *run_files(run_folder(target))])
-    learner, run = _begin(
-        Sgan,
-        options,
-        target,
-        _digest(path.read_bytes() for path in inputs),
-        partial(sgan.start, options, photos, progress),
-        lambda saved: sgan.clashes(options, saved.settings),
-        progress,
-    )
-    return _train(learner, run, target, progress, options.features)
+    with held(run_folder(target)):
+        learner, run = _begin(
+            Sgan,
+            options,
+            target,
+            _digest(path.read_bytes() for path in inputs),
+            partial(sgan.start, options, photos, progress),
+            lambda saved: sgan.clashes(options, saved.settings),
+            progress,
+        )
+        return _train(learner, run, target, progress, options.features)
 
 
 def train_dcgan(
@@ -63,19 +65,21 @@ def train_dcgan(
     """The same, from the set that was read from `files`."""
     folder = run_folder(target)
     protect(files, [target, folder / dcgan.DATA, *run_files(folder)])
-    learner, run = _begin(
-        Dcgan,
-        options,
-        target,
-        _digest(
-            s.tobytes() + bytes(int(n)) for s, n in zip(sprites.pixels, sprites.labels, strict=True)
-        ),
-        partial(dcgan.start, options, sprites),
-        lambda saved: {"--credit": options.credit not in ("", saved.settings.credit)},
-        progress,
-    )
-    dcgan.show_data(learner, folder, progress)
-    return _train(learner, run, target, progress, options.features)
+    with held(run_folder(target)):
+        learner, run = _begin(
+            Dcgan,
+            options,
+            target,
+            _digest(
+                s.tobytes() + bytes(int(n))
+                for s, n in zip(sprites.pixels, sprites.labels, strict=True)
+            ),
+            partial(dcgan.start, options, sprites),
+            lambda saved: {"--credit": options.credit not in ("", saved.settings.credit)},
+            progress,
+        )
+        dcgan.show_data(learner, folder, progress)
+        return _train(learner, run, target, progress, options.features)
 
 
 def train_pix2pix(
@@ -85,17 +89,20 @@ def train_pix2pix(
     folder = run_folder(target)
     protect(files, [target, folder / pix2pix.DATA, *run_files(folder)])
     pairs = zip(frames.lines, frames.paint, strict=True)
-    learner, run = _begin(
-        Pix2Pix,
-        options,
-        target,
-        _digest([repr(frames.character).encode(), *(a.tobytes() + b.tobytes() for a, b in pairs)]),
-        partial(pix2pix.start, options, frames),
-        lambda saved: {"--credit": options.credit not in ("", saved.settings.credit)},
-        progress,
-    )
-    pix2pix.show_data(learner, folder, progress)
-    return _train(learner, run, target, progress)
+    with held(run_folder(target)):
+        learner, run = _begin(
+            Pix2Pix,
+            options,
+            target,
+            _digest(
+                [repr(frames.character).encode(), *(a.tobytes() + b.tobytes() for a, b in pairs)]
+            ),
+            partial(pix2pix.start, options, frames),
+            lambda saved: {"--credit": options.credit not in ("", saved.settings.credit)},
+            progress,
+        )
+        pix2pix.show_data(learner, folder, progress)
+        return _train(learner, run, target, progress)
 
 
 def _begin(
