@@ -140,7 +140,9 @@ def main(command: str = "--help", *rest: str) -> int:
         return call("-m", "benchmarks", *rest, folder=ROOT)
     if command != "test":
         return call("-m", "texgen", command, *rest)
-    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", *rest]]
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # threads that spin would starve the other worker
+    tests = ["pytest", *(rest or ["--numprocesses=2", "--dist=loadfile"])]
+    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], tests]
     statuses = [call("-m", *check, folder=ROOT) for check in checks]
     return int(any([*statuses, not rest and test_blender()]))
 

@@ -1,4 +1,5 @@
 import os
+import signal
 from types import SimpleNamespace
 
 import pytest
@@ -12,6 +13,9 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import texgen
 from texgen.cli import main
 from texgen.jobs import run_job
+
+# A job in the background inherits a deaf ear for Ctrl-C, and would hand it on to what it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=15, database=None)
 settings.load_profile("quick")

@@ -19,5 +19,5 @@ def drawn_by(path):
         pixels = np.hstack(model.session.run(noise=noise, classes=np.zeros(4, np.int64))[0])
     else:
         ink = np.asarray(Image.open(path.parent / "puppet/lines/run_0.png"))[..., 3] > 0
-        pixels = np.hstack(model.session.run(lines=ink[None, :, ::-1].astype(np.float32))[0][:4])
+        pixels = np.hstack(model.session.run(lines=ink[None].astype(np.float32))[0][:4])
     return (pixels.clip(0, 1) * 255).round().astype(np.uint8)

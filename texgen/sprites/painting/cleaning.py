@@ -10,6 +10,7 @@ SURE = 0.8  # a lone pixel or an unlined part that is this likely is the artist'
 WALLED = 1.5  # line for each pixel of open air around an area, past which its outline has a gap
 ATTACHED = 0.2  # the same, below which paint is an effect that the lines do not ask for
 NOOK = 24  # pixels; a smaller area that is open to the air may as well lie between two legs
+LOOSE = 3  # pixels of line; no more than this may just be a thick corner
 _SIDES = ndimage.generate_binary_structure(2, 1)
 
 
@@ -45,7 +46,10 @@ def within_figure(paints: Pixels, sureness: Plane, spills: bool) -> Pixels:
         is_attached = walls > ATTACHED * gaps
         stays = is_walled | np.where(is_attached, is_sure | is_large, is_sure & is_large)
     else:
-        stays = is_walled & (is_sure | is_large)
+        # A gap leaves lines that enclose nothing. The walls of a nook all enclose something.
+        loose = ink & ~ndimage.maximum_filter(~ink & ~outside, 5)
+        has_gap = total(ndimage.binary_dilation(loose, _SIDES)) > LOOSE
+        stays = is_walled & has_gap & (is_sure | is_large)
     stays[0] = True
     return np.asarray(paints * stays[pieces])
 
