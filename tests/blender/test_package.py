@@ -15,7 +15,7 @@ def test_this_python_has_none_of_what_the_zip_carries():
     own = [path for path in sys.path if path.startswith(sys.prefix)]
     names = {each.name.lower() for each in distributions(path=own)}
     assert "bpy" in names
-    assert not names & {"texgen", "onnxruntime", "scipy", "pillow", "pi_heif", "pyyaml"}
+    assert not names & {"texgen", "onnxruntime", "scipy", "pillow", "pi_heif", "pyyaml", "filelock"}
 
 
 def test_the_zip_has_each_wheel_for_both_pythons_and_every_model(package):
@@ -23,9 +23,10 @@ def test_the_zip_has_each_wheel_for_both_pythons_and_every_model(package):
         names = archive.namelist()
         manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
     assert sorted(f"./{name}" for name in names if name.endswith(".whl")) == manifest["wheels"]
-    carried = {re.match(r".*/(\w+)-.*?-(cp\d+)", wheel).groups() for wheel in manifest["wheels"]}
+    carried = {re.match(r".*/(\w+)-.*?-(cp\d+|py3)", each).groups() for each in manifest["wheels"]}
     needed = ("onnxruntime", "scipy", "pillow", "pi_heif", "pyyaml")
-    assert carried == {(name, python) for name in needed for python in ("cp311", "cp313")}
+    compiled = {(name, python) for name in needed for python in ("cp311", "cp313")}
+    assert carried == compiled | {("filelock", "py3")}
     models = [path.relative_to(ROOT).as_posix() for path in (ROOT / "texgen").rglob("*.onnx")]
     assert {f"runtime/{model}" for model in models} <= set(names)
 

@@ -12,6 +12,11 @@ def color(trained, *arguments, **options):
     return generate_tile(trained.model, *arguments, **options).maps["color"]
 
 
+def usual_jumps(tiles):
+    """Down and across. Any one row of gravel can jump by 1.5, so one tile says too little."""
+    return np.median([[edge_jump(tile, axis) for axis in (0, 1)] for tile in tiles], 0)
+
+
 def window(trained, size, *box):
     inputs = {"seed": 3, "size": size, "window": box, "channels": [0, 1, 2], "known_plan": []}
     return trained.model.session.run(**{k: np.array(v, np.int64) for k, v in inputs.items()})[0]
@@ -25,16 +30,15 @@ def test_the_graph_carries_on_past_the_edge_into_the_same_tile(any_model):
 
 @pytest.mark.parametrize("size", [512, (1000, 600), (333, 257)])
 def test_a_tile_wraps_on_both_axes(gravel_model, size):
-    tile = color(gravel_model, size)
-    assert max(edge_jump(tile, 0), edge_jump(tile, 1)) < 1.3
+    assert max(usual_jumps([color(gravel_model, size, seed) for seed in range(3)])) < 1.3
 
 
 @pytest.mark.parametrize(("wrap", "axis"), [("x", 1), ("y", 0)])
 def test_a_tile_can_wrap_on_one_axis_only(gravel_model, wrap, axis):
-    tile = color(gravel_model, (600, 400), wrap=wrap)
-    assert tile.shape == (400, 600, 3)
-    assert edge_jump(tile, axis) < 1.3
-    assert edge_jump(tile, 1 - axis) > 2
+    tiles = [color(gravel_model, (600, 400), seed, wrap=wrap) for seed in range(5)]
+    assert tiles[0].shape == (400, 600, 3)
+    assert usual_jumps(tiles)[axis] < 1.3
+    assert usual_jumps(tiles)[1 - axis] > 2
 
 
 def test_chunked_tile_equals_whole_tile(any_model):
