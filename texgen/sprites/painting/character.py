@@ -73,10 +73,10 @@ def codes(pixels: Pixels) -> Pixels:
     return np.ascontiguousarray(pixels).view(np.uint32)[..., 0]
 
 
-def commonest(colours: Pixels) -> tuple[Pixels, float]:
-    """Of (n, 4) uint8, and its share of them."""
+def commonest(colours: Pixels) -> Pixels:
+    """Of (n, 4) uint8."""
     _, first, counts = np.unique(codes(colours), return_index=True, return_counts=True)
-    return colours[first[counts.argmax()]], float(counts.max() / len(colours))
+    return np.asarray(colours[first[counts.argmax()]])
 
 
 def laid_over(top: Pixels, bottom: Pixels, blend: Blend = "normal") -> Pixels:

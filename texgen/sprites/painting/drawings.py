@@ -71,7 +71,7 @@ def on_transparency(drawing: Drawing, is_flat: bool) -> Drawing:
     outside, layers = open_air(crisp(cover)), dict(drawing.layers)
     for name, layer in layers.items():
         if is_flat and layer[..., 3].min() == 255 and outside.any():
-            red, green, blue, _ = commonest(layer[outside])[0].tolist()
+            red, green, blue, _ = commonest(layer[outside]).tolist()
             layers[name] = cleared(layer, (red, green, blue))
     return Drawing(line_layer(drawing.lines, cover), layers)
 

@@ -116,7 +116,7 @@ def _character(drawings: Sequence[Drawing], are_lines: bool) -> Character:
         layers,
         paints={},
         under_lines={name: bytes(own).hex() for name, own in under.items() if own is not None},
-        line_colour=bytes(commonest(drawn)[0]).hex(),
+        line_colour=bytes(commonest(drawn)).hex(),
         blend=_blend(sample) if "shading" in layers else "normal",
         channels=1 if are_lines else 3,
         shrink=-(-side // WORKING_SIDE),
@@ -137,7 +137,7 @@ def _under_lines(drawings: Sequence[Drawing], layer: str) -> Pixels | None:
     """
     under = np.concatenate([d.layers[layer][d.cover == d.cover.max()] for d in drawings])
     beside = np.concatenate([d.layers[layer][d.cover == 0] for d in drawings])
-    colour = commonest(under)[0]
+    colour = commonest(under)
     share, elsewhere = (
         (abs(each - colour.astype(int)).max(1) < ALIKE).sum() / max(1, len(each))
         for each in (under, beside)

@@ -49,7 +49,7 @@ def crisp(cover: Plane) -> Mask:
 def line_layer(pixels: Pixels, cover: Plane) -> Pixels:
     """The lines on transparency, without the paper that their soft edges were mixed with."""
     core = cover >= 0.99
-    colour = commonest(pixels[core])[0][:3] if core.any() else np.zeros(3, np.uint8)
+    colour = commonest(pixels[core])[:3] if core.any() else np.zeros(3, np.uint8)
     rgb = np.where(core[..., None], pixels[..., :3], colour) * (cover[..., None] > 0)
     return np.dstack([rgb, (255 * cover + 0.5).astype(np.uint8)])
 

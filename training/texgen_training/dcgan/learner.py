@@ -17,6 +17,7 @@ from texgen.sprites.previews import contact_sheet
 from texgen_export.dcgan import as_pixels, as_shown, export_dcgan
 
 from .. import team
+from ..averaging import blend_in, ready_to_settle
 from ..checkpoint import Part, prefixed, restore, state_of, under
 from ..features import Features
 from ..hardware import Hardware
@@ -99,8 +100,7 @@ class Dcgan:
         batch = self.settings.preset.batch
         is_warm = 2 * batch * number >= WARM_PASSES * min(len(self.pixels), 1024)
         found = self._step_both(batch) if is_warm else self._step_rebuilding(2 * batch)
-        for mean, now in zip(self.average.parameters(), self.generator.parameters(), strict=True):
-            mean.lerp_(now.detach(), 1 / (1 + number * AVERAGE_SPAN))
+        blend_in(self.average, self.generator, number, AVERAGE_SPAN)
         if number == 0 or number + 1 >= self.record.due:
             self._review(number + 1)
         return {"adversarial": 0.0, "discriminator": 0.0, "distance": self.record.distance} | {
@@ -163,10 +163,7 @@ class Dcgan:
 
     def _settled(self) -> Generator:
         """The averaged weights, with batch statistics of their own, measured as in training."""
-        network = copy.deepcopy(self.average).train()
-        for layer in network.modules():
-            if isinstance(layer, nn.BatchNorm2d):
-                layer.momentum = 1.0
+        network = ready_to_settle(self.average)
         count = 8 * self.settings.preset.batch
         own = torch.linspace(0, len(self.pixels) - 1, count).long()
         rebuilt = network.coarse(network.family[own], self.places[0].detach()[own])

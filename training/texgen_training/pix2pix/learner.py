@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 from torch.optim import Adam, Optimizer
 
@@ -17,6 +17,7 @@ from texgen.sprites.painting.character import LINE, Character
 from texgen.sprites.painting.key_frames import KeyFrames
 from texgen_export.pix2pix import export_pix2pix
 
+from ..averaging import blend_in, ready_to_settle
 from ..checkpoint import Part, prefixed, restore, state_of, under
 from ..hardware import Hardware
 from ..muon import Muon
@@ -103,8 +104,7 @@ class Pix2Pix:
         for name, rate in (("muon", KERNEL_RATE), ("adam", OTHER_RATE)):
             self._optimisers[name].param_groups[0]["lr"] = rate * pace
             self._optimisers[name].step()
-        for mean, now in zip(self.average.parameters(), self.generator.parameters(), strict=True):
-            mean.lerp_(now.detach(), 1 / (1 + number * AVERAGE_SPAN))
+        blend_in(self.average, self.generator, number, AVERAGE_SPAN)
 
     def _step_critic(self, real: Tensor, fake: Tensor) -> Tensor:
         true, false = self._verdicts(torch.cat([real, fake])).chunk(2)
@@ -139,10 +139,7 @@ class Pix2Pix:
 
     def _settled(self) -> UNet:
         """The averaged weights, with batch statistics of their own."""
-        network = copy.deepcopy(self.average).train()
-        for layer in network.modules():
-            if isinstance(layer, nn.BatchNorm2d):
-                layer.momentum = 1.0
+        network = ready_to_settle(self.average)
         network(self._typical.float().to(self.hardware.device))
         return network.eval()
 

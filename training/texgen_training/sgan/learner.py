@@ -21,6 +21,7 @@ from texgen.textures.resampling import resize
 from texgen.textures.tiling import roomy_side
 from texgen_export.sgan import export_sgan, whole_cycles
 
+from ..averaging import blend_in, ready_to_settle
 from ..checkpoint import Part, prefixed, restore, state_of, under
 from ..features import Features
 from ..hardware import Hardware
@@ -85,9 +86,7 @@ class Sgan:
         self.critic_adam.param_groups[0]["lr"] = CRITIC_RATE * pace
         fake, losses = self._step_generator(number)
         losses["discriminator"] = self._step_critic(fake)
-        share = 1 / (1 + number * AVERAGE_SPAN)
-        for mean, now in zip(self.average.parameters(), self.generator.parameters(), strict=True):
-            mean.lerp_(now.detach(), share)
+        blend_in(self.average, self.generator, number, AVERAGE_SPAN)
         return {name: loss.item() for name, loss in losses.items()}
 
     def _step_generator(self, number: int) -> tuple[Tensor, dict[str, Tensor]]:
@@ -131,10 +130,7 @@ class Sgan:
 
     def _settled(self) -> Generator:
         """The averaged weights, with batch statistics of their own, measured on fixed noise."""
-        network = copy.deepcopy(self.average).train()
-        for layer in network.modules():
-            if isinstance(layer, torch.nn.BatchNorm2d):
-                layer.momentum = 1.0
+        network = ready_to_settle(self.average)
         network(*self._places(4 * self.settings.preset.batch, torch.Generator().manual_seed(0)))
         return network.eval()
 
