@@ -9,8 +9,8 @@ import numpy as np
 from scipy import ndimage
 
 from texgen import describe_model
-from texgen.sprites.painting.character import codes
-from texgen.sprites.painting.ramps import tones
+from texgen.painting.character import codes
+from texgen.painting.paints import tones
 
 from .harness import SHARED, WORK, publish, texgen, yardstick
 

@@ -6,8 +6,8 @@ from PIL import Image
 
 from tests.puppet import pose, save_poses
 from texgen import Painter, load_model
-from texgen.sprites.painting.character import laid_over
-from texgen.sprites.painting.previews import in_rows
+from texgen.painting.character import laid_over
+from texgen.painting.previews import in_rows
 
 from .harness import ROOT, texgen
 from .painting import OUT

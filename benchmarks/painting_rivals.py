@@ -10,7 +10,7 @@ import torch
 
 from tests.puppet import pose, save_poses
 from texgen import Painter, load_model
-from texgen.files.painted_sets import read_key_frames
+from texgen.painting.reading import read_key_frames
 from texgen_training.hardware import choose_hardware
 from texgen_training.pix2pix.data import held_out
 from texgen_training.pix2pix.learner import Pix2Pix, Settings

@@ -10,13 +10,12 @@ import numpy as np
 from PIL import Image
 
 from texgen import generate_tile, load_model
-from texgen.files.photos import find_photos, read_photo
-from texgen.models.bundled import DETAIL_GRAPH
+from texgen.image.resampling import resize
+from texgen.models.bundled import QUILTING_GRAPH
 from texgen.models.session import open_session
 from texgen.textures.exemplar import prepare
-from texgen.textures.layouts import noise_layout
-from texgen.textures.quilting import quilt
-from texgen.textures.resampling import resize
+from texgen.textures.quilting import noise_layout, quilt
+from texgen.textures.texture_sets import find_photos, read_photo
 from texgen.textures.tiling import fitting_side
 from texgen_training.sgan.presets import choose_preset
 
@@ -62,7 +61,7 @@ def model_tiles(path: Path) -> list[np.ndarray]:
 
 def noise_led_tiles(name: str) -> list[np.ndarray]:
     exemplar = prepare([read_photo(find_photos([photo_of(name)])[0])])
-    stage = open_session(DETAIL_GRAPH.read_bytes(), "the detail stage", "cpu")
+    stage = open_session(QUILTING_GRAPH.read_bytes(), "the detail stage", "cpu")
     shape = tuple(fitting_side(SIDE, 1, exemplar.waves, axis) for axis in (0, 1))
     tiles = (
         quilt(stage, exemplar, noise_layout(exemplar, shape, np.random.default_rng(seed)), shape)

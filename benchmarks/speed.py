@@ -7,7 +7,7 @@ import numpy as np
 import onnxruntime
 
 from texgen import bundled_path, generate_tile, load_model
-from texgen.files.writing import write_picture
+from texgen.image.writing import write_picture
 from texgen.textures.tiling import tile_inputs
 
 from . import published_sgan

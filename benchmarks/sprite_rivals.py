@@ -3,8 +3,8 @@
 import numpy as np
 
 from texgen import describe_model, generate_sprites, read_set
-from texgen.sheets.frames import without_hidden_colour
-from texgen.sprites.previews import captioned, contact_sheet
+from texgen.image.contact_sheets import captioned, contact_sheet
+from texgen.image.reading import without_hidden_colour
 
 from .harness import SHARED, publish, texgen
 from .plain_dcgan import PlainDcgan

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from texgen.sprites.previews import contact_sheet
+from texgen.image.contact_sheets import contact_sheet
 
 from .harness import ROOT, SHARED, WORK, publish, texgen, yardstick
 

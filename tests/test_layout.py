@@ -4,11 +4,47 @@ import ast
 import shutil
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
+# A folder of the runtime imports only from the rows above it.
+ROWS = [
+    {"errors", "limits", "names", "plain", "progress", "seeds", "version"},
+    {"image"},
+    {"output"},
+    {"models"},
+    {"textures", "sheets"},
+    {"sprites", "painting"},
+    {"engines"},
+    {"jobs"},
+    {"batch"},
+    {"cli"},
+    {"__main__"},
+]
+PACKAGES = {"texgen": ROOT, "texgen_export": ROOT / "export", "texgen_training": ROOT / "training"}
+PACKAGES["blender_addon"] = ROOT
+MODULES = {
+    ".".join(path.relative_to(home).with_suffix("").parts).removesuffix(".__init__"): path
+    for package, home in PACKAGES.items()
+    for path in (home / package).rglob("*.py")
+}
+
+
+def imported_by(module):
+    """Our own modules that it imports, inside functions too."""
+    package = module.split(".")[: None if MODULES[module].name == "__init__.py" else -1]
+    for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in MODULES)
+        elif isinstance(node, ast.ImportFrom):
+            base = package[: len(package) - node.level + 1] if node.level else []
+            source = ".".join([*base, *filter(None, [node.module])])
+            for name in (f"{source}.{alias.name}" for alias in node.names):
+                if (found := name if name in MODULES else source) in MODULES:
+                    yield found
 
 
 def imports(folder):
@@ -38,6 +74,24 @@ def test_imports_run_one_way(folder, forbidden):
     found = list(imports(folder))
     assert found
     assert [(path, name) for path, name in found if name in forbidden] == []
+
+
+def test_no_files_import_each_other_in_a_circle():
+    graph = {module: set(imported_by(module)) for module in MODULES}
+    assert "texgen.errors" in graph["texgen.jobs"]
+    TopologicalSorter(graph).prepare()
+
+
+def test_each_folder_of_the_runtime_imports_only_from_the_rows_above_it():
+    row = {name: number for number, names in enumerate(ROWS) for name in names}
+    pairs = {
+        (module.split(".")[1], other.split(".")[1])
+        for module in MODULES
+        if module.startswith("texgen.")
+        for other in imported_by(module)
+    }
+    assert ("jobs", "engines") in pairs
+    assert [(a, b) for a, b in pairs if a != b and 0 < row[b] >= row[a]] == []
 
 
 def test_the_runtime_names_training_in_one_place_and_the_terminal_in_one_folder():

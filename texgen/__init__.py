@@ -3,48 +3,54 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from . import batch
 from .errors import TexgenError, UsageError
-from .files.photos import read_material
-from .material import Material
+from .jobs import JOBS
 from .models.bundled import bundled_materials, bundled_path, bundled_sprites
-from .models.description import Description, PaintDescription, SpriteDescription
 from .models.model import Model, describe_model, load_model
+from .painting.character import PaintDescription
 from .progress import Progress
 from .sheets.frames import Animation, Frame, Sprites
 from .sheets.packing import Packing, pack_sheet
 from .sheets.sheet import Sheet
-from .sprites.dcgan import ModelDrawer
+from .sprites.dcgan import ModelDrawer, SpriteDescription
 from .sprites.sets import SpriteSet
+from .textures.description import Description
 from .textures.maps.derive import Look, derive_maps
+from .textures.material import Material
+from .textures.texture_sets import read_material
 from .textures.tiling import generate_tile
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .files.sprite_sets import read_set
+    from .painting.painter import Painter
     from .sheets.slicing import cut_sheet
-    from .sprites.choosing import generate_sprites, redraw_sprites
     from .sprites.eigen import Eigen
-    from .sprites.finishing import Finish
     from .sprites.markov import Markov
-    from .sprites.painting.painter import Painter
-    from .textures.checking import check_tile
+    from .sprites.postprocessing import Finish
+    from .sprites.reading import read_set
+    from .sprites.sampling import generate_sprites, redraw_sprites
+    from .textures.check import check_tile
     from .textures.photo_tiles import PhotoTiler
     from .textures.pixel_art import PixelTiler
     from .textures.variants import variant
 
+# The batch runs the other jobs, so it lies above them and joins their table here.
+JOBS["batch"] = batch.JOB
+
 # These need scipy, which is loaded only when one of them is asked for.
 _LATER = {
     "Eigen": "sprites.eigen",
-    "Finish": "sprites.finishing",
+    "Finish": "sprites.postprocessing",
     "Markov": "sprites.markov",
-    "Painter": "sprites.painting.painter",
+    "Painter": "painting.painter",
     "PhotoTiler": "textures.photo_tiles",
     "PixelTiler": "textures.pixel_art",
-    "check_tile": "textures.checking",
+    "check_tile": "textures.check",
     "cut_sheet": "sheets.slicing",
-    "generate_sprites": "sprites.choosing",
-    "read_set": "files.sprite_sets",
-    "redraw_sprites": "sprites.choosing",
+    "generate_sprites": "sprites.sampling",
+    "read_set": "sprites.reading",
+    "redraw_sprites": "sprites.sampling",
     "variant": "textures.variants",
 }
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from texgen.errors import TexgenError
-from texgen.models.description import SpriteDescription
 from texgen.models.session import open_session
+from texgen.sprites.dcgan import SpriteDescription
 from texgen.sprites.drawer import Learned
 
 from .graph import Signature, Value, build, concat, describe, op

@@ -16,7 +16,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from texgen.models.description import KEY, About
+from texgen.models.description import KEY, Metadata
 from texgen.version import __version__
 
 OPSET = 18
@@ -191,7 +191,7 @@ def build(
     )
 
 
-def describe(model: onnx.ModelProto, description: About) -> bytes:
+def describe(model: onnx.ModelProto, description: Metadata) -> bytes:
     """The finished file."""
     model.producer_version = __version__
     helper.set_model_props(model, {KEY: description.to_json()})

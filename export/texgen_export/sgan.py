@@ -9,9 +9,9 @@ import torch
 from numpy.typing import NDArray
 
 from texgen.errors import TexgenError
-from texgen.material import Image, depth_of, white
-from texgen.models.description import Description
+from texgen.image.arrays import Image, depth_of, white
 from texgen.models.session import open_session
+from texgen.textures.description import Description
 from texgen.textures.exemplar import Exemplar
 from texgen.textures.quilting import CHUNK_CELLS, map_layouts, stage_inputs
 from texgen.textures.tiling import tile_inputs

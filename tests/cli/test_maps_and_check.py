@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from pictures import as_bytes, clouds, gravel, lit, load, pixel_bricks, save, wall
 
-from texgen.files.writing import write_picture
-from texgen.textures.maps.normals import surface_normals
+from texgen.image.normals import surface_normals
+from texgen.image.writing import write_picture
 
 TILE = as_bytes(np.dstack([clouds((128, 128))] * 3))
 FOUR = ["ao", "height", "normal", "roughness"]

@@ -15,7 +15,7 @@ from pictures import save
 from PIL import Image
 from workshop import COMMANDS, contents, furnish, litter
 
-from texgen.files.outputs import alone
+from texgen.output.atomic import exclusive_lock
 from texgen_training.pix2pix.learner import Pix2Pix
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")
@@ -117,7 +117,7 @@ def test_a_full_log_costs_no_work():
 
 
 def test_a_second_batch_of_one_file_is_refused(cli):
-    with alone(Path("assets.toml"), ""):
+    with exclusive_lock(Path("assets.toml"), ""):
         second = cli("batch", "assets.toml")
     assert (second.status, len(second.error), Path("out").exists()) == (1, 1, False)
     assert "another texgen is building" in second.error[0]

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from pictures import load, save
 from PIL import Image, ImageSequence
 
-from texgen.files.reading import read_picture
-from texgen.files.writing import write_picture
+from texgen.image.reading import read_picture
+from texgen.image.resampling import enlarged
+from texgen.image.writing import write_picture
 from texgen.jobs import run_job
-from texgen.pixel_grid import enlarged
 
 
 def packed(cli, *arguments):

@@ -15,7 +15,7 @@ from PIL import Image
 from scipy import ndimage
 
 from texgen import cut_sheet
-from texgen.pixel_grid import enlarged
+from texgen.image.resampling import enlarged
 
 SHEETS = Path(__file__).parents[3] / "shared" / "data" / "sheets"
 needs_shared = pytest.mark.skipif(not SHEETS.exists(), reason="needs ../shared/data")

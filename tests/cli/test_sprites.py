@@ -9,8 +9,8 @@ from PIL import Image
 from scipy import ndimage
 
 import texgen
+from texgen.engines import SHEET_ENGINES
 from texgen.models.bundled import SPRITES
-from texgen.sheets.engines import ENGINES
 
 
 def drawn(cli, *options):
@@ -48,7 +48,7 @@ def test_the_bundled_models_fit_in_10_megabytes_and_are_listed(cli):
     assert [each["name"] for each in listed] == ["items", "monsters"]
 
 
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("engine", SHEET_ENGINES)
 def test_every_engines_description_is_written_beside_the_sheet(cli, engine):
     result = cli("sprites", "--count", 4, "--format", engine, "-o", "game/loot.png", "--json")
     facts = json.loads(result.out)

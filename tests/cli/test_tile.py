@@ -9,7 +9,7 @@ from pictures import load
 from PIL import Image
 
 import texgen
-from texgen.files import material_files
+from texgen.engines import writers
 from texgen.jobs import run_job
 from texgen.textures import tiling
 
@@ -53,14 +53,14 @@ def test_a_map_never_replaces_the_model(cli):
 
 
 def test_ctrl_c_leaves_nothing(cli, monkeypatch):
-    honest = material_files.write_picture
+    honest = writers.write_picture
 
     def write(path, pixels, notes, is_data):
         honest(path, pixels, notes, is_data)
         if is_data:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(material_files, "write_picture", write)
+    monkeypatch.setattr(writers, "write_picture", write)
     assert cli("tile", "--size", 64, "--maps").status == 130
     assert os.listdir() == []
 

@@ -8,9 +8,9 @@ import pytest
 from pictures import as_bytes, beds, clouds, gravel, hardest_line, load, pixel_bricks, save, wall
 from PIL import Image
 
-from texgen.files.reading import read_picture
-from texgen.files.writing import write_picture
-from texgen.textures.maps.normals import handedness, surface_normals
+from texgen.image.normals import handedness, surface_normals
+from texgen.image.reading import read_picture
+from texgen.image.writing import write_picture
 
 MAPS = ("", "_normal", "_height", "_roughness", "_ao")
 

@@ -10,9 +10,9 @@ from pictures import as_bytes, clouds, gravel, load, save
 from PIL import Image
 
 from texgen import Progress
-from texgen.files.reading import read_picture
-from texgen.files.writing import write_picture
-from texgen.material import to_depth, to_float
+from texgen.image.arrays import to_depth, to_float
+from texgen.image.reading import read_picture
+from texgen.image.writing import write_picture
 from texgen_training import features
 from texgen_training.sgan import start
 

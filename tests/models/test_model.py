@@ -12,9 +12,9 @@ from pictures import edge_jump
 
 import texgen
 from texgen import TexgenError
-from texgen.models.bundled import DETAIL_GRAPH, MATERIALS
+from texgen.image.normals import handedness
+from texgen.models.bundled import MATERIALS, QUILTING_GRAPH
 from texgen.models.description import read_description
-from texgen.textures.maps.normals import handedness
 from texgen_export.detail import weightless
 
 HAS_CUDA = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
@@ -64,7 +64,7 @@ def test_foreign_and_damaged_files_are_told_apart(gravel_model):
     Path("short.onnx").write_bytes(gravel_model.path.read_bytes()[:50_000])
     Path("empty.onnx").touch()
     causes = {
-        DETAIL_GRAPH: "not one that texgen made",
+        QUILTING_GRAPH: "not one that texgen made",
         "short.onnx": "damaged",
         "empty.onnx": "damaged",
         gravel_model.photo: "not an ONNX model",
@@ -119,7 +119,7 @@ def test_the_shipped_detail_graph_is_built_from_its_source():
                 if attribute.HasField("t"):
                     yield "", [], numpy_helper.to_array(attribute.t)
 
-    pairs = zip(parts(onnx.load(DETAIL_GRAPH).graph), parts(weightless().graph), strict=True)
+    pairs = zip(parts(onnx.load(QUILTING_GRAPH).graph), parts(weightless().graph), strict=True)
     for shipped, built in pairs:
         assert shipped[:2] == built[:2], "run scripts/build_detail_graph.py"
         assert built[2] is None or np.allclose(shipped[2], built[2], atol=1e-9)

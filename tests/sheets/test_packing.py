@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from texgen import Animation, Frame, Packing, Sprites, TexgenError, pack_sheet
-from texgen.sheets.naming import distinct, file_stems
-from texgen.sheets.rectangles import pack_rectangles
+from texgen.names import file_stems, unique_names
+from texgen.sheets.skyline import pack_rectangles
 
 SIZES = st.lists(st.tuples(st.integers(1, 40), st.integers(1, 40)), min_size=1, max_size=40)
 
@@ -90,7 +90,7 @@ def test_a_frame_that_no_page_holds_is_named():
 
 @given(st.lists(st.sampled_from(["a", "A", "a-2", "a/b", "a_b", "..", "con", "é", "e\u0301", ""])))
 def test_names_stay_apart_and_files_stay_in_their_folder(names):
-    assert len({name.lower() for name in distinct(names)}) == len(names)
+    assert len({name.lower() for name in unique_names(names)}) == len(names)
     stems = file_stems(names)
     assert len({stem.lower() for stem in stems}) == len(names)
     assert not any("/" in stem or stem.startswith(".") or stem in ("", "con") for stem in stems)

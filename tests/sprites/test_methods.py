@@ -6,15 +6,7 @@ import numpy as np
 import pytest
 from figures import armoury, robot, smooth
 
-from texgen import (
-    Eigen,
-    Markov,
-    ModelDrawer,
-    Progress,
-    SpriteSet,
-    generate_sprites,
-    redraw_sprites,
-)
+from texgen import Eigen, Markov, ModelDrawer, Progress, SpriteSet, generate_sprites, redraw_sprites
 from texgen.sprites.eigen import principal_components
 
 ART = armoury()

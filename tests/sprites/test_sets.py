@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pictures import save
 
 from texgen import Frame, SpriteSet, TexgenError, limits, read_set
-from texgen.pixel_grid import enlarged
+from texgen.image.resampling import enlarged
 from texgen.sprites.families import faces_one_way, families, shapes
 
 ROBOTS = [robot(i) for i in range(24)]

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from pictures import as_bytes, clouds, edge_jump
 
 from texgen import Material, bundled_path, generate_tile, load_model
-from texgen.textures.closing import close_near
-from texgen.textures.cuts import closed_cut
+from texgen.textures.boundary_cut import min_error_boundary_cut
+from texgen.textures.cropping import close_near
 
 
 @given(st.integers(0, 10**6))
@@ -14,13 +14,16 @@ def test_a_cut_follows_a_free_valley(seed):
     rng = np.random.default_rng(seed)
     valley = (10 + 6 * np.sin(np.arange(80) / 80 * 2 * np.pi + rng.uniform(0, 7))).round()
     cost = rng.uniform(1, 2, (80, 21)) * (np.abs(np.arange(21) - valley[:, None]) > 0.5)
-    assert np.abs(closed_cut(np.stack([cost, cost]).astype("f")) - valley - 0.5).max() <= 1.5
+    assert (
+        np.abs(min_error_boundary_cut(np.stack([cost, cost]).astype("f")) - valley - 0.5).max()
+        <= 1.5
+    )
 
 
 def test_a_closed_cut_ends_where_it_began_though_a_free_one_would_not():
     cost = np.stack([np.abs(np.arange(40) - np.arange(200)[:, None] / 5) > 1] * 2) * np.float32(0.1)
     cost[:, [0, -1]] = 50 * (np.arange(40) != 20)
-    cut = closed_cut(cost)
+    cut = min_error_boundary_cut(cost)
     assert abs(cut[0] - cut[-1]) <= 1
 
 

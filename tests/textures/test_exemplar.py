@@ -5,13 +5,14 @@ from hypothesis import strategies as st
 from pictures import as_bytes, clouds, courses, gravel, wall
 
 from texgen import Material, TexgenError
-from texgen.material import to_float, to_linear, to_srgb
-from texgen.models.bundled import DETAIL_GRAPH
+from texgen.image.arrays import to_float
+from texgen.image.colour import to_linear, to_srgb
+from texgen.image.resampling import resize
+from texgen.models.bundled import QUILTING_GRAPH
 from texgen.models.session import open_session
 from texgen.textures.exemplar import prepare, shrink
 from texgen.textures.lighting import even_lighting
 from texgen.textures.quilting import quilt, stage_inputs
-from texgen.textures.resampling import resize
 from texgen.textures.seams import wraps
 
 SEAMLESS = as_bytes(np.dstack([clouds((256, 256))] * 3))
@@ -24,7 +25,7 @@ def ready(*photos, scale=1.0):
 
 def tile(exemplar, shape=(300, 300)):
     layout = np.dstack([clouds((80, 80), 1)] * 3)
-    return quilt(open_session(DETAIL_GRAPH.read_bytes(), "detail"), exemplar, layout, shape).maps
+    return quilt(open_session(QUILTING_GRAPH.read_bytes(), "detail"), exemplar, layout, shape).maps
 
 
 def lit(pixels, tilt, vignette):
@@ -87,7 +88,7 @@ def test_colour_under_transparency_changes_nothing_and_the_hole_is_never_copied(
 def test_no_window_takes_over_even_where_the_layout_is_the_same_everywhere():
     exemplar = ready(gravel())
     inputs = {"size": (2048, 2048), "window": (0, 0, 1, 1), "channels": [0], "known_plan": []}
-    plan = open_session(DETAIL_GRAPH.read_bytes(), "detail").run(
+    plan = open_session(QUILTING_GRAPH.read_bytes(), "detail").run(
         layout=np.full((3, 8, 8), 0.4, np.float32),
         **stage_inputs(exemplar),
         **{name: np.array(value, np.int64) for name, value in inputs.items()},

@@ -6,8 +6,8 @@ from pictures import as_bytes, clouds, edge_jump, wall
 from scipy import ndimage
 
 from texgen import Look, Material, derive_maps
+from texgen.image.normals import handedness, surface_normals
 from texgen.textures.maps import relief, shading
-from texgen.textures.maps.normals import handedness, surface_normals
 
 ROCK = as_bytes(np.dstack([clouds((128, 160))] * 3))
 

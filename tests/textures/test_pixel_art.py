@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from pictures import beds, gravel, pixel_bricks
 
 from texgen import Material, TexgenError
-from texgen.pixel_grid import enlarged, pixel_size
-from texgen.textures.checking import check_tile
+from texgen.image.resampling import enlarged, pixel_size
+from texgen.textures.check import check_tile
 from texgen.textures.pixel_art import PixelTiler
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from texgen import Material
-from texgen.files.photos import find_photos, read_photo
-from texgen.files.reading import read_picture
-from texgen.textures.checking import check_tile
+from texgen.image.reading import read_picture
+from texgen.textures.check import check_tile
 from texgen.textures.exemplar import prepare
 from texgen.textures.photo_tiles import PhotoTiler
+from texgen.textures.texture_sets import find_photos, read_photo
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 pytestmark = pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")

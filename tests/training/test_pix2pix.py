@@ -9,10 +9,10 @@ from PIL import Image
 from puppet import colours, pose, right, save_poses
 
 import texgen
-from texgen.files.painted_sets import read_key_frames
 from texgen.models.description import read_description
-from texgen.sprites.painting.drawings import Drawing
-from texgen.sprites.painting.key_frames import KeyFrames
+from texgen.painting.drawings import Drawing
+from texgen.painting.key_frames import KeyFrames
+from texgen.painting.reading import read_key_frames
 from texgen_training import checkpoint
 from texgen_training.hardware import choose_hardware
 from texgen_training.pix2pix import networks

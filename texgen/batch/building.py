@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import TexgenError, one_line
-from ..files.edits import digest, is_guarded
-from ..files.outputs import BEFORE_REPLACING
 from ..jobs.options import Job
+from ..output.atomic import BEFORE_REPLACING
+from ..output.edits import digest, is_guarded
 from ..plain import from_plain
 from ..progress import Progress
 from .ledger import Built, fingerprint, relative

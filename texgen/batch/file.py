@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, cast, get_args, get_origin
 
 from ..errors import TexgenError
-from ..files.writing import is_picture_name
-from ..jobs.options import Job, nearest
+from ..image.writing import is_picture_name
+from ..jobs.options import Job
+from ..names import did_you_mean, file_stems
 from ..plain import from_plain
 from ..progress import Progress
-from ..sheets.naming import file_stems
 
 VERSION = 1
 DEFAULT_OUTPUT = "build"
@@ -73,7 +73,7 @@ def _entries(
         defaults = {}
     for kind in (kind for kind in [*document, *defaults] if kind not in kinds):
         faults.append(
-            f"{kind!r} is not known{nearest(kind, [*kinds, 'defaults', 'output', 'version'])}"
+            f"{kind!r} is not known{did_you_mean(kind, [*kinds, 'defaults', 'output', 'version'])}"
         )
     for kind, job in kinds.items():
         tables, usual = document.get(kind, {}), defaults.get(kind, {})
@@ -115,7 +115,7 @@ def _options(job: Job, table: dict[str, Any], where: str, faults: list[str]) -> 
     known, options = {f.name.rstrip("_"): f for f in fields(job.options)}, {}
     for key, value in table.items():
         if not (field := known.get(key.replace("-", "_"))):
-            faults.append(f"{where}: {key!r} is not known{nearest(key, list(known))}")
+            faults.append(f"{where}: {key!r} is not known{did_you_mean(key, list(known))}")
             continue
         value = _as_typed(value, field)
         try:

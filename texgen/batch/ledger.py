@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..files.drafts import sweep
-from ..files.edits import digest
-from ..files.outputs import whole
+from ..output.atomic import atomic_write
+from ..output.drafts import sweep
+from ..output.edits import digest
 from ..plain import from_plain
 from ..version import __version__
 
@@ -70,7 +70,7 @@ class Ledger:
         self.jobs[title] = built
 
     def _save(self) -> None:
-        with whole(self._path) as draft:
+        with atomic_write(self._path) as draft:
             draft.write_text(json.dumps({title: vars(built) for title, built in self.jobs.items()}))
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import TexgenError
-from ..files.photos import is_picture
-from ..files.writing import is_picture_name
+from ..image.reading import is_picture
+from ..image.writing import is_picture_name
 from ..jobs.options import Job
-from ..sheets.naming import distinct, natural
+from ..names import natural_key, unique_names
 from .file import Entry, path_fields
 
 
@@ -66,7 +66,7 @@ def tasks(entry: Entry, job: Job, root: Path) -> Iterator[Task]:
         named = (
             {"": paths[0]}
             if is_one
-            else dict(zip(distinct(n for n, _ in sources), paths, strict=True))
+            else dict(zip(unique_names(n for n, _ in sources), paths, strict=True))
         )
     for part, path in named.items():
         name, output = entry.name, entry.output
@@ -102,7 +102,7 @@ def _matches(pattern: str, root: Path) -> list[str]:
     ]
     if not found:
         raise TexgenError(f"{root / pattern}: nothing matches")
-    return sorted(found, key=natural)
+    return sorted(found, key=natural_key)
 
 
 def _rooted(value: Any, root: Path) -> Any:

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import typer
 
-from ..errors import TexgenError, UsageError, one_line
+from ..errors import TexgenError, UsageError, one_line, spelled
 from .commands import INTERRUPTED, build_app, with_bare_values
-from .display import say
+from .display import flag, say
 
 
 def start() -> None:
@@ -37,7 +37,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except typer.TyperException as error:
         message, status = error.format_message(), error.exit_code
     except (TexgenError, OSError, MemoryError) as error:
-        message, status = one_line(error), 2 if isinstance(error, UsageError) else 1
+        message, status = spelled(one_line(error), flag), 2 if isinstance(error, UsageError) else 1
     except (KeyboardInterrupt, typer.Abort):
         message, status = "stopped", INTERRUPTED
     except RuntimeError as error:  # how torch says it, on a processor and on a GPU

@@ -6,6 +6,7 @@ import unicodedata
 from contextlib import suppress
 from typing import Self, TextIO
 
+from ..errors import spelled
 from ..progress import Progress
 
 QUIET_SECONDS = 1.0  # work that ends sooner shows no progress
@@ -13,8 +14,14 @@ BAR_SECONDS = 0.1
 LOG_SECONDS = 10.0  # between lines, where stderr is a file and cannot show a bar
 
 
+def flag(option: str) -> str:
+    """How the command line spells an option."""
+    return "-o" if option == "output" else f"--{option.rstrip('_').replace('_', '-')}"
+
+
 def say(text: str, stream: TextIO) -> None:
     """One line. Names come from users' files, so control characters are spelled out."""
+    text = spelled(text, flag)
     plain = "".join(ascii(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
     encoding = stream.encoding or "utf-8"
     print(plain.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -1,13 +1,11 @@
 """One job a command. Every front end hands `run_job` a name and options as plain data."""
 
 from collections.abc import Mapping
-from functools import partial
 
 from ..errors import UsageError
 from ..plain import from_plain
 from ..progress import SILENT, Progress
 from . import (
-    batch,
     check,
     export,
     maps,
@@ -19,33 +17,26 @@ from . import (
     slice,
     sprites,
     tile,
-    train_dcgan,
-    train_pix2pix,
-    train_sgan,
+    train,
 )
 from .options import Job, Result
-from .paint_options import PaintOptions
-from .slice_options import SliceOptions
-from .sprites_options import SpritesOptions
-from .tile_options import TileOptions
 
 JOBS = {
-    "tile": Job(TileOptions, tile.run, tile.inputs, tile.sources, lambda _: True),
+    "tile": Job(tile.TileOptions, tile.run, tile.inputs, tile.sources, lambda _: True),
     "maps": Job(maps.MapsOptions, maps.run, maps.inputs, tile.sources),
     "check": Job(check.CheckOptions, check.run),
-    "sprites": Job(SpritesOptions, sprites.run, sprites.inputs, writes_file=pack.writes_file),
-    "paint": Job(PaintOptions, paint.run, paint.inputs),
-    "slice": Job(SliceOptions, slice.run, slice.inputs),
+    "sprites": Job(
+        sprites.SpritesOptions, sprites.run, sprites.inputs, writes_file=pack.writes_file
+    ),
+    "paint": Job(paint.PaintOptions, paint.run, paint.inputs),
+    "slice": Job(slice.SliceOptions, slice.run, slice.inputs),
     "pack": Job(pack.PackOptions, pack.run, pack.inputs, writes_file=pack.writes_file),
     "models": Job(models.ModelsOptions, models.run),
-    "train sgan": Job(train_sgan.SganOptions, train_sgan.run),
-    "train dcgan": Job(train_dcgan.DcganOptions, train_dcgan.run),
-    "train pix2pix": Job(train_pix2pix.Pix2PixOptions, train_pix2pix.run),
+    "train sgan": Job(train.SganOptions, train.run_sgan),
+    "train dcgan": Job(train.DcganOptions, train.run_dcgan),
+    "train pix2pix": Job(train.Pix2PixOptions, train.run_pix2pix),
     "export": Job(export.ExportOptions, export.run),
 }
-JOBS["batch"] = Job(
-    batch.BatchOptions, partial(batch.run, {name: job for name, job in JOBS.items() if job.inputs})
-)
 # Jobs with no command: their options are too nested to type.
 _FOR_PROGRAMS = {
     "material": Job(material.MaterialOptions, material.run),

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files.outputs import protect, whole
-from ..files.reading import read_picture
-from ..files.writing import check_type, write_picture
-from ..material import Pixels, at_depth, depth_of, to_depth, to_float
-from ..pixel_grid import enlarged
+from ..image.arrays import Pixels, at_depth, depth_of, to_depth, to_float
+from ..image.reading import read_picture
+from ..image.resampling import enlarged, in_bands, resize, wrapping
+from ..image.writing import check_type, write_picture
+from ..output.atomic import atomic_write, protect_inputs
 from ..progress import Progress
-from ..textures.resampling import in_bands, resize, wrapping
 from ..textures.tiling import Wrap
 from .options import Result, argument, option
 
@@ -28,14 +27,14 @@ class CheckOptions:
 
 
 def run(options: CheckOptions, progress: Progress) -> Result:
-    from ..textures.checking import check_tile
+    from ..textures.check import check_tile
 
     picture = read_picture(options.tile)
     shown = picture.rgb if picture.alpha is None else _on_grey(picture.rgb, picture.alpha)
     if options.preview:
         check_type(options.preview, 3 * PREVIEW_SIDES[1])
-        protect([options.tile], [options.preview])
-        with whole(options.preview) as draft:
+        protect_inputs([options.tile], [options.preview])
+        with atomic_write(options.preview) as draft:
             write_picture(draft, _repeated(shown, options.wrap))
     progress.advance("Checking", 0.5)
     verdict = check_tile(shown, options.wrap)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..engines import MaterialFormat
 from ..errors import UsageError
-from ..files.materials import MaterialFormat
 from ..textures.maps.derive import ROUGHNESS, Look
 from .options import numbers, option
 

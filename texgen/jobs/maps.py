@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
+from ..engines.writers import MaterialFiles
 from ..errors import UsageError
-from ..files.material_files import MaterialFiles
-from ..files.outputs import all_whole, free_name
-from ..files.photos import PhotoFiles, find_set, lone_map, read_photo
-from ..files.reading import read_picture
-from ..material import MAPS, Material, depth_of
+from ..image.arrays import depth_of
+from ..image.reading import read_picture
+from ..image.resampling import wrapping
+from ..output.atomic import all_whole, free_name
 from ..progress import Progress
 from ..textures.maps.derive import DERIVED, derive_maps
-from ..textures.resampling import wrapping
+from ..textures.material import MAPS, Material
 from ..textures.seams import Lines
+from ..textures.texture_sets import PhotoFiles, find_set, lone_map, read_photo
 from ..textures.tiling import Wrap
 from ..version import __version__
 from .map_options import MapOptions

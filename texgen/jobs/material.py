@@ -4,17 +4,18 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..engines import MaterialFormat
+from ..engines.writers import MaterialFiles
 from ..errors import TexgenError, UsageError
-from ..files.material_files import MaterialFiles
-from ..files.materials import MaterialFormat
-from ..files.outputs import all_whole, free_name
-from ..files.reading import read_picture
-from ..files.writing import is_picture_name
-from ..material import MAPS, Material, depth_of
+from ..image.arrays import depth_of
+from ..image.reading import read_picture
+from ..image.resampling import resize
+from ..image.writing import is_picture_name
+from ..names import file_stems
+from ..output.atomic import all_whole, free_name
 from ..progress import Progress
-from ..sheets.naming import file_stems
 from ..textures.maps.derive import DERIVED, derive_maps
-from ..textures.resampling import resize
+from ..textures.material import MAPS, Material
 from ..version import __version__
 from .options import Result
 

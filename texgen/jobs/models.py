@@ -5,10 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from ..models import bundled
-from ..models.description import FORMAT, About, Description, PaintDescription, SpriteDescription
+from ..models.description import FORMAT, Metadata
 from ..models.model import describe_model
+from ..names import listed
+from ..painting.character import PaintDescription
 from ..progress import Progress
-from .options import Result, argument, listed
+from ..sprites.dcgan import SpriteDescription
+from ..textures.description import Description
+from .options import Result, argument
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ def run(options: ModelsOptions, progress: Progress) -> Result:
     return Result(facts, lines)
 
 
-def _row(name: str, model: About) -> str:
+def _row(name: str, model: Metadata) -> str:
     title = name + "*" * (name in (bundled.DEFAULT_MATERIAL, bundled.DEFAULT_SPRITES))
     holds = isinstance(model, Description) and model.holds_photo
     makes = ", ".join(m.name for m in model.maps) if isinstance(model, Description) else "sprites"
@@ -84,13 +88,13 @@ def account(path: Path, name: str) -> Result:
     return Result({"file": name, **_facts(model)}, lines)
 
 
-def provenance(model: About) -> str:
+def provenance(model: Metadata) -> str:
     shown, more = model.trained_on[:4], len(model.trained_on) - 4
     photos = ", ".join(shown) + (f" and {more} more" if more > 0 else "")
     return f"Trained on {photos}" + (f" by {model.credit}." if model.credit else ".")
 
 
-def _facts(model: About) -> dict[str, Any]:
+def _facts(model: Metadata) -> dict[str, Any]:
     facts: dict[str, Any] = {"format": FORMAT, **asdict(model)}
     facts.get("learned", {}).pop("prints", None)  # long, and of no use outside texgen
     return facts

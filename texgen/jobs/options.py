@@ -1,14 +1,17 @@
 """How a job declares its options, once for every front end, and what it hands back."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from ..errors import UsageError
 from ..progress import Progress
+
+ALIGN_HELP = "Put the sprites on one canvas, by their feet (if no word follows) or their centre."
+
+CELL_HELP = "The size of a frame in the sheets, where it is not found."
 
 
 def option(
@@ -57,17 +60,6 @@ class Job:
         (p.stem, p) for p in paths
     ]
     writes_file: Callable[[Mapping[str, Any]], bool] = lambda options: False
-
-
-def nearest(word: str, known: Sequence[str]) -> str:
-    """The end of a message about a word that is not known."""
-    if close := get_close_matches(word.casefold(), known, 1, 0.5):
-        return f"; did you mean {close[0]!r}?"
-    return f"; try {listed(known, 30)}" if known else ""
-
-
-def listed(words: Sequence[str], most: int = 8) -> str:
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")
 
 
 def parse_size(text: str, flag: str) -> tuple[int, int]:

@@ -5,21 +5,20 @@ from contextlib import ExitStack
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from ..engines import SheetFormat
+from ..engines.tiled import NEEDS_GRID
+from ..engines.writers import gif_writers, sheet_writers
 from ..errors import TexgenError, UsageError
-from ..files.frame_folders import folder_writers
-from ..files.frame_sources import find_folders, read_sprites, source_files
-from ..files.outputs import Writers, check_writable, free_name, write_all
-from ..files.sheet_files import gif_writers, sheet_writers
-from ..files.writing import is_picture_name
+from ..image.writing import is_picture_name
+from ..names import did_you_mean, listed
+from ..output.atomic import Writers, check_writable, free_name, write_all
 from ..progress import Progress
-from ..sheets.aligning import Anchor, aligned
-from ..sheets.engines import SheetFormat
-from ..sheets.engines.tiled import NEEDS_GRID
+from ..sheets.alignment import Anchor, aligned
 from ..sheets.frames import CENTRE, FEET, Pivot, Sprites, check_amount
+from ..sheets.frames_json import FURTHEST_PIVOT, folder_writers
 from ..sheets.packing import Packing, pack_sheet
-from ..sheets.record import FURTHEST_PIVOT
-from .options import Result, argument, listed, nearest, numbers, option
-from .slice_options import ALIGN_HELP
+from ..sheets.reading import find_folders, read_sprites, source_files
+from .options import ALIGN_HELP, Result, argument, numbers, option
 
 MOST_ZOOM = 64
 _PIVOTS = {"centre": CENTRE, "center": CENTRE, "feet": FEET}
@@ -182,7 +181,7 @@ def _adjusted(sprites: Sprites, options: PackOptions) -> Sprites:
         [each.name for each in sprites.animations],
     )
     for name in (name for name in [*speeds, *once] if name and name not in known):
-        raise UsageError(f"no animation is called {name!r}{nearest(name, known)}")
+        raise UsageError(f"no animation is called {name!r}{did_you_mean(name, known)}")
     animations = []
     for each in sprites.animations:
         ms = speeds.get(each.name, speeds.get(""))

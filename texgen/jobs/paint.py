@@ -2,17 +2,49 @@
 
 import os
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from ..errors import TexgenError
-from ..files.edits import WRITTEN, sparing_edits
-from ..files.frame_sources import Folder, check_ahead, files_of, find_folders, source_files
-from ..files.outputs import check_writable, free_name, in_turn, protect, write_all
-from ..files.writing import is_picture_name
+from ..engines import SheetFormat
+from ..errors import TexgenError, UsageError
+from ..image.writing import is_picture_name
 from ..models.model import load_model
+from ..names import listed
+from ..output.atomic import check_writable, free_name, in_turn, protect_inputs, write_all
+from ..output.edits import WRITTEN, sparing_edits
 from ..progress import Progress
-from .options import Result, listed, parse_cell
-from .paint_options import PaintOptions
+from ..sheets.packing import Packing
+from ..sheets.reading import Folder, check_ahead, files_of, find_folders, source_files
+from .options import CELL_HELP, Result, argument, option, parse_cell
+from .pack import check_sheet_options
+
+
+@dataclass(frozen=True)
+class PaintOptions:
+    """Paint line art with a model from `texgen train pix2pix`."""
+
+    lines: list[Path] = argument("Frames, sheets or animations of line art, or folders of them.")
+    onnx: Path | None = option(None, "The character's model.", shown="FILE")
+    layers: bool = option(False, "Also regions, shading and where it is unsure, and all as .ora.")
+    format: SheetFormat = option("frames", "Loose frames, or a sheet for this engine.")
+    cell: str | None = option(None, f"With an engine. {CELL_HELP}", shown="32x32")
+    force: bool = option(False, "Replace outputs that were edited since they were painted.")
+    device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to run the model.")
+    output: Path | None = option(
+        None, "Default: a new folder, named for the lines.", "-o", "FOLDER"
+    )
+
+    def check(self) -> None:
+        if not self.lines:
+            raise UsageError("name some line art to paint")
+        if not self.onnx:
+            raise UsageError("name a model with --onnx; `texgen train pix2pix FOLDER` makes one")
+        if parse_cell(self.cell) and self.format == "frames":
+            raise UsageError("--cell goes with a --format that packs a sheet")
+        if self.output and is_picture_name(self.output) and self.format == "frames":
+            raise UsageError(f"{self.output}: -o names a folder, where each frame keeps its name")
+        check_sheet_options(self.output, self.format, Packing(), 1)
 
 
 def inputs(options: PaintOptions) -> list[Path]:
@@ -20,7 +52,7 @@ def inputs(options: PaintOptions) -> list[Path]:
 
 
 def run(options: PaintOptions, progress: Progress) -> Result:
-    from ..sprites.painting.painter import Painter
+    from ..painting.painter import Painter
     from .paint_files import LAYERED, Easel
 
     options.check()
@@ -40,7 +72,7 @@ def run(options: PaintOptions, progress: Progress) -> Result:
         else:
             first, cell = sheet or out / f"{stem}.png", parse_cell(options.cell)
             together = easel.paint_sheet(folders, first, options.format, cell)
-        protect(inputs(options), easel.writers)
+        protect_inputs(inputs(options), easel.writers)
         if named:
             stack.enter_context(in_turn(out / WRITTEN))
         writers, kept = sparing_edits(easel.writers, out, together, options.force)
@@ -59,7 +91,7 @@ def run(options: PaintOptions, progress: Progress) -> Result:
 
 def _folders(options: PaintOptions) -> list[Folder]:
     """Of a folder to learn from, only its lines; and never what texgen trained or painted."""
-    from ..files.painted_sets import LINES, layer_folders
+    from ..painting.reading import LINES, layer_folders
 
     roots = [layer_folders(path).get(LINES, path) for path in options.lines]
     found = find_folders(roots)

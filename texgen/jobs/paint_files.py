@@ -6,22 +6,23 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from ..engines.writers import sheet_writers
 from ..errors import TexgenError
-from ..files.animated import numbered, read_frames
-from ..files.atlases import SUFFIXES
-from ..files.frame_folders import RECORD, read_record
-from ..files.frame_sources import Folder, read_sprites
-from ..files.outputs import Writers
-from ..files.painted_sets import LINES
-from ..files.paintings import layer_writers, painted_name, write_frames
-from ..files.sheet_files import sheet_writers
-from ..material import Pixels, at_depth
+from ..image.arrays import Pixels, at_depth
+from ..names import file_stems, normalised_name, numbered
+from ..output.atomic import Writers
+from ..painting.painter import Painter
+from ..painting.reading import LINES
+from ..painting.writing import layer_writers, painted_name, write_frames
 from ..progress import Progress
+from ..sheets.animated_pictures import read_frames
+from ..sheets.animations import merged
+from ..sheets.atlases import SUFFIXES
 from ..sheets.frames import DURATION, Animation, Frame, Sprites, check_amount
-from ..sheets.naming import file_stems, folded, merged
+from ..sheets.frames_json import RECORD, read_record
 from ..sheets.packing import Packing, pack_sheet
+from ..sheets.reading import Folder, read_sprites
 from ..sheets.slicing import cut_sheet
-from ..sprites.painting.painter import Painter
 
 LAYERED = 5  # pictures that are held for each frame, with --layers
 
@@ -111,7 +112,7 @@ class Easel:
 
     def _add(self, writers: Writers, source: object) -> None:
         for path in writers:
-            other = self._sources.setdefault(folded(str(path)), source)
+            other = self._sources.setdefault(normalised_name(str(path)), source)
             if other != source:
                 raise TexgenError(f"{other} and {source} would both write {path}; rename one")
         self.writers |= writers

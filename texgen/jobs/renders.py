@@ -7,22 +7,21 @@ from pathlib import Path
 
 import numpy as np
 
+from ..engines import SheetFormat
+from ..engines.writers import sheet_writers
 from ..errors import TexgenError, UsageError
-from ..files.animated import numbered, rgba
-from ..files.frame_folders import folder_writers
-from ..files.outputs import Writers, check_writable, free_name, write_all
-from ..files.palettes import read_palette
-from ..files.reading import read_picture
-from ..files.render_passes import read_normal_pass
-from ..files.sheet_files import sheet_writers
-from ..material import at_depth
+from ..image.arrays import at_depth
+from ..image.palettes import read_palette
+from ..image.reading import read_picture, rgba
+from ..names import file_stems, listed, numbered
+from ..output.atomic import Writers, check_writable, free_name, write_all
 from ..progress import Progress
-from ..sheets.engines import SheetFormat
+from ..sheets.animations import merged
 from ..sheets.frames import Animation, Frame, Sprites
-from ..sheets.naming import file_stems, merged
+from ..sheets.frames_json import folder_writers
 from ..sheets.packing import USUAL_PAGE, Packing, pack_sheet
 from ..sheets.sheet import Sheet
-from .options import Result, listed
+from .options import Result
 from .pack import check_sheet_options
 
 
@@ -83,7 +82,7 @@ def run(options: RendersOptions, progress: Progress) -> Result:
     palette = read_palette(options.palette) if options.palette else None
     if not options.subjects:
         return Result({"sheets": [], "files": []}, [])
-    from ..sheets.rendered import as_pixel_art, cropped
+    from ..sprites.renders import as_pixel_art, cropped
 
     sets = [_read(subject, progress) for subject in options.subjects]
     if options.pixel:
@@ -132,7 +131,7 @@ def _family(writers: "partial[Writers]", first: Path) -> list[Path]:
 
 
 def _read(subject: Subject, progress: Progress) -> Sprites:
-    from ..sheets.rendered import ends_as_it_starts
+    from ..sprites.renders import ends_as_it_starts
 
     parts = []
     for done, action in enumerate(subject.actions):
@@ -148,6 +147,8 @@ def _read(subject: Subject, progress: Progress) -> Sprites:
 
 
 def _frames(take: Take, pivot: list[int]) -> list[Frame]:
+    from ..sprites.renders import read_normal_pass
+
     frames = []
     for index, (path, number) in enumerate(
         zip(take.frames, numbered(len(take.frames)), strict=True)

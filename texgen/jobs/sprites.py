@@ -4,30 +4,86 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from .. import limits
+from ..engines import SheetFormat
+from ..engines.writers import sheet_writers
 from ..errors import UsageError
-from ..files.animated import MADE
-from ..files.frame_folders import folder_writers
-from ..files.frame_sources import source_files
-from ..files.outputs import Writers, free_name, write_all
-from ..files.palettes import read_palette
-from ..files.sheet_files import sheet_writers
-from ..files.writing import write_picture
-from ..material import Pixels
+from ..image.arrays import Pixels
+from ..image.palettes import read_palette
+from ..image.writing import write_picture
 from ..models.bundled import DEFAULT_SPRITES, sprites_path
 from ..models.model import load_model
+from ..names import did_you_mean, listed, normalised_name
+from ..output.atomic import Writers, free_name, write_all
 from ..progress import Progress
-from ..seeds import seed_or_new
+from ..seeds import check_seed, seed_or_new
+from ..sheets.animated_pictures import MADE
 from ..sheets.frames import Sprites, check_amount
-from ..sheets.naming import folded
+from ..sheets.frames_json import folder_writers
 from ..sheets.packing import Packing, pack_sheet
+from ..sheets.reading import source_files
 from ..sprites.dcgan import ModelDrawer
 from ..sprites.drawer import Drawer
+from ..sprites.seeds import parse_seed
 from .models import provenance
-from .options import Result, listed, nearest, parse_cell
-from .pack import named_output, writable_folder
-from .sprites_options import SpritesOptions
+from .options import CELL_HELP, Result, option, parse_cell
+from .pack import check_sheet_options, named_output, writable_folder
+
+
+@dataclass(frozen=True)
+class SpritesOptions:
+    """Draw a sheet of new sprites: from a bundled model, your own, or straight from a folder."""
+
+    from_: list[Path] | None = option(
+        None, "Sprites or sheets to learn from, with no training. May repeat.", shown="FOLDER"
+    )
+    method: Literal["eigen", "markov"] | None = option(None, "With --from. Default: markov.")
+    cell: str | None = option(None, f"With --from. {CELL_HELP}", shown="32x32")
+    onnx: Path | None = option(None, "A model from `texgen train dcgan`.", shown="FILE")
+    model: str | None = option(None, f"A bundled model. Default: {DEFAULT_SPRITES}.", shown="NAME")
+    count: int = option(64, "How many.", shown="N")
+    seed: int | None = option(None, "Default: a new one.", shown="N")
+    class_: list[str] | None = option(None, "Only this class. May repeat.", shown="NAME")
+    like: str | None = option(None, "More like the sprite whose name ends in this.", shown="N")
+    pick: list[str] | None = option(None, "Draw just this sprite again. May repeat.", shown="N")
+    palette: Path | None = option(None, "A .gpl, .hex or picture with the colours.", shown="FILE")
+    colours: int | None = option(None, "The most in one sprite. Default: as in the set.", shown="N")
+    outline: bool = option(False, "Close a dark line around each sprite.")
+    symmetry: bool = option(False, "Mirror the left half of each sprite.")
+    format: SheetFormat = option("phaser", "The engine, or loose frames in a folder.")
+    columns: int | None = option(None, "Of the sheet. Default: nearly square.", shown="N")
+    scale: int = option(1, "Enlarge this many times, with no blur.", shown="N")
+    device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to run the model.")
+    output: Path | None = option(
+        None, "The sheet, or a folder for it. Default: a new name.", "-o", "OUT.png"
+    )
+
+    def check(self) -> None:
+        _at_most_one({"--from": self.from_, "--onnx": self.onnx, "--model": self.model})
+        _at_most_one({"--class": self.class_, "--like": self.like, "--pick": self.pick})
+        if (self.method or self.cell) and not self.from_:
+            raise UsageError("--method and --cell go with --from, which names your sprites")
+        if self.from_ and self.device == "cuda":
+            raise UsageError("--from runs no network, so it cannot use --device cuda")
+        if not 1 <= self.count <= limits.SPRITES:
+            raise UsageError(f"--count must be from 1 to {limits.SPRITES:,}")
+        if self.colours is not None and not 2 <= self.colours <= 256:
+            raise UsageError("--colours must be from 2 to 256")
+        for name in filter(None, [self.like, *(self.pick or [])]):
+            parse_seed(name)
+        if self.model:
+            sprites_path(self.model)
+        check_seed(self.seed)
+        parse_cell(self.cell)
+        check_sheet_options(self.output, self.format, Packing(columns=self.columns), self.scale)
+
+
+def _at_most_one(options: dict[str, object]) -> None:
+    given = [flag for flag, value in options.items() if value]
+    if len(given) > 1:
+        raise UsageError(f"{given[0]} and {given[1]} do not go together")
 
 
 @dataclass(frozen=True)
@@ -43,7 +99,7 @@ class _Source:
 
 
 def inputs(options: SpritesOptions) -> list[Path]:
-    from ..files.sprite_sets import set_folders
+    from ..sheets.reading import set_folders
 
     art = source_files(set_folders(options.from_)) if options.from_ else [_model_path(options)]
     return [*art, *filter(None, [options.palette])]
@@ -104,10 +160,10 @@ def _from_model(options: SpritesOptions) -> _Source:
 
 
 def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
-    from ..files.sprite_sets import read_set
     from ..sprites.eigen import Eigen
     from ..sprites.markov import Markov
     from ..sprites.previews import eigen_report
+    from ..sprites.reading import read_set
 
     assert options.from_
     sprites, files = read_set(options.from_, parse_cell(options.cell), progress)
@@ -131,8 +187,8 @@ def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
 def _drawn(
     drawer: Drawer, options: SpritesOptions, palette: Pixels | None, seed: int, progress: Progress
 ) -> Sprites:
-    from ..sprites.choosing import generate_sprites, redraw_sprites
-    from ..sprites.finishing import Finish
+    from ..sprites.postprocessing import Finish
+    from ..sprites.sampling import generate_sprites, redraw_sprites
 
     learned, count = drawer.learned, len(options.pick or []) or options.count
     check_amount("--scale", 0, count * learned.width * learned.height * options.scale**2)
@@ -147,7 +203,11 @@ def _drawn(
 
 
 def _class_named(name: str, known: list[str]) -> str:
-    matches = [name] if name in known else [each for each in known if folded(each) == folded(name)]
+    matches = (
+        [name]
+        if name in known
+        else [each for each in known if normalised_name(each) == normalised_name(name)]
+    )
     if not matches:
-        raise UsageError(f"no class is called {name!r}{nearest(name, known)}")
+        raise UsageError(f"no class is called {name!r}{did_you_mean(name, known)}")
     return matches[0]

@@ -1,24 +1,210 @@
 """`texgen tile`: a seamless texture from a photo or a model."""
 
+import math
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any, Literal, Protocol
 
-from ..errors import TexgenError, UsageError
-from ..files.material_files import MaterialFiles, variant_path
-from ..files.outputs import all_whole, check_writable, free_name
-from ..files.photos import PhotoFiles, find_photos
-from ..files.writing import check_type, is_picture_name, write_text
-from ..material import MAPS, Material
+from .. import limits
+from ..engines.tiled import collection
+from ..engines.writers import MaterialFiles
+from ..errors import TexgenError, UsageError, naming
+from ..image.arrays import depth_of
+from ..image.reading import is_grey
+from ..image.writing import check_type, is_picture_name
+from ..models.bundled import DEFAULT_MATERIAL, material_path
+from ..models.model import load_model
+from ..output.atomic import all_whole, check_writable, free_name, write_text
 from ..progress import Progress
 from ..seeds import seed_or_new
-from ..sheets.engines.tiled import collection
+from ..textures.description import Description
 from ..textures.maps.derive import DERIVED, derive_maps
+from ..textures.material import MAPS, Material
+from ..textures.texture_sets import (
+    PhotoFiles,
+    find_photos,
+    lone_map,
+    masked,
+    read_photo,
+    variant_path,
+)
+from ..textures.tiling import ModelTiler, Size, Wrap, check_request
 from ..version import __version__
-from .options import Result
-from .tile_options import TileOptions
-from .tile_sources import Source, open_model, open_photo
+from .map_options import MapOptions
+from .models import provenance
+from .options import Result, argument, numbers, option, parse_size
+from .training_extra import training_commands
+
+_PHOTO_ONLY = ("method", "scale", "mask", "corners", "pixel", "keep_lighting")
+_STYLE_ONLY = ("steps", "features")
+
+MODEL_SIDE = 1024
+
+
+@dataclass(frozen=True)
+class _TileOptions:
+    photo: Path | None = argument("A photo, a scanned set, or a folder of photos.", None)
+    onnx: Path | None = option(None, "A model from `texgen train sgan`.", shown="FILE")
+    material: str | None = option(
+        None,
+        f"A bundled material; `texgen models` lists them. Default: {DEFAULT_MATERIAL}.",
+        shown="NAME",
+    )
+    size: str | None = option(
+        None,
+        "Pixels: 2048, 2048x1024 for width and height, or native to keep all that a photo can "
+        "give. Default: near the photo's, or 1024.",
+        shown="SIZE",
+    )
+    seed: int | None = option(
+        None, "The same seed gives the same tile. Default: a new one.", shown="N"
+    )
+    variants: int = option(0, "Also make this many tiles that join it, and each other.", shown="N")
+    wrap: Wrap = option("xy", "Tile both ways, only across (x) or only down (y).")
+    method: Literal["patch", "style"] = option(
+        "patch", "Use the photo's own pixels, or paint new ones (slow; needs the train extra)."
+    )
+    scale: float | None = option(None, "Resize the photo: 1 keeps its scale.", shown="X")
+    mask: Path | None = option(None, "A picture that is white on what to leave out.", shown="FILE")
+    corners: str | None = option(
+        None, "Straighten the rectangle with these four corners.", shown="X,Y,X,Y,X,Y,X,Y"
+    )
+    pixel: bool = option(False, "Pixel art: only its own colours, and no blending.")
+    keep_lighting: bool = option(False, "Leave the photo's light and shadows as they are.")
+    steps: int | None = option(None, "For --method style: more is slower and finer.", shown="N")
+    features: Path | None = option(
+        None, "For --method style offline: a folder with the network's weights.", shown="FOLDER"
+    )
+    device: Literal["auto", "cpu", "cuda"] = option("auto", "Where a network runs.")
+    output: Path | None = option(
+        None, "The picture to write, or a folder for it. Default: a new name.", "-o", "OUT.png"
+    )
+    maps: bool = option(False, "Also write normal, height, roughness and occlusion maps.")
+
+
+@dataclass(frozen=True)
+class TileOptions(MapOptions, _TileOptions):
+    """Make a seamless texture from a photo, a bundled material, or a model that you trained."""
+
+    def check(self) -> None:
+        """Refuse what is wrong whatever the files hold."""
+        sources = {"a photo": self.photo, "--onnx": self.onnx, "--material": self.material}
+        if len(named := [name for name, value in sources.items() if value]) > 1:
+            raise UsageError(f"give {named[0]} or {named[1]}, not both")
+        given = [f.name for f in fields(self) if getattr(self, f.name) != f.default]
+        for name in given:
+            flag = f"--{name.replace('_', '-')}"
+            if name in _PHOTO_ONLY and not self.photo:
+                raise UsageError(f"{flag} needs a photo")
+            if name in _STYLE_ONLY and self.method != "style":
+                raise UsageError(f"{flag} is for --method style")
+            if name in ("method", "scale", "corners") and self.pixel:
+                raise UsageError(f"{flag} would blend colours, which --pixel never does")
+            if name in ("scale", "steps") and not 0 < getattr(self, name) < math.inf:
+                raise UsageError(f"{flag} must be more than 0")
+        if not 0 <= self.variants <= limits.VARIANTS:
+            raise UsageError(f"--variants must be from 0 to {limits.VARIANTS}")
+        size = self.wanted_size()
+        if size == "native" and not self.photo:
+            raise UsageError("--size native needs a photo")
+        check_request(*(size if isinstance(size, tuple) else (1, 1)), self.seed)
+        self.corner_points()
+        self.look()
+
+    def wanted_size(self) -> Size:
+        if self.size is None:
+            return None
+        return "native" if self.size.lower() == "native" else parse_size(self.size, "--size")
+
+    def corner_points(self) -> list[tuple[float, float]]:
+        if self.corners is None:
+            return []
+        found = numbers(self.corners, (8,), "--corners", "40,30,900,60,950,700,10,680")
+        return list(zip(found[::2], found[1::2], strict=True))
+
+
+class Tiler(Protocol):
+    @property
+    def device(self) -> str: ...
+
+    def tile(self, seed: int) -> Material: ...
+
+    def other(self, first: Material, seed: int, number: int) -> Material:
+        """Another tile with the size, scale and courses of `first`."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """name: for the tile. maps: those that its tiles have. facts, lines: as in a `Result`."""
+
+    name: str
+    inputs: list[Path]
+    tiler: Tiler
+    maps: list[str]
+    is_float: bool
+    facts: dict[str, Any]
+    lines: list[str]
+    is_grey: bool = False
+
+
+def open_model(options: TileOptions, with_maps: bool, progress: Progress) -> Source:
+    path = options.onnx or material_path(options.material or DEFAULT_MATERIAL)
+    model = load_model(path, options.device, kind="sgan")
+    about, size = model.described(Description), options.wanted_size()
+    names = [layout.name for layout in about.maps][: None if with_maps else 1]
+    size = size if isinstance(size, tuple) else MODEL_SIDE
+    tiler = ModelTiler(model, size, options.wrap, names, progress)
+    facts = {"trained_on": about.trained_on}
+    return Source(
+        path.stem, [path], tiler, names, about.maps[0].depth == 32, facts, [provenance(about)]
+    )
+
+
+def open_photo(
+    files: PhotoFiles, options: TileOptions, with_maps: bool, progress: Progress
+) -> Source:
+    inputs = [*files.maps.values(), *filter(None, [options.mask])]
+    uses_scans = with_maps and options.method == "patch"
+    photo = read_photo(files if uses_scans else PhotoFiles({"color": files.color}))
+    if with_maps and len(files.maps) > 1:
+        scans = ", ".join(list(files.maps)[1:])
+        progress.note(
+            f"Maps beside the photo{'' if uses_scans else ', which style cannot use'}: {scans}."
+        )
+    role, pixels = lone_map(files, photo.maps["color"])
+    if role and with_maps:
+        photo = Material(photo.maps | {role: pixels}, photo.usable)
+    if options.mask:
+        photo = masked(photo, options.mask)
+        progress.note(f"The mask leaves out {1 - photo.mask().mean():.0%} of {files.color.name}.")
+    with naming(files.color):
+        tiler = _photo_tiler(photo, options, not (options.keep_lighting or role), progress)
+    is_float = depth_of(photo.maps["color"]) == 32
+    facts = {"photo": str(files.color), "photo_size": list(photo.shape[::-1])}
+    name = f"{files.name}_tile"
+    return Source(name, inputs, tiler, list(photo.maps), is_float, facts, [], is_grey(files.color))
+
+
+def _photo_tiler(photo: Material, options: TileOptions, relight: bool, progress: Progress) -> Tiler:
+    from ..textures.photo_tiles import PhotoTiler
+    from ..textures.pixel_art import PixelTiler
+    from ..textures.warping import rectify
+
+    size = options.wanted_size()
+    if options.pixel:
+        return PixelTiler(photo, size, options.wrap, progress)
+    if options.corners:
+        if "normal" in photo.maps:
+            raise UsageError(
+                "--corners would turn its scanned normals; a scan is square on already"
+            )
+        photo = rectify(photo.filled(), options.corner_points())
+    if options.method == "style":
+        tiler: Tiler = training_commands().StyleTiler(photo, options, relight, progress)
+        return tiler
+    return PhotoTiler(photo, size, options.wrap, options.scale, relight, options.device, progress)
 
 
 def inputs(options: TileOptions) -> list[Path]:

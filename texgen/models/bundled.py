@@ -6,7 +6,7 @@ from ..errors import UsageError
 
 MATERIALS = Path(__file__).with_name("materials")
 SPRITES = Path(__file__).with_name("sprites")
-DETAIL_GRAPH = Path(__file__).with_name("detail.onnx")
+QUILTING_GRAPH = Path(__file__).with_name("detail.onnx")
 DEFAULT_MATERIAL = "bricks"
 DEFAULT_SPRITES = "items"
 

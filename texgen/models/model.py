@@ -6,15 +6,15 @@ from typing import TypeVar
 
 from .. import limits
 from ..errors import TexgenError
-from .description import KEY, About, read_description, wrong_kind
+from .description import KEY, Metadata, read_description, wrong_kind
 from .session import Session, open_session
 
-Kind = TypeVar("Kind", bound=About)
+Kind = TypeVar("Kind", bound=Metadata)
 
 
 @dataclass(frozen=True)
 class Model:
-    description: About
+    description: Metadata
     session: Session
 
     def described(self, kind: type[Kind]) -> Kind:
@@ -32,7 +32,7 @@ def load_model(path: Path | str, device: str = "auto", kind: str | None = None) 
     return Model(_description(session, kind), session)
 
 
-def describe_model(path: Path | str) -> About:
+def describe_model(path: Path | str) -> Metadata:
     """Quicker than loading it."""
     return _description(open_session(_read(Path(path)), str(path), "cpu", optimise=False), None)
 
@@ -46,7 +46,7 @@ def _read(path: Path) -> bytes:
         raise TexgenError(f"{path}: {error.strerror}") from error
 
 
-def _description(session: Session, kind: str | None) -> About:
+def _description(session: Session, kind: str | None) -> Metadata:
     try:
         if KEY not in session.metadata:
             raise TexgenError("an ONNX model, but not one that texgen made")

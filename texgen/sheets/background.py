@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from ..material import Mask, Pixels, at_depth
+from ..image.arrays import Mask, Pixels, at_depth
 
 Colour = tuple[int, int, int]
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from .. import limits
 from ..errors import TexgenError
-from ..material import Pixels
-from ..pixel_grid import enlarged
+from ..image.arrays import Pixels
+from ..image.resampling import enlarged
 
 Pivot = tuple[float, float]  # shares of a frame's width and height, from its top left
 Direction = Literal["forward", "reverse", "pingpong", "pingpong_reverse"]
@@ -91,7 +91,3 @@ def frame_rate(ms: float) -> float:
     """Frames a second. Durations are whole milliseconds, so 83 stands for 12, not for 12.05."""
     whole = round(1000 / ms)
     return float(whole) if whole and round(1000 / whole) == ms else 1000 / ms
-
-
-def without_hidden_colour(pixels: Pixels) -> Pixels:
-    return np.asarray(pixels * (pixels[..., 3:] > 0))

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import ndimage
 
-from ..material import Pixels, grey, to_float
-from ..textures.maps.normals import surface_normals
+from ..image.arrays import Pixels, to_float
+from ..image.colour import grey
+from ..image.normals import surface_normals
 
 BEVEL = 0.6  # of the sprite's thickest half-width, over which its edge is rounded
 DETAIL = 1.2  # pixels of relief from black to white

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ..material import Pixels, at_depth
-from ..pixel_grid import enlarged
+from ..image.arrays import Pixels, at_depth
+from ..image.resampling import enlarged
 from .frames import Box, Frame
 
 PREVIEW_SIDE = 1200  # up to which a small sheet is enlarged

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..material import Pixels
+from ..image.arrays import Pixels
 from .frames import Animation, Box, Frame
 from .grid import Grid
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import TexgenError, UsageError
-from ..material import Pixels
-from ..pixel_grid import pixel_size
-from .finding import find_grids
+from ..image.arrays import Pixels
+from ..image.resampling import pixel_size
+from .connected_components import find_islands
 from .frames import Box, check_amount
 from .grid import Axis, Grid
-from .islands import find_islands
-from .rulings import SMALLEST_CELL
+from .grid_detection import SMALLEST_CELL, find_grids
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,9 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ..material import Image, Pixels
-from .art import Art
-from .likeness import Prints
-from .sets import SpriteSet
+from ..image.arrays import Image, Pixels
+from .perceptual_hash import PerceptualHashes
+from .sets import Art, SpriteSet
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Learned:
 
     @classmethod
     def of(cls, sprites: SpriteSet) -> "Learned":
-        prints, (height, width) = Prints.of(sprites.pixels), sprites.pixels.shape[1:3]
+        prints, (height, width) = PerceptualHashes.of(sprites.pixels), sprites.pixels.shape[1:3]
         rows = zip(
             sprites.classes, sprites.counts, prints.usual_likeness(sprites.labels), strict=True
         )
@@ -41,9 +40,9 @@ class Learned:
             width, height, [SpriteClass(*row) for row in rows], sprites.art, prints.to_text()
         )
 
-    def originals(self) -> Prints:
+    def originals(self) -> PerceptualHashes:
         count = sum(each.count for each in self.classes)
-        return Prints.from_text(self.prints, count, self.width * self.height)
+        return PerceptualHashes.from_text(self.prints, count, self.width * self.height)
 
 
 class Drawer(Protocol):

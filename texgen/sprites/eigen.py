@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.sparse.linalg import svds
 
-from ..material import Image, Mask, Pixels, to_depth
-from ..sheets.frames import without_hidden_colour
+from ..image.arrays import Image, Mask, Pixels, to_depth
+from ..image.reading import without_hidden_colour
 from .drawer import Learned, members
 from .families import UNLIT, bodies, neighbours, shapes
 from .sets import SpriteSet

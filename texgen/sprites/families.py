@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.cluster import hierarchy
 
-from ..material import Image, Pixels
+from ..image.arrays import Image, Pixels
 
 SIDE = 32  # about which sprites are compared, whatever their size
 UNLIT = 0.08  # brightness below which a pixel is outline or shadow

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from ..material import Image, Pixels
+from ..image.arrays import Image, Pixels
+from ..image.palettes import nearest_colours, palette_of, to_perceptual
 from .drawer import Learned, members
 from .families import neighbours, shapes
-from .palettes import nearest_colours, palette_of, seen
 from .sets import SpriteSet
 
 RELATIVES = 12  # sprites of about one shape that a chain is counted from
@@ -30,9 +30,9 @@ class Markov:
         self._relatives = neighbours(shapes(sprites.pixels), sprites.labels, RELATIVES)
         self._pixels, solid = sprites.pixels, sprites.pixels[..., 3] > 127
         rgb = sprites.pixels[solid, :3]
-        tones = seen(palette_of(rgb[:: len(rgb) // 20_000 + 1], TONES))
+        tones = to_perceptual(palette_of(rgb[:: len(rgb) // 20_000 + 1], TONES))
         self._symbols = np.zeros(solid.shape, np.uint8)
-        self._symbols[solid] = 1 + nearest_colours(seen(rgb), tones)
+        self._symbols[solid] = 1 + nearest_colours(to_perceptual(rgb), tones)
 
     def draw(self, noise: Image, classes: NDArray[np.int64]) -> tuple[Pixels, Image]:
         relatives = self._relatives[members(noise[:, 0], classes, self._labels)]

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ..errors import UsageError
-from ..material import Image
+from ..image.arrays import Image
 
 # The first number draws a sprite. Each further one varies it.
 Seed = tuple[int, ...]

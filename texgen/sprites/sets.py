@@ -1,4 +1,4 @@
-"""A set of sprites to learn from, on one canvas."""
+"""What kind of art a set is, which says how new sprites are finished."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +9,68 @@ from PIL import Image as Pillow
 
 from .. import limits
 from ..errors import TexgenError
-from ..material import Pixels, at_depth
-from ..pixel_grid import pixel_size
+from ..image.arrays import Pixels, at_depth
+from ..image.palettes import distinct_colours, palette_of
+from ..image.reading import without_hidden_colour
+from ..image.resampling import pixel_size
 from ..progress import SILENT, Progress
-from ..sheets.frames import Box, Frame, without_hidden_colour
-from .art import Art, art_of, is_smooth
+from ..sheets.frames import Box, Frame
+
+PALETTE = 256  # the most colours kept of a set
+MOST_COLOURS = 32  # in one sprite, by default
+SOFT_LEVELS = 8  # of alpha in the usual sprite, past which its edges are smooth
+SHADOW = 24  # of 255
+SHADED = 0.4  # colours for each pixel, past which a sprite is painted and not pixelled
 
 OUTSIZED = 1.5  # times the side that nine in ten fit: such a sprite would dwarf the others
 STEADY = 0.08  # of the canvas: sprites whose middles stray less were placed by their artist
 ON_A_FLOOR = 0.5  # feet that stray less than this share of what middles do stand on a floor
 TALL = 1.1  # height over width, from which loose sprites are taken for standing figures
+
+
+@dataclass(frozen=True)
+class Art:
+    """palette: rrggbb of each of the set's colours; empty for smooth art. colours: how many of
+    them one sprite has. pivot: shares of the canvas, from its top left."""
+
+    palette: list[str]
+    colours: int
+    pivot: list[float]
+
+    def rgb(self) -> Pixels:
+        return np.frombuffer(bytes.fromhex("".join(self.palette)), np.uint8).reshape(-1, 3)
+
+
+def art_of(sprites: Pixels) -> Art:
+    """Of (n, h, w, 4)."""
+    solid = sprites[..., 3] > 127
+    own = [distinct_colours(s[shown, :3]) for s, shown in zip(sprites, solid, strict=True)]
+    palette = [] if is_smooth(list(sprites)) else list(palette_of(np.concatenate(own), PALETTE))
+    rows = np.asarray(solid.any(2))
+    tops, feet = rows.argmax(1), rows.shape[1] - rows[:, ::-1].argmax(1)
+    stands = _spread(feet) < 0.5 * _spread(tops)
+    return Art(
+        [bytes(colour).hex() for colour in palette],
+        int(min(MOST_COLOURS, np.ceil(np.median([len(each) for each in own])))),
+        [0.5, float(np.median(feet)) / rows.shape[1] if stands else 0.5],
+    )
+
+
+def is_smooth(sprites: Sequence[Pixels]) -> bool:
+    """Whether the usual one of these (h, w, 4) has soft edges, or more colours than pixel art."""
+    some = sprites[:: len(sprites) // 200 + 1]
+    solids = [each[each[..., 3] > 127, :3] for each in some]
+    shading = [len(distinct_colours(s)) / np.clip(SHADED * len(s), 64, PALETTE) for s in solids]
+    # Pixel art may well have a soft black shadow. Soft black outlines come with many blends inside.
+    levels = [
+        len(np.unique(each[(each[..., :3].max(2) > SHADOW) | (share > 0.5), 3]))
+        for each, share in zip(some, shading, strict=True)
+    ]
+    return bool(np.median(levels) > SOFT_LEVELS or np.median(shading) > 1)
+
+
+def _spread(values: Pixels) -> float:
+    return float(np.abs(values - np.median(values)).mean())
 
 
 @dataclass(frozen=True)

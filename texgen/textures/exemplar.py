@@ -9,12 +9,12 @@ from scipy import ndimage
 
 from .. import limits
 from ..errors import TexgenError
-from ..material import MAPS, Mask, Material, Pixels, at_depth, depth_of
+from ..image.arrays import Mask, Pixels, at_depth, depth_of
 from ..progress import SILENT, Progress
-from .pattern import Pattern, find_pattern
-from .resampling import resize_material
+from .lattice import Lattice, find_lattice
+from .material import MAPS, Material, resize_material
+from .preprocessing import preprocess
 from .seams import wraps
-from .tidying import tidy
 
 # A cell is this many times √side. Larger keeps features whole, and leaves less choice of windows.
 CELL_GROWTH = 4.6
@@ -89,11 +89,11 @@ def prepare(
     photos: Sequence[Material], relight: bool = True, progress: Progress = SILENT
 ) -> Exemplar:
     """Photos that `shrink` has passed -> one exemplar, with the maps that they all have."""
-    return gather(*tidy(photos, relight, progress))
+    return gather(*preprocess(photos, relight, progress))
 
 
-def gather(photos: Sequence[Material], tiling: Sequence[bool], pattern: Pattern) -> Exemplar:
-    """What `tidy` returns -> one exemplar."""
+def gather(photos: Sequence[Material], tiling: Sequence[bool], pattern: Lattice) -> Exemplar:
+    """What `preprocess` returns -> one exemplar."""
     depths = {
         name: max(depth_of(photo.maps[name]) for photo in photos)
         for name in MAPS
@@ -103,7 +103,7 @@ def gather(photos: Sequence[Material], tiling: Sequence[bool], pattern: Pattern)
     images = [np.dstack([at_depth(p.maps[name], depth) for name in depths]) for p in photos]
     if pattern.is_ruled and not all(tiling):  # its period must leave out the rim that windows need
         rim = int(_cell(masks, tiling) * WINDOW_REACH)
-        pattern = find_pattern([photo.maps["color"] for photo in photos], tiling, rim)
+        pattern = find_lattice([photo.maps["color"] for photo in photos], tiling, rim)
     wrap = list(tiling) == [True]
     growth = BONDED_GROWTH if len(pattern.waves) == 2 else WRAPPING_GROWTH if wrap else CELL_GROWTH
     cell = _cell(masks, [wrap] * len(masks), growth)

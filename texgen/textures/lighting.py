@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..material import Floats, Mask, Pixels, Plane, depth_of, to_depth, to_float, to_linear, to_srgb
-from .resampling import in_bands, preview, resize_mask
+from ..image.arrays import Floats, Mask, Pixels, Plane, depth_of, to_depth, to_float
+from ..image.colour import to_linear, to_srgb
+from ..image.resampling import in_bands, resize_mask, thumbnail
 
 BLOCKS = 24  # a side, in which brightness is measured
 VIGNETTE = 0.08  # darkening of a tile's rim, on both axes, that is taken for the lens's doing
@@ -36,7 +37,7 @@ def even_lighting(color: Pixels, usable: Mask, wraps: bool = False) -> Pixels:
 
 def small_brightness(color: Pixels, usable: Mask) -> tuple[Plane, Mask]:
     """A small picture of the light that the photo received, and where that can be trusted."""
-    brightness = (preview(color, 8 * BLOCKS).clip(0) ** GAMMA).mean(2)
+    brightness = (thumbnail(color, 8 * BLOCKS).clip(0) ** GAMMA).mean(2)
     return brightness, resize_mask(usable, brightness.shape)
 
 

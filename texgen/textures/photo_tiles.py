@@ -8,18 +8,18 @@ from numpy.random import Generator
 
 from .. import limits
 from ..errors import TexgenError
-from ..material import Material, Shape
-from ..models.bundled import DETAIL_GRAPH
+from ..image.arrays import Shape
+from ..image.resampling import wrapping
+from ..models.bundled import QUILTING_GRAPH
 from ..models.session import Session, open_session
 from ..progress import SILENT, Progress
 from .cropping import MOST_STRETCH, clear_part, crop_native, crop_to
 from .exemplar import Exemplar, check_room, gather
-from .layouts import noise_layout, photo_layout
-from .pattern import find_pattern
-from .quilting import quilt_tile
-from .resampling import resize_material, wrapping
+from .lattice import find_lattice
+from .material import Material, resize_material
+from .preprocessing import preprocess
+from .quilting import noise_layout, photo_layout, quilt_tile
 from .seams import wraps
-from .tidying import tidy
 from .tiling import Size, Wrap, check_request
 
 LARGEST_DEFAULT = 4096
@@ -56,12 +56,12 @@ class PhotoTiler:
             scale = max(scale, min(1.0, 4 * SMALLEST_SIDE / min(_extent(photo))))
         progress.advance("Preparing", 0.0)
         self.scale = self._first_scale = float(scale or 1.0)
-        self._tidied = tidy([_scaled(photo, scale or 1.0)], relight, progress)
+        self._tidied = preprocess([_scaled(photo, scale or 1.0)], relight, progress)
         check_room(self._tidied.photos[0])
 
     @cached_property
     def _stage(self) -> Session:
-        return open_session(DETAIL_GRAPH.read_bytes(), "the detail stage", self._device)
+        return open_session(QUILTING_GRAPH.read_bytes(), "the detail stage", self._device)
 
     @property
     def device(self) -> str:
@@ -84,7 +84,7 @@ class PhotoTiler:
         zoom = max(1.0, 2 * SMALLEST_SIDE / min(first.shape))
         small = resize_material(first, _times(first.shape, zoom), self._wrap)
         tiling = [self._wrap == "xy"]
-        exemplar = gather([small], tiling, find_pattern([small.maps["color"]], tiling))
+        exemplar = gather([small], tiling, find_lattice([small.maps["color"]], tiling))
         tile = self._quilt(exemplar, small.shape, np.random.default_rng([seed, number]))
         return resize_material(tile, first.shape, self._wrap)
 
@@ -124,7 +124,7 @@ class PhotoTiler:
         # Closed first, the photo offers windows right up to its edges, and its planks go round.
         roomy = min(photo.shape) >= 2 * SMALLEST_SIDE
         if roomy and not tiling[0] and (closed := self._cropped(None, random)):
-            found = find_pattern([closed.maps["color"]], [True])
+            found = find_lattice([closed.maps["color"]], [True])
             if len(found.waves) >= len(pattern.waves):
                 photo, tiling, pattern = closed, [True], found
         self.scale = self._first_scale

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..material import Floats, Pixels, to_float
+from ..image.arrays import Floats, Pixels, to_float
 
 RUN, MOST_RUNS = 16, 32  # a line is measured in runs of this many pixels
 LEAST_HARDNESS = 1.25  # a step against the steps beside it; less is not seen

@@ -5,9 +5,10 @@ from itertools import product
 import numpy as np
 from scipy import ndimage
 
-from ..material import Mask, Material, Plane
+from ..image.arrays import Mask, Plane
+from ..image.resampling import resize_mask, thumbnail
 from .lighting import GAMMA, light
-from .resampling import preview, resize_mask
+from .material import Material
 
 SIDE = 80  # of the picture that is searched
 SMALLEST_SIDE = 128  # of a photo that can spare any of itself
@@ -26,7 +27,7 @@ def without_shadow(photo: Material) -> Material | None:
 
     None if it has no shadow. Brightening one would leave it flat and noisy beside the rest.
     """
-    logs = GAMMA * np.log(preview(photo.maps["color"], SIDE).clip(0) + 0.01)
+    logs = GAMMA * np.log(thumbnail(photo.maps["color"], SIDE).clip(0) + 0.01)
     known = resize_mask(photo.mask(), (logs.shape[0], logs.shape[1]))
     if min(photo.shape) < SMALLEST_SIDE or min(known.shape) < SIDE / 4 or known.mean() < 0.3:
         return None

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import limits
 from ..errors import TexgenError, UsageError
-from ..material import DEPTHS, Material, Pixels, Shape, to_depth
-from ..models.description import Description, MapLayout
+from ..image.arrays import DEPTHS, Pixels, Shape, to_depth
+from ..image.resampling import resize, wrapping
 from ..models.model import Model
 from ..progress import SILENT, Progress
 from ..seeds import check_seed
-from .resampling import resize, wrapping
+from .description import Description, MapLayout
+from .material import Material
 
 Wrap = Literal["xy", "x", "y"]
 Size = int | tuple[int, int] | Literal["native"] | None
@@ -110,7 +111,7 @@ def fitted(
     maps = drawn((down.torus, across.torus), (down.shown, across.shown), needed)
     for axis, span in enumerate(spans):
         if span.closed_at:
-            from .closing import close_near
+            from .cropping import close_near
 
             other = spans[1 - axis]
             wraps = other.shown == other.torus or bool(axis and other.closed_at)

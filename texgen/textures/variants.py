@@ -3,9 +3,11 @@
 import numpy as np
 from scipy import fft
 
-from ..material import Image, Mask, Material, Pixels, Shape, grey, to_float
-from .cuts import blend, closed_cut, cut_cost
-from .resampling import resize, within, wrapping
+from ..image.arrays import Image, Mask, Pixels, Shape, to_float
+from ..image.colour import grey
+from ..image.resampling import resize, shape_within, wrapping
+from .boundary_cut import blend, cut_cost, min_error_boundary_cut
+from .material import Material
 
 CUT_SIDE = 640  # samples across the tile at which the cut is found
 REACH = 0.015  # of the tile, over which a step in tone is spread
@@ -22,7 +24,7 @@ def fit_inside(first: Material, other: Material, wrap: str = "xy") -> Material:
 
     That puts courses on courses, whatever made the two.
     """
-    small = within(first.shape, 2 * CUT_SIDE)
+    small = shape_within(first.shape, 2 * CUT_SIDE)
     a, b = (grey(to_float(resize(t.maps["color"], small, wrap))) for t in (first, other))
     rim = ~_inside(small, RIM[1], wrap) & _inside(small, RIM[0], wrap)
     a, b = a - a.mean(), b - b.mean()
@@ -36,7 +38,7 @@ def fit_inside(first: Material, other: Material, wrap: str = "xy") -> Material:
 
 def set_inside(first: Material, other: Material, wrap: str = "xy", hard: bool = False) -> Material:
     """`first`'s rim around `other`'s inside, in all maps. A `hard` cut blends no pixel."""
-    small = within(first.shape, CUT_SIDE)
+    small = shape_within(first.shape, CUT_SIDE)
     reach = 0 if hard else max(1.0, REACH * min(small))
     a, b = (to_float(resize(tile.maps["color"], small, wrap)) for tile in (first, other))
     inside = enclosed(a, b, RIM, wrap)
@@ -59,7 +61,7 @@ def enclosed(a: Image, b: Image, rim: tuple[float, float], wrap: str = "xy") -> 
             costs = np.rot90(cost[:: -1 if turns % 2 else 1], turns, (1, 2))
             kept: Mask = np.rot90(inside, turns)
             near, far = (max(1, round(share * kept.shape[1])) for share in rim)
-            path = near + closed_cut(costs[..., near - 1 : far + 1], closed=False) - 1
+            path = near + min_error_boundary_cut(costs[..., near - 1 : far + 1], closed=False) - 1
             kept &= np.arange(kept.shape[1]) >= path[:, None]
     return inside
 

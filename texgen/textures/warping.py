@@ -7,8 +7,9 @@ import numpy as np
 from PIL import Image
 
 from ..errors import UsageError
-from ..material import Floats, Material, Pixels, Shape, depth_of, to_depth, to_float
-from .resampling import in_bands
+from ..image.arrays import Floats, Pixels, Shape, depth_of, to_depth, to_float
+from ..image.resampling import in_bands
+from .material import Material
 
 # (..., 2) places in the result -> where each lies in the photo; both as shares, down and across.
 Sources = Callable[[Floats], Floats]

@@ -14,8 +14,8 @@ from safetensors.torch import save
 from torch import Tensor
 
 from texgen.errors import TexgenError
-from texgen.files.outputs import whole
 from texgen.jobs.train import checkpoint_in
+from texgen.output.atomic import atomic_write
 
 FORMAT = 1
 NAME = checkpoint_in(Path()).name
@@ -47,7 +47,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         name: tensor.detach().cpu().contiguous() for name, tensor in checkpoint.tensors.items()
     }
     header = {"format": FORMAT, "kind": checkpoint.kind, "facts": checkpoint.facts}
-    with whole(path) as draft:
+    with atomic_write(path) as draft:
         draft.write_bytes(
             save(tensors, {"texgen": json.dumps(header | {"sha256": _digest(tensors)})})
         )

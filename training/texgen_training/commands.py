@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from texgen.errors import TexgenError, UsageError
-from texgen.files.outputs import check_writable, free_name, protect, whole
-from texgen.files.photos import PhotoFiles
-from texgen.jobs.train import TrainOptions, run_folder
-from texgen.jobs.train_dcgan import DcganOptions
-from texgen.jobs.train_pix2pix import Pix2PixOptions
-from texgen.jobs.train_sgan import SganOptions
+from texgen.jobs.train import DcganOptions, Pix2PixOptions, SganOptions, TrainOptions, run_folder
+from texgen.output.atomic import atomic_write, check_writable, free_name, protect_inputs
+from texgen.painting.key_frames import KeyFrames
 from texgen.progress import SILENT, Progress
 from texgen.seeds import seed_or_new
-from texgen.sprites.painting.key_frames import KeyFrames
 from texgen.sprites.sets import SpriteSet
+from texgen.textures.texture_sets import PhotoFiles
 
 from . import checkpoint, handover, team
 from .dcgan import start as dcgan
@@ -45,7 +42,7 @@ def train_sgan(
 ) -> bool:
     """Train, and write the model. True if Ctrl-C cut it short."""
     inputs = [path for photo in photos for path in photo.maps.values()]
-    protect(inputs, [target, *run_files(run_folder(target))])
+    protect_inputs(inputs, [target, *run_files(run_folder(target))])
     with held(run_folder(target)):
         learner, run = _begin(
             Sgan,
@@ -64,7 +61,7 @@ def train_dcgan(
 ) -> bool:
     """The same, from the set that was read from `files`."""
     folder = run_folder(target)
-    protect(files, [target, folder / dcgan.DATA, *run_files(folder)])
+    protect_inputs(files, [target, folder / dcgan.DATA, *run_files(folder)])
     with held(run_folder(target)):
         learner, run = _begin(
             Dcgan,
@@ -87,7 +84,7 @@ def train_pix2pix(
 ) -> bool:
     """The same, from an artist's frames."""
     folder = run_folder(target)
-    protect(files, [target, folder / pix2pix.DATA, *run_files(folder)])
+    protect_inputs(files, [target, folder / pix2pix.DATA, *run_files(folder)])
     pairs = zip(frames.lines, frames.paint, strict=True)
     with held(run_folder(target)):
         learner, run = _begin(
@@ -176,7 +173,7 @@ def export(source: Path, output: Path | None, progress: Progress) -> Path:
     if not learner.is_sound():
         raise TexgenError(f"{path}: this run diverged, so it is not exported")
     if output:
-        protect([path], [output])
+        protect_inputs([path], [output])
         _export(learner, run, output, progress)
         return output
     folder = path.resolve().parent
@@ -196,7 +193,7 @@ def _open(path: Path, hardware: Hardware, kind: str | None = None) -> tuple[Lear
 
 
 def _export(learner: Learner, run: Run, target: Path, progress: Progress) -> None:
-    with whole(target) as draft:
+    with atomic_write(target) as draft:
         progress.advance("Exporting", 0.0)
         draft.write_bytes(learner.export(run.facts()))
     progress.advance("Exporting", 1.0)

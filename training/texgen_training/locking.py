@@ -3,9 +3,11 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from texgen.files.outputs import alone
+from texgen.output.atomic import exclusive_lock
 
 
 def held(folder: Path) -> AbstractContextManager[None]:
     """Refuses at once if another run has it. The folder need not be there, and is not made."""
-    return alone(folder, "another texgen is training here; wait for it, or choose another -o")
+    return exclusive_lock(
+        folder, "another texgen is training here; wait for it, or choose another -o"
+    )

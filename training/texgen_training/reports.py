@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
-from texgen.files.outputs import whole
-from texgen.files.writing import write_picture
-from texgen.material import Pixels
+from texgen.image.arrays import Pixels
+from texgen.image.writing import write_picture
+from texgen.output.atomic import atomic_write
 
 PREVIEW, LOSSES, FILM = NAMES = ("preview.png", "losses.png", "training.gif")
 FILM_SIDE = 768
@@ -19,7 +19,7 @@ PLOT_POINTS = 300
 
 def show(folder: Path, preview: Pixels) -> bytes:
     """Write the preview, and return it as a small JPEG for the film."""
-    with whole(folder / PREVIEW) as draft:
+    with atomic_write(folder / PREVIEW) as draft:
         write_picture(draft, preview)
     frame, jpeg = Image.fromarray(preview), BytesIO()
     frame.thumbnail((FILM_SIDE, FILM_SIDE))
@@ -34,7 +34,7 @@ def animate(folder: Path, frames: Mapping[int, bytes]) -> None:
             (6, 4), f"step {step}", "white", stroke_width=2, stroke_fill="black"
         )
     pauses = [200] * (len(images) - 1) + [2000]
-    with whole(folder / FILM) as draft:
+    with atomic_write(folder / FILM) as draft:
         images[0].save(draft, save_all=True, append_images=images[1:], duration=pauses, loop=0)
 
 
@@ -46,5 +46,5 @@ def plot(folder: Path, losses: Mapping[str, Sequence[float]]) -> None:
         runs = np.array_split(np.array(losses[name]), min(PLOT_POINTS, len(losses[name])))
         axes.plot(np.cumsum([len(run) for run in runs]), [run.mean() for run in runs])
         axes.set(title=name, xlabel="step")
-    with whole(folder / LOSSES) as draft:
+    with atomic_write(folder / LOSSES) as draft:
         figure.savefig(draft)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 import torch
 from torch import Tensor
 
-from texgen.material import Pixels
+from texgen.image.arrays import Pixels
 from texgen.plain import from_plain
 from texgen.progress import Progress
 

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 
-from texgen.textures.layouts import SEARCH_SIDE
+from texgen.textures.quilting import SEARCH_SIDE
 
 from ..graph import Signature, Value, arange, branch, build, constant, op
 from .filters import resize

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from texgen.textures.layouts import SEARCH_SIDE
+from texgen.textures.quilting import SEARCH_SIDE
 
 from ..graph import Value, arange, concat, op, scan, top_indices, vector
 from .filters import blur, divide_up, flat, grid, halve, places, resize, tent

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from texgen.textures.layouts import SEARCH_SIDE
+from texgen.textures.quilting import SEARCH_SIDE
 
 from ..graph import Value, op
 from .filters import divide_up, resize

@@ -10,10 +10,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from texgen.errors import TexgenError
-from texgen.material import Image, Mask
-from texgen.models.description import PaintDescription
+from texgen.image.arrays import Image, Mask
 from texgen.models.session import open_session
-from texgen.sprites.painting.character import LINE
+from texgen.painting.character import LINE, PaintDescription
 
 from ..graph import Signature, Value, build, constant, describe, op, vector
 from ..layers import round_to_half

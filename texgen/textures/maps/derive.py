@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...errors import UsageError
-from ...material import MAPS, Material, Pixels, depth_of, to_depth, to_float
+from ...image.arrays import Pixels, depth_of, to_depth, to_float
+from ...image.normals import scale_slopes, surface_normals
+from ...image.resampling import in_bands, thumbnail
 from ...progress import SILENT, Progress
-from ..resampling import in_bands, preview
-from .normals import steepened, surface_normals
+from ..material import MAPS, Material
 
 DERIVED = ("normal", "height", "roughness", "ao")
 ROUGHNESS = (0.55, 0.95)  # stone, brick, bark and earth are all dull
@@ -48,7 +49,7 @@ def derive_maps(
     progress.advance("Deriving maps", 0.0)
     work = joints = None
     if "color" in maps and not ("roughness" in maps and maps.keys() & {"height", "normal"}):
-        work = preview(maps["color"], relief.WORK_SIDE, wrap)
+        work = thumbnail(maps["color"], relief.WORK_SIDE, wrap)
         joints = find_joints(maps["color"], work, wrap)
     if "height" in maps:
         ground = relief.given(maps["height"], maps.get("normal"), wrap)
@@ -74,7 +75,7 @@ def derive_maps(
     maps["height"] = ground.height
     if "normal" in maps:
         gain = -look.normal_strength if look.invert_height else look.normal_strength
-        maps["normal"] = steepened(maps["normal"], gain)
+        maps["normal"] = scale_slopes(maps["normal"], gain)
     else:
         maps["normal"] = surface_normals(ground.height, ground.depth * look.normal_strength, wrap)
     progress.advance("Deriving maps", 1.0)
@@ -87,7 +88,7 @@ def _turned_over(height: Pixels) -> Pixels:
 
 def _between(pixels: Pixels, ends: tuple[float, float]) -> Pixels:
     """Stretched so that all but its outliers span the two `ends`."""
-    low, high = np.quantile(preview(pixels, 1024), [0.005, 0.995])
+    low, high = np.quantile(thumbnail(pixels, 1024), [0.005, 0.995])
 
     def band(rows: slice) -> Pixels:
         share = ((to_float(pixels[rows]) - low + 1e-4) / (high - low + 2e-4)).clip(0, 1)

@@ -12,8 +12,8 @@ from itertools import product
 import numpy as np
 from scipy import ndimage
 
-from ...material import Image, Pixels, Plane
-from ..resampling import preview, wrapping
+from ...image.arrays import Image, Pixels, Plane
+from ...image.resampling import thumbnail, wrapping
 
 SEARCH_SIDE = 288
 WIDEST = (1 / 50, 1 / 17)  # of the searched picture: wider than this is a stone, not a joint
@@ -48,7 +48,7 @@ def find_joints(pixels: Pixels, color: Image, wrap: str) -> Joints | None:
     side = least = min(pixels.shape[:2])
     # A large tile may hold many small bricks, so it is looked at more and more closely.
     while side == least or (side >= SEARCH_SIDE and best[0] < CERTAIN):
-        part = preview(pixels[:side, :side], SEARCH_SIDE)
+        part = thumbnail(pixels[:side, :side], SEARCH_SIDE)
         for tone, widest in product([*_TONES, *_likenesses(part)], WIDEST):
             net, share = _net(_marks(tone(part), widest * len(part), ""))
             net *= DARK_DOUBT if tone is _TONES[1] else 1
@@ -112,7 +112,7 @@ def _net(marks: Plane) -> tuple[float, float]:
         spans = np.array([[s.stop - s.start for s in box] for box in boxes]).reshape(-1, 2)
         reach = float(sizes[large] @ ((spans / marks.shape) ** 2).mean(1) / sizes.sum())
         # Joints lie all over, and a stain in one place.
-        cover = np.quantile(preview(marked[..., None].astype("f"), 4), 0.15) / marked.mean()
+        cover = np.quantile(thumbnail(marked[..., None].astype("f"), 4), 0.15) / marked.mean()
         nets.append(reach * (1.1 - share) * min(1.0, 1.6 * float(cover)))
     best = int(np.argmax(nets))
     return nets[best], SHARES[best]

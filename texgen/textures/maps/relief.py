@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...material import Image, Pixels, Plane, Shape, depth_of, grey, to_depth, to_float
-from ..resampling import in_bands, preview, resized_rows
+from ...image.arrays import Image, Pixels, Plane, Shape, depth_of, to_depth, to_float
+from ...image.colour import grey
+from ...image.resampling import in_bands, resized_rows, thumbnail
 from .joints import Joints
 from .spectrum import Spectrum
 
@@ -64,7 +65,7 @@ def estimate(color: Pixels, work: Image, joints: Joints | None, wrap: str) -> Re
 
 def integrate(normal: Pixels, wrap: str) -> Relief:
     """The heights whose slopes are nearest an OpenGL map's. On a torus they cannot slant."""
-    x, y, z = np.moveaxis(preview(normal, WORK_SIDE, wrap) * 2 - 1, 2, 0)
+    x, y, z = np.moveaxis(thumbnail(normal, WORK_SIDE, wrap) * 2 - 1, 2, 0)
     z = z.clip(0.2)
     rising = (y / z, -x / z)  # down, and across
     down, across = (Spectrum(s - s.mean(), wrap, axis) for axis, s in enumerate(rising))
@@ -77,11 +78,11 @@ def given(height: Pixels, normal: Pixels | None, wrap: str) -> Relief:
     """A scanned height map, without the terraces of 8 bits, and as deep as its normals say."""
     if depth_of(height) == 8:
         height = _unterraced(height, wrap)
-    small = preview(height, 1024, wrap)[..., 0]
+    small = thumbnail(height, 1024, wrap)[..., 0]
     steps = np.sqrt(sum(np.mean(np.diff(small, 1, a, small.take([0], a)) ** 2) for a in (0, 1)))
     slope = GIVEN_SLOPE
     if normal is not None:
-        slope = float(np.sqrt(preview(normal, 1024, wrap)[..., :2].var((0, 1)).sum())) * 2
+        slope = float(np.sqrt(thumbnail(normal, 1024, wrap)[..., :2].var((0, 1)).sum())) * 2
     return Relief(height, min(slope / (steps + 1e-9), len(small) / 4) * len(height) / len(small))
 
 

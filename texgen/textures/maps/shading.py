@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ...material import Image, Pixels, Plane, grey, to_depth
-from ..resampling import preview, resize
+from ...image.arrays import Image, Pixels, Plane, to_depth
+from ...image.colour import grey
+from ...image.resampling import resize, thumbnail
 from .joints import Joints
 from .relief import WORK_SIDE, Relief
 from .spectrum import Spectrum
@@ -14,7 +15,7 @@ OCCLUSION = 1.1  # more darkens hollows more
 
 def occlusion(relief: Relief, wrap: str) -> Pixels:
     """(h, w, 1): white in the open, and darker by how steeply the ground rises around."""
-    heights = preview(relief.height, WORK_SIDE, wrap)[..., 0]
+    heights = thumbnail(relief.height, WORK_SIDE, wrap)[..., 0]
     heights *= np.float32(relief.depth * len(heights) / len(relief.height))
     spectrum, scale = Spectrum(heights, wrap), min(1024, *heights.shape) / 1024
     rise = np.zeros_like(heights)
@@ -28,7 +29,7 @@ def roughness(
     relief: Relief, work: Image | None, joints: Joints | None, ends: tuple[float, float], wrap: str
 ) -> Pixels:
     """(h, w, 1) between the two `ends`: hollows, joints and grainy parts are the rougher."""
-    heights = preview(relief.height, WORK_SIDE, wrap)[..., 0]
+    heights = thumbnail(relief.height, WORK_SIDE, wrap)[..., 0]
     scale = min(1024, *heights.shape) / 1024
     spectrum = Spectrum(heights, wrap)
     cue = _standard(spectrum.filtered(spectrum.bell(max(2.0, 12 * scale)) - 1))

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from ...material import Plane
-from ..resampling import wrapping
+from ...image.arrays import Plane
+from ...image.resampling import wrapping
 
 
 class Spectrum:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from texgen.material import Pixels
+from texgen.image.arrays import Pixels
 from texgen.sprites import families
 from texgen.sprites.eigen import principal_components
 

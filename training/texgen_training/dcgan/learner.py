@@ -9,11 +9,11 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from texgen.material import Pixels
+from texgen.image.arrays import Pixels
+from texgen.image.contact_sheets import contact_sheet
 from texgen.plain import from_plain
 from texgen.progress import SILENT, Progress
 from texgen.sprites.drawer import Learned
-from texgen.sprites.previews import contact_sheet
 from texgen_export.dcgan import as_pixels, as_shown, export_dcgan
 
 from .. import team

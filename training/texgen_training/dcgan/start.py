@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from texgen.files.outputs import whole
-from texgen.files.writing import write_picture
-from texgen.jobs.options import listed
-from texgen.jobs.train_dcgan import DcganOptions
+from texgen.image.contact_sheets import captioned, contact_sheet
+from texgen.image.writing import write_picture
+from texgen.jobs.train import DcganOptions
+from texgen.names import listed
+from texgen.output.atomic import atomic_write
 from texgen.progress import Progress
 from texgen.sprites.drawer import Learned
 from texgen.sprites.families import faces_one_way
-from texgen.sprites.previews import captioned, contact_sheet
 from texgen.sprites.sets import SpriteSet
 
 from ..hardware import Hardware
@@ -57,7 +57,7 @@ def show_data(learner: Dcgan, folder: Path, progress: Progress) -> None:
     for label, each in enumerate(learned.classes):
         sheet = contact_sheet(pixels[labels == label][::step], columns, max(1, 64 // learned.width))
         parts.append((f"{each.name}: {each.count}", sheet))
-    with whole(folder / DATA) as draft:
+    with atomic_write(folder / DATA) as draft:
         write_picture(draft, captioned(parts))
     classes = listed([f"{each.count} {each.name}" for each in learned.classes])
     art = "pixel art" if learned.art.palette else "smooth art"

@@ -10,9 +10,9 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from texgen.material import Pixels
-from texgen.sprites.painting.key_frames import KeyFrames
-from texgen.sprites.painting.painter import MARGIN
+from texgen.image.arrays import Pixels
+from texgen.painting.key_frames import KeyFrames
+from texgen.painting.painter import MARGIN
 from texgen_export.pix2pix import hinter
 from texgen_export.pix2pix.hints import NEAR, SEEN, Keys
 

@@ -10,11 +10,10 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim import Adam, Optimizer
 
-from texgen.material import Pixels, to_float
-from texgen.models.description import PaintDescription
+from texgen.image.arrays import Pixels, to_float
+from texgen.painting.character import LINE, Character, PaintDescription
+from texgen.painting.key_frames import KeyFrames
 from texgen.plain import from_plain
-from texgen.sprites.painting.character import LINE, Character
-from texgen.sprites.painting.key_frames import KeyFrames
 from texgen_export.pix2pix import export_pix2pix
 
 from ..averaging import blend_in, ready_to_settle

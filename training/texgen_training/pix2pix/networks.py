@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from texgen.sprites.painting.character import Character
+from texgen.painting.character import Character
 from texgen_export.graph import Value, op
 from texgen_export.layers import apply
 from texgen_export.pix2pix import PaintNetwork

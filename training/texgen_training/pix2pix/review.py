@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from texgen.material import Image, Mask, Pixels
-from texgen.sprites.painting import cleaning
-from texgen.sprites.painting.character import BARE, LINE
-from texgen.sprites.painting.key_frames import KeyFrames
-from texgen.sprites.painting.painter import MARGIN
-from texgen.sprites.painting.previews import as_lines, as_painted, in_rows
+from texgen.image.arrays import Image, Mask, Pixels
+from texgen.painting import postprocessing
+from texgen.painting.character import BARE, LINE
+from texgen.painting.key_frames import KeyFrames
+from texgen.painting.painter import MARGIN
+from texgen.painting.previews import as_lines, as_painted, in_rows
 from texgen_export.pix2pix import hinter
 
 from .data import keys_of, voters
@@ -65,8 +65,10 @@ class Exam:
             drawn = _drawn(network, planes)
             if self._character.paints:
                 drawn[LINE] = -torch.inf
-                paints, sureness = cleaning.chosen(drawn.softmax(0).numpy(), planes[0] > 0)
-                paint = cleaning.within_figure(paints, sureness, self._character.spills)[..., None]
+                paints, sureness = postprocessing.chosen(drawn.softmax(0).numpy(), planes[0] > 0)
+                paint = postprocessing.within_figure(paints, sureness, self._character.spills)[
+                    ..., None
+                ]
                 judged = ((paint != BARE) | (truth != BARE)) & (truth != LINE)
                 yield paint, (paint != truth)[..., 0], judged[..., 0]
             else:

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from texgen.files.outputs import whole
-from texgen.files.writing import write_picture
-from texgen.jobs.options import listed
-from texgen.jobs.train_pix2pix import Pix2PixOptions
+from texgen.image.writing import write_picture
+from texgen.jobs.train import Pix2PixOptions
+from texgen.names import listed
+from texgen.output.atomic import atomic_write
+from texgen.painting.key_frames import KeyFrames
+from texgen.painting.previews import as_learned
 from texgen.progress import Progress
-from texgen.sprites.painting.key_frames import KeyFrames
-from texgen.sprites.painting.previews import as_learned
 
 from ..hardware import Hardware
 from .data import held_out
@@ -28,7 +28,7 @@ def start(options: Pix2PixOptions, frames: KeyFrames, hardware: Hardware, seed: 
 def show_data(learner: Pix2Pix, folder: Path, progress: Progress) -> None:
     """Draw the frames as they will be learned, and say what was made of them."""
     character, count = learner.frames.character, len(learner.frames.lines)
-    with whole(folder / DATA) as draft:
+    with atomic_write(folder / DATA) as draft:
         write_picture(draft, as_learned(learner.frames))
     art = f"{character.planes - 2} colours" if character.paints else "smooth art"
     size = f", at 1/{character.shrink} size" * (character.shrink > 1)

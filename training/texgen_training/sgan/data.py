@@ -6,10 +6,10 @@ from scipy import ndimage
 from torch import Tensor
 
 from texgen.errors import TexgenError
-from texgen.material import to_float
+from texgen.image.arrays import to_float
+from texgen.image.resampling import resize
 from texgen.textures.exemplar import Exemplar
-from texgen.textures.layouts import SEARCH_SIDE
-from texgen.textures.resampling import resize
+from texgen.textures.quilting import SEARCH_SIDE
 
 from .networks import HARMONICS, sines
 

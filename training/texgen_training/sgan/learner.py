@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from texgen.material import Pixels, to_depth, to_float
-from texgen.models.bundled import DETAIL_GRAPH
+from texgen.image.arrays import Pixels, to_depth, to_float
+from texgen.image.resampling import resize
+from texgen.models.bundled import QUILTING_GRAPH
 from texgen.models.session import Session, open_session
 from texgen.plain import from_plain
 from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar
 from texgen.textures.quilting import quilt
-from texgen.textures.resampling import resize
 from texgen.textures.tiling import roomy_side
 from texgen_export.sgan import export_sgan, whole_cycles
 
@@ -160,7 +160,7 @@ class Sgan:
 
     @cached_property
     def _stage(self) -> Session:
-        return open_session(DETAIL_GRAPH.read_bytes(), "the detail stage", "cpu")
+        return open_session(QUILTING_GRAPH.read_bytes(), "the detail stage", "cpu")
 
     def export(self, training: dict[str, Any]) -> bytes:
         settings = self.settings

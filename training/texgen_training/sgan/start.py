@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from texgen import limits
 from texgen.errors import TexgenError
-from texgen.files.photos import PhotoFiles, read_photo
-from texgen.files.reading import picture_area
-from texgen.jobs.train_sgan import SganOptions
-from texgen.material import Material
+from texgen.image.reading import picture_area
+from texgen.jobs.train import SganOptions
 from texgen.progress import Progress
 from texgen.textures.exemplar import prepare, shrink
+from texgen.textures.material import Material
+from texgen.textures.texture_sets import PhotoFiles, read_photo
 
 from ..hardware import Hardware
 from .learner import Settings, Sgan

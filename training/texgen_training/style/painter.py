@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from texgen.material import Image, Shape
+from texgen.image.arrays import Image, Shape
+from texgen.image.resampling import resize
 from texgen.progress import Progress
-from texgen.textures.resampling import resize
 
 from ..hardware import Hardware
 from .vgg import HALO, STRIDE, Vgg

@@ -4,10 +4,11 @@ import numpy as np
 
 from texgen import limits
 from texgen.errors import TexgenError
-from texgen.jobs.tile_options import TileOptions
-from texgen.material import Material, depth_of, to_depth, to_float
+from texgen.image.arrays import depth_of, to_depth, to_float
+from texgen.jobs.tile import TileOptions
 from texgen.progress import Progress
-from texgen.textures.pattern import find_pattern
+from texgen.textures.lattice import find_lattice
+from texgen.textures.material import Material
 from texgen.textures.photo_tiles import PhotoTiler, tile_shape, trimmed
 from texgen.textures.tiling import Size
 
@@ -53,12 +54,12 @@ class StyleTiler:
 
     def tile(self, seed: int) -> Material:
         # Statistics know nothing of long straight lines, so a pattern is laid out first.
-        if not len(find_pattern([self._sample], [True]).waves):
+        if not len(find_lattice([self._sample], [True]).waves):
             return self._painted(seed, None)
         return self._painted(seed, self._laid_out().tile(seed))
 
     def other(self, first: Material, seed: int, number: int) -> Material:
-        has_courses = len(find_pattern([self._sample], [True]).waves)
+        has_courses = len(find_lattice([self._sample], [True]).waves)
         start = self._laid_out().other(first, seed, number) if has_courses else None
         return self._painted(seed + number * limits.SEED, start)
 

@@ -1,0 +1,88 @@
+"""glTF 2.0: one .glb with the material on a flat tile, one metre wide."""
+
+import json
+import struct
+from collections.abc import Mapping
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+
+from ..image.arrays import at_depth
+from ..image.png import write_png
+from ..textures.material import Material
+from ..version import __version__
+from .interface import Plan, orm
+
+_FLOAT, _SHORT, _VERTICES, _INDICES = 5126, 5123, 34962, 34963
+_LINEAR, _MIPMAPPED, _REPEAT = 9729, 9987, 10497
+
+
+def plan(files: Mapping[str, Path]) -> Plan:
+    return {files["color"].with_suffix(".glb"): partial(_glb, files["color"].stem)}
+
+
+def _glb(name: str, tile: Material) -> bytes:
+    uv = np.array([(0, 0), (0, 1), (1, 1), (1, 0)], "<f4")
+    x, z = ((uv - 0.5) * (1, tile.shape[0] / tile.shape[1])).T
+    attributes = {
+        "POSITION": np.column_stack([x, np.zeros(4), z]).astype("<f4"),
+        "NORMAL": np.array([(0, 1, 0)] * 4, "<f4"),
+        "TANGENT": np.array([(1, 0, 0, 1)] * 4, "<f4"),
+        "TEXCOORD_0": uv,
+    }
+    blobs = [
+        values.tobytes() for values in (*attributes.values(), np.array([0, 1, 2, 0, 2, 3], "<u2"))
+    ]
+    for pixels in (tile.maps["color"], tile.maps["normal"], orm(tile)):
+        write_png(picture := BytesIO(), at_depth(pixels, 8), {})
+        blobs.append(picture.getvalue())
+    padded = [blob + bytes(-len(blob) % 4) for blob in blobs]
+    views = [
+        {"buffer": 0, "byteOffset": sum(map(len, padded[:i])), "byteLength": len(blob)}
+        | ({"target": _VERTICES if i < 4 else _INDICES} if i < 5 else {})
+        for i, blob in enumerate(blobs)
+    ]
+    accessors = [
+        {"bufferView": i, "componentType": _FLOAT, "count": 4, "type": f"VEC{values.shape[1]}"}
+        | {"min": values.min(0).tolist(), "max": values.max(0).tolist()}
+        for i, values in enumerate(attributes.values())
+    ]
+    material = {
+        "name": name,
+        "pbrMetallicRoughness": {
+            "baseColorTexture": {"index": 0},
+            "metallicRoughnessTexture": {"index": 2},
+        },
+        "normalTexture": {"index": 1},
+        "occlusionTexture": {"index": 2},
+    }
+    primitive = {
+        "attributes": {key: i for i, key in enumerate(attributes)},
+        "indices": 4,
+        "material": 0,
+    }
+    document = {
+        "asset": {"version": "2.0", "generator": f"texgen {__version__}"},
+        "scene": 0,
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"name": name, "mesh": 0}],
+        "meshes": [{"primitives": [primitive]}],
+        "materials": [material],
+        "textures": [{"sampler": 0, "source": i} for i in range(3)],
+        "samplers": [
+            {"magFilter": _LINEAR, "minFilter": _MIPMAPPED, "wrapS": _REPEAT, "wrapT": _REPEAT}
+        ],
+        "images": [{"bufferView": 5 + i, "mimeType": "image/png"} for i in range(3)],
+        "accessors": [
+            *accessors,
+            {"bufferView": 4, "componentType": _SHORT, "count": 6, "type": "SCALAR"},
+        ],
+        "bufferViews": views,
+        "buffers": [{"byteLength": sum(map(len, padded))}],
+    }
+    text = json.dumps(document).encode()
+    chunks = {b"JSON": text + b" " * (-len(text) % 4), b"BIN\0": b"".join(padded)}
+    body = b"".join(struct.pack("<I", len(data)) + kind + data for kind, data in chunks.items())
+    return b"glTF" + struct.pack("<II", 2, 12 + len(body)) + body

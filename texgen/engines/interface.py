@@ -1,0 +1,64 @@
+"""What the engines' writers share: their signature, and maps packed into one picture."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import TexgenError
+from ..image.arrays import Pixels, at_depth
+from ..sheets.sheet import Sheet
+from ..textures.material import Material
+
+# Each file to write, and how to make it once there is a tile. Pixels are written as a PNG.
+Plan = dict[Path, Callable[[Material], str | bytes | Pixels]]
+# Takes map name -> the file that will hold it.
+MaterialEngine = Callable[[Mapping[str, Path]], Plan]
+
+
+def channel(tile: Material, name: str) -> Pixels:
+    """(h, w, 1) in 8 bits. A material with no metallic map is no metal."""
+    if name not in tile.maps:
+        return np.zeros((*tile.shape, 1), np.uint8)
+    return at_depth(tile.maps[name], 8)
+
+
+def orm(tile: Material) -> Pixels:
+    """Occlusion, roughness and metal as red, green and blue."""
+    return np.dstack([channel(tile, name) for name in ("ao", "roughness", "metallic")])
+
+
+@dataclass(frozen=True)
+class Target:
+    """The names of a sheet's files, which all lie in one folder.
+
+    earlier: a file's name -> its text from the last export, or "".
+    """
+
+    stem: str
+    suffix: str = ".png"
+    normal_mark: str = "_normal"
+    earlier: Callable[[str], str] = lambda name: ""
+
+    def page_stem(self, page: int) -> str:
+        return f"{self.stem}_page{page + 1}" if page else self.stem
+
+    def image(self, page: int) -> str:
+        return self.page_stem(page) + self.suffix
+
+    def normal(self, page: int) -> str:
+        return self.page_stem(page) + self.normal_mark + self.suffix
+
+
+# -> each file's name and text.
+SheetEngine = Callable[[Sheet, Target], dict[str, str]]
+
+
+def check_unsplit(sheet: Sheet, engine: str) -> None:
+    for animation in sheet.animations:
+        if len(sheet.pages_of(animation)) > 1:
+            raise TexgenError(
+                f"{engine} needs an animation on one page, and {animation.name} does not fit; "
+                "raise --max-size"
+            )

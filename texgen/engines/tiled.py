@@ -1,0 +1,87 @@
+"""Tiled: a tileset for each page, or one for a texture's variants."""
+
+import re
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from ..errors import TexgenError, UsageError
+from ..sheets.grid import Axis
+from ..sheets.sheet import Sheet
+from .interface import Target, check_unsplit
+
+NEEDS_GRID = "Tiled needs a grid; leave out --tight and --trim"
+
+
+def describe(sheet: Sheet, target: Target) -> dict[str, str]:
+    check_unsplit(sheet, "Tiled")
+    return {
+        f"{target.page_stem(n)}.tsx": _text(_tileset(sheet, target, n))
+        for n in range(len(sheet.pages))
+    }
+
+
+def collection(name: str, images: Sequence[str], width: int, height: int) -> str:
+    """A tileset whose tiles are whole pictures."""
+    root = _root(name, tilewidth=width, tileheight=height, tilecount=len(images), columns=0)
+    for number, image in enumerate(images):
+        _add(_add(root, "tile", id=number), "image", source=image, width=width, height=height)
+    return _text(root)
+
+
+def _tileset(sheet: Sheet, target: Target, number: int) -> Element:
+    page = sheet.pages[number]
+    if not page.grid:
+        raise UsageError(NEEDS_GRID)
+    across, down = page.grid.across, page.grid.down
+    # As Tiled counts them, which is by the picture's size.
+    columns, rows = (
+        Axis.fitting(n, a.cell, a.margin, a.spacing).count
+        for n, a in zip(page.size, (across, down), strict=True)
+    )
+    root = _root(
+        target.page_stem(number),
+        tilewidth=across.cell,
+        tileheight=down.cell,
+        spacing=across.spacing,
+        margin=across.margin,
+        tilecount=columns * rows,
+        columns=columns,
+    )
+    _add(root, "image", source=target.image(number), width=page.size[0], height=page.size[1])
+    ids, tiles = {}, {}
+    for each in sheet.on_page(number):
+        column, row = (
+            (at - a.margin) // int(a.pitch) for at, a in zip(each.box, (across, down), strict=False)
+        )
+        ids[each.frame.name] = own = row * columns + column
+        if own not in tiles:
+            tiles[own] = _add(root, "tile", id=own)
+            _add(_add(tiles[own], "properties"), "property", name="name", value=each.frame.name)
+    for animation in (each for each in sheet.animations if each.frames[0] in ids):
+        # A tile has one animation at most, so each goes on the first of its tiles that is free.
+        free = (tiles[ids[name]] for name in animation.frames)
+        if (tile := next((t for t in free if t.find("animation") is None), None)) is None:
+            raise TexgenError(
+                f"Tiled keeps an animation on one of its tiles, "
+                f"and other animations have all of {animation.name}'s"
+            )
+        _add(tile[0], "property", name="animation", value=animation.name)
+        steps = _add(tile, "animation")
+        for name, ms in animation.played():
+            _add(steps, "frame", tileid=ids[name], duration=ms)
+    return root
+
+
+def _root(name: str, **sizes: int) -> Element:
+    return _add(Element("top"), "tileset", version="1.8", name=name, **sizes)
+
+
+def _add(parent: Element, tag: str, **attributes: object) -> Element:
+    # XML has no way to spell these control characters.
+    plain = {k: re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "_", str(v)) for k, v in attributes.items()}
+    return SubElement(parent, tag, plain)
+
+
+def _text(root: Element) -> str:
+    indent(root, " ")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'

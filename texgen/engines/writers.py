@@ -1,0 +1,103 @@
+"""The files of a material or a packed sheet, for any engine."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ..errors import UsageError
+from ..image.normals import flip_green
+from ..image.writing import write_picture
+from ..names import file_stems
+from ..output.atomic import Writers, write_text
+from ..sheets.animated_pictures import MADE, write_gif
+from ..sheets.frames import Animation, Sprites
+from ..sheets.previews import on_common_canvas
+from ..sheets.sheet import Sheet
+from ..textures.material import Material
+from ..textures.texture_sets import DERIVED_NOTE, map_path
+from . import MATERIAL_ENGINES, SHEET_ENGINES, unreal
+from .interface import Plan, Target
+from .unity import earlier_text
+
+_ENGINE_TYPES = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".exr")
+
+
+@dataclass(frozen=True)
+class MaterialFiles:
+    """maps: name -> file. extras: what an engine needs besides."""
+
+    maps: dict[str, Path]
+    extras: Plan
+
+    @classmethod
+    def at(cls, color: Path, names: Iterable[str], engine: str | None) -> "MaterialFiles":
+        maps = {name: map_path(color, name) for name in names}
+        if engine and color.suffix.lower() not in _ENGINE_TYPES:
+            raise UsageError(f"{color}: engines do not all read this type; with --format, use .png")
+        return cls(maps, MATERIAL_ENGINES[engine](maps) if engine else {})
+
+    @property
+    def paths(self) -> list[Path]:
+        return [*self.maps.values(), *self.extras]
+
+    def write(
+        self,
+        drafts: Mapping[Path, Path],
+        tile: Material,
+        notes: Mapping[str, str],
+        derived: Collection[str] = (),
+        directx: bool = False,
+    ) -> None:
+        """Into the drafts of those files that have one."""
+        estimate = {DERIVED_NOTE: "by texgen"}
+        for name, path in self.maps.items():
+            if path in drafts:
+                pixels = (
+                    flip_green(tile.maps[name]) if directx and name == "normal" else tile.maps[name]
+                )
+                marks = estimate if name in derived else {}
+                write_picture(drafts[path], pixels, {**notes, **marks}, is_data=name != "color")
+        for path, make in self.extras.items():
+            content = make(tile)
+            if isinstance(content, str):
+                write_text(drafts[path], content)
+            elif isinstance(content, bytes):
+                drafts[path].write_bytes(content)
+            else:
+                write_picture(drafts[path], content, {**notes, **estimate}, is_data=True)
+
+
+def sheet_writers(
+    sheet: Sheet, first: Path, engine: str, notes: Mapping[str, str] | None = None
+) -> Writers:
+    """Its pages, of which `first` is the first, and the engine's description of them."""
+    mark = unreal.NORMAL_MARK if engine == "unreal" else Target.normal_mark
+    target = Target(
+        first.stem, first.suffix, mark, lambda name: earlier_text(first.with_name(name))
+    )
+    picture = partial(write_picture, notes={"comment": MADE, **(notes or {})})
+    writers: Writers = {}
+    for number, page in enumerate(sheet.pages):
+        writers[first.with_name(target.image(number))] = partial(picture, pixels=page.pixels)
+        if page.normal is not None:
+            writers[first.with_name(target.normal(number))] = partial(picture, pixels=page.normal)
+    texts = SHEET_ENGINES[engine](sheet, target)
+    return writers | {first.with_name(n): partial(write_text, text=t) for n, t in texts.items()}
+
+
+def gif_writers(sprites: Sprites, folder: Path, stem: str) -> Writers:
+    """A preview of each animation."""
+    frames = {frame.name: frame for frame in sprites.frames}
+
+    def write(animation: Animation, path: Path) -> None:
+        names, durations = zip(*animation.played(), strict=True)
+        write_gif(
+            path, on_common_canvas([frames[name] for name in names]), durations, animation.repeat
+        )
+
+    stems = file_stems(f"{stem}_{each.name}" for each in sprites.animations)
+    return {
+        folder / f"{s}.gif": partial(write, each)
+        for s, each in zip(stems, sprites.animations, strict=True)
+    }

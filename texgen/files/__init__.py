@@ -1,1 +1,0 @@
-"""The edges: pictures and folders in, whole files out."""

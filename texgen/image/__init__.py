@@ -1,0 +1,1 @@
+"""Pictures as arrays: types, colour, resampling, palettes, reading and writing."""

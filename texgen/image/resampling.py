@@ -1,0 +1,120 @@
+"""Resize pixels of any depth, in bands, so that a large picture is never held as floats."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import DTypeLike
+from PIL import Image
+
+from .arrays import Mask, Pixels, Shape, depth_of, to_depth, to_float
+
+BAND = 128  # rows worked on at once
+SMALL = 40_000  # pixels, for which threads cost more than they save
+MOST_THREADS = 8  # each holds a band's floats
+LANCZOS_REACH = 3
+
+
+def in_bands(shape: tuple[int, ...], dtype: DTypeLike, band: Callable[[slice], Pixels]) -> Pixels:
+    """A picture of `shape`, whose rows `band` makes, on all cores."""
+    if shape[0] * shape[1] < SMALL:
+        return np.asarray(band(slice(0, shape[0])), dtype)
+    result = np.empty(shape, dtype)
+
+    def fill(top: int) -> None:
+        rows = slice(top, min(top + BAND, shape[0]))
+        result[rows] = band(rows)
+
+    with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
+        list(pool.map(fill, range(0, shape[0], BAND)))
+    return result
+
+
+def resize(pixels: Pixels, shape: Shape, wrap: bool | str = False) -> Pixels:
+    """(h, w, c) -> (*shape, c). It works across the edges that `wrap`, so a tile still tiles."""
+    if pixels.shape[:2] == shape:
+        return pixels
+    full = (*shape, pixels.shape[2])
+    return in_bands(full, pixels.dtype, lambda rows: resized_rows(pixels, shape, rows, wrap))
+
+
+def resized_rows(
+    pixels: Pixels, shape: Shape, rows: slice, wrap: bool | str = False, smooth: bool = False
+) -> Pixels:
+    """`resize(pixels, shape, wrap)[rows]`, without making the rest. A `smooth` one goes quicker."""
+    if pixels.shape[:2] == shape:
+        return pixels[rows]
+    h, w, channels = pixels.shape
+    down = h / shape[0]
+    rim_y, rim_x = (int(LANCZOS_REACH * max(1, zoom)) + 2 for zoom in (down, w / shape[1]))
+    first, last = int(rows.start * down) - rim_y, int(rows.stop * down) + rim_y + 1
+    band = padded_rows(pixels, slice(first, last), rim_x, wrap)
+    box = (rim_x, rows.start * down - first, rim_x + w, rows.stop * down - first)
+
+    def scaled(plane: Pixels) -> Pixels:
+        size = shape[1], rows.stop - rows.start
+        how = Image.Resampling.BILINEAR if smooth else Image.Resampling.LANCZOS
+        return np.asarray(Image.fromarray(plane).resize(size, how, box))
+
+    if band.dtype == np.uint8 and channels == 3:
+        return scaled(band)
+    planes = [scaled(to_float(band[..., c])) for c in range(channels)]
+    return to_depth(np.stack(planes, 2), depth_of(pixels))
+
+
+def padded_rows(pixels: Pixels, rows: slice, rim: int, wrap: bool | str) -> Pixels:
+    """Rows that may lie past the picture, and `rim` more columns on each side."""
+    down, across = wrapping(wrap)
+    lines = np.arange(rows.start, rows.stop)
+    if rows.start >= 0 and rows.stop <= len(pixels):
+        band = pixels[rows]
+    else:
+        band = pixels[lines % len(pixels) if down else lines.clip(0, len(pixels) - 1)]
+    margins = [(0, 0), (rim, rim), (0, 0)][: pixels.ndim]
+    return np.pad(band, margins, "wrap") if across else np.pad(band, margins, "edge")
+
+
+def wrapping(wrap: bool | str) -> tuple[bool, bool]:
+    """True, False, "xy", "x" or "y" -> whether it wraps down, and across."""
+    return (wrap, wrap) if isinstance(wrap, bool) else ("y" in wrap, "x" in wrap)
+
+
+def shape_within(shape: tuple[int, ...], side: float) -> Shape:
+    """`shape`, shrunk if need be to the area of a square of that side."""
+    zoom = max(1.0, (shape[0] * shape[1]) ** 0.5 / side)
+    return max(1, round(shape[0] / zoom)), max(1, round(shape[1] / zoom))
+
+
+def thumbnail(pixels: Pixels, side: float, wrap: bool | str = False) -> Pixels:
+    """The picture as floats, `shape_within` that side."""
+    shape = shape_within(pixels.shape, side)
+    if pixels.dtype == np.uint8 and pixels.shape[2] == 3 and not wrap:
+        image = Image.fromarray(pixels).resize(shape[::-1], Image.Resampling.BICUBIC, None, 1.5)
+        return to_float(np.asarray(image))
+    return to_float(resize(pixels, shape, wrap))
+
+
+def resize_mask(usable: Mask, shape: Shape) -> Mask:
+    """True only where resizing a picture would draw on nothing but usable pixels."""
+    if usable.shape == shape:
+        return usable
+    if usable.all():
+        return np.ones(shape, bool)
+    hidden = Image.fromarray(~usable).convert("L").convert("F")
+    return np.asarray(
+        np.abs(np.asarray(hidden.resize(shape[::-1], Image.Resampling.LANCZOS))) < 0.5
+    )
+
+
+def pixel_size(pictures: Iterable[Pixels]) -> int:
+    """The side of the largest squares of one colour that all (h, w, c) pictures are made of."""
+    edges: list[int] = []
+    for pixels in pictures:
+        for lines in (pixels, pixels.swapaxes(0, 1)):
+            edges += [*np.flatnonzero((lines[1:] != lines[:-1]).any((1, 2))) + 1, len(lines)]
+    return int(np.gcd.reduce(edges))
+
+
+def enlarged(pixels: Pixels, zoom: int) -> Pixels:
+    return pixels if zoom == 1 else pixels.repeat(zoom, 0).repeat(zoom, 1)

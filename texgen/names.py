@@ -1,0 +1,70 @@
+"""Users' names: natural order, safe and unique file names, and listing them in messages."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+_UNSAFE = re.compile(
+    r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I
+)
+
+
+def did_you_mean(word: str, known: Sequence[str]) -> str:
+    """The end of a message about a word that is not known."""
+    if close := get_close_matches(word.casefold(), known, 1, 0.5):
+        return f"; did you mean {close[0]!r}?"
+    return f"; try {listed(known, 30)}" if known else ""
+
+
+def listed(words: Sequence[str], most: int = 8) -> str:
+    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")
+
+
+def numbered(count: int) -> list[str]:
+    """From 0, all of one width, so that even a plain sort keeps their order."""
+    return [str(n).zfill(len(str(count - 1))) for n in range(count)]
+
+
+def natural_key(name: str) -> tuple[list[int | str], str]:
+    """A key that sorts 2 before 10."""
+    runs = re.split(r"([0-9]{1,18})", name.casefold())
+    return [int(run) if i % 2 else run for i, run in enumerate(runs)], name
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """With `-2` and so on where two would be one to an engine or a disk that ignores case."""
+    names = list(names)
+    wanted, taken, counts, result = (
+        {normalised_name(name) for name in names},
+        set(),
+        dict[str, int](),
+        [],
+    )
+    for name in names:
+        key, new = normalised_name(name), name
+        while normalised_name(new) in taken or (new != name and normalised_name(new) in wanted):
+            counts[key] = counts.get(key, 1) + 1
+            new = f"{name}-{counts[key]}"
+        taken.add(normalised_name(new))
+        result.append(new)
+    return result
+
+
+def file_stems(names: Iterable[str]) -> list[str]:
+    """For each name, one that any system takes as a file's, within one folder."""
+    safe = (
+        _UNSAFE.sub("_", name).encode(errors="replace")[:180].decode(errors="ignore")
+        for name in names
+    )
+    return unique_names(stem or "_" for stem in safe)
+
+
+def normalised_name(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def as_unicode(text: str) -> str:
+    """Where the system's locale is not UTF-8, a file's name arrives as escaped bytes."""
+    escaped = re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", text)
+    return escaped.encode(errors="surrogateescape").decode(errors="replace")

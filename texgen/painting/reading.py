@@ -1,0 +1,127 @@
+"""Read the frames that an artist painted: in sub-folders, side by side, or finished."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .. import limits
+from ..errors import TexgenError
+from ..image.arrays import Pixels, at_depth
+from ..names import normalised_name
+from ..progress import SILENT, Progress
+from ..sheets.animated_pictures import read_frames
+from ..sheets.frames import check_amount
+from ..sheets.reading import check_ahead, set_folders
+from .character import LAYERS
+from .drawings import Drawing, as_pairs
+from .key_frames import KeyFrames
+
+LINES = "lines"
+NAMED = 12  # faults, before the rest are only counted
+# As a painting program names the layers that it exports.
+_LAYER_WORD = re.compile(rf"[-_ .]({'|'.join([LINES, *LAYERS])})$")
+
+
+def read_key_frames(
+    folder: Path | str, progress: Progress = SILENT
+) -> tuple[KeyFrames, list[Path]]:
+    """The frames, and the files that they were read from."""
+    folder = Path(folder)
+    layers = layer_folders(folder)
+    if layers.keys() == {LINES} or (LINES not in layers and layers.keys() - {"painted"}):
+        raise TexgenError(f"{folder}: it needs lines, and one of painted, regions and shading")
+    files = {name: _files(path) for name, path in (layers or {"painted": folder}).items()}
+    every = [path for own in files.values() for path in own]
+    drawings = _paired(folder, layers, files, progress) if LINES in layers else None
+    if drawings is None:
+        read = _read(folder, every, progress)
+        frames = [frame for own, is_made in read.values() if not is_made for frame in own]
+        frames = frames or [frame for own, _ in read.values() for frame in own]
+        drawings = as_pairs(frames)
+    progress.advance("Studying the frames", 0.0)
+    try:
+        return KeyFrames.of(drawings) if drawings else KeyFrames.of_finished(frames), every
+    except TexgenError as error:
+        raise TexgenError(f"{folder}: {error}") from error
+
+
+def layer_folders(folder: Path) -> dict[str, Path]:
+    """Those of `lines` and the layers that it has, in any case."""
+    inner = (
+        {p.name.casefold(): p for p in folder.iterdir() if p.is_dir()} if folder.is_dir() else {}
+    )
+    return {name: inner[name] for name in (LINES, *LAYERS) if name in inner}
+
+
+def _files(path: Path) -> list[Path]:
+    files = [file for each in set_folders([path]) for file in each.files]
+    if len(files) > limits.KEY_FRAMES:
+        raise TexgenError(f"{path}: too many frames; the limit is {limits.KEY_FRAMES:,}")
+    return files
+
+
+def _read(
+    folder: Path, files: Sequence[Path], progress: Progress
+) -> dict[Path, tuple[list[Pixels], bool]]:
+    """Each file's frames, and whether texgen made it from others."""
+    check_ahead(files)
+    read, area = {}, 0
+    for done, file in enumerate(files):
+        progress.advance("Reading", done / len(files))
+        sprites, is_made = read_frames(file, file.stem, file.stem)
+        read[file] = [at_depth(frame.pixels, 8) for frame in sprites.frames], is_made
+        area += sum(frame.pixels.size // 4 for frame in sprites.frames)
+        check_amount(folder, 0, area)
+    return read
+
+
+def _paired(
+    folder: Path, layers: dict[str, Path], files: dict[str, list[Path]], progress: Progress
+) -> list[Drawing]:
+    faults: list[str] = []
+    named = {name: _by_name(layers[name], own, faults) for name, own in files.items()}
+    lines = named.pop(LINES)
+    # Lines that nobody has painted yet are what the model is for.
+    waiting = [path for key, path in lines.items() if all(key not in own for own in named.values())]
+    painted = {key: path for key, path in lines.items() if path not in waiting}
+    for name, own in named.items():
+        faults += [f"{path} has no lines" for key, path in own.items() if key not in lines]
+        faults += [f"{path} has no {name}" for key, path in painted.items() if key not in own]
+    rows = [[own.get(key) for own in (lines, *named.values())] for key in painted]
+    whole = [[path for path in row if path] for row in rows if all(row)]
+    read, drawings = _read(folder, [path for row in whole for path in row], progress), []
+    for first, *others in whole:
+        sizes = {path: _size(read[path][0]) for path in (first, *others)}
+        odd = [path for path in others if sizes[path] != sizes[first]]
+        faults += [f"{path} is {sizes[path]}, but its lines are {sizes[first]}" for path in odd]
+        if not odd:
+            for own, *rest in zip(*(read[path][0] for path in sizes), strict=True):
+                drawings.append(Drawing(own, dict(zip(named, rest, strict=True))))
+    if faults:
+        raise TexgenError(_counted([*faults, *(f"{p} is not painted" for p in waiting)], "; "))
+    if waiting:
+        progress.note(f"Not painted, so not learned from: {_counted(map(str, waiting), ', ')}.")
+    return drawings
+
+
+def _by_name(folder: Path, files: Sequence[Path], faults: list[str]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for file in files:
+        key = _LAYER_WORD.sub(
+            "", normalised_name(file.relative_to(folder).with_suffix("").as_posix())
+        )
+        if found.setdefault(key, file) != file:
+            faults.append(f"{found[key]} and {file} have one name")
+    return found
+
+
+def _size(frames: Sequence[Pixels]) -> str:
+    height, width = np.shape(frames[0])[:2]
+    return f"{len(frames)} frames of " * (len(frames) > 1) + f"{width}x{height}"
+
+
+def _counted(words: Iterable[str], between: str) -> str:
+    every = list(words)
+    return between.join(every[:NAMED]) + f" and {len(every) - NAMED} more" * (len(every) > NAMED)

@@ -1,0 +1,78 @@
+"""Read pictures as frames, animated ones too, and write GIFs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from ..image.arrays import Pixels, at_depth
+from ..image.reading import opened, picture_from, png_notes, rgba
+from ..names import numbered
+from .frames import DURATION, Animation, Frame, Sprites, check_amount
+from .frames_json import LONGEST, MOST_PLAYS
+
+MADE = "texgen made this from frames"  # in a sheet's or a preview's notes, so that it is no frame
+SHORTEST = 10  # milliseconds; browsers show a frame this short, or shorter, for 100
+
+
+def read_frames(path: Path, name: str, title: str) -> tuple[Sprites, bool]:
+    """One frame called `name`, or an animation called `title`; and whether texgen `MADE` it."""
+    with opened(path) as file:
+        notes = file.info if isinstance(file, Image.Image) else png_notes(path)
+        is_made = notes.get("comment") in (MADE, MADE.encode())
+        count = (
+            getattr(file, "n_frames", 1)
+            if getattr(file, "format", "") in ("GIF", "PNG", "WEBP")
+            else 1
+        )
+        if count == 1:
+            return Sprites([Frame(name, rgba(picture_from(file, path)))]), is_made
+        check_amount(path, count, count * file.width * file.height)
+        plays = int(notes.get("loop", 1))
+        plays += file.format == "GIF" and "loop" in notes and plays > 0  # a GIF counts its repeats
+        plays *= plays <= MOST_PLAYS  # some programs spell "for ever" as 65535
+        pictures, durations = [], []
+        # An APNG may start with a still for viewers that cannot play it.
+        for step in list(range(count))[bool(notes.get("default_image")) :]:
+            file.seek(step)
+            pictures.append(rgba(picture_from(file.copy(), path)))
+            ms = round(file.info.get("duration", 0))
+            durations.append(
+                min(ms, LONGEST) if ms > SHORTEST * (file.format == "GIF") else DURATION
+            )
+    names = [f"{name}_{number}" for number in numbered(len(pictures))]
+    frames = [Frame(*each) for each in zip(names, pictures, strict=True)]
+    return Sprites(frames, [Animation(title, names, durations, repeat=plays)]), is_made
+
+
+def write_gif(
+    path: Path,
+    pictures: Sequence[Pixels],
+    durations: Sequence[int],
+    repeat: int,
+    is_preview: bool = True,
+) -> None:
+    """(h, w, 4) pictures of one size. Up to 255 colours stay exact; soft alpha turns hard."""
+    images = []
+    for pixels in (at_depth(each, 8) for each in pictures):
+        rgb, hidden = np.ascontiguousarray(pixels[..., :3]), pixels[..., 3] < 128
+        image = Image.fromarray(rgb).quantize(255)
+        image.putpalette([*(image.getpalette() or []), *[0] * 768][:768])
+        image.paste(255, mask=Image.fromarray(hidden))
+        images.append(image)
+    # A GIF counts in hundredths of a second, and a browser distrusts fewer than two.
+    times = [max(20, round(ms, -1)) for ms in durations]
+    looping = {} if repeat == 1 else {"loop": max(0, repeat - 1)}
+    images[0].save(
+        path,
+        "GIF",
+        save_all=True,
+        append_images=images[1:],
+        duration=times if images[1:] else times[0],
+        disposal=2,
+        transparency=255,
+        comment=MADE * is_preview,
+        optimize=False,
+        **looping,
+    )

@@ -1,0 +1,61 @@
+"""Names: their order, keeping them apart, and the animations that they spell."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..names import unique_names
+from .frames import DURATION, Animation, Sprites
+
+_NUMBERED = re.compile(r"(?P<action>.*?)[-_ .]*\(?(?P<number>[0-9]+)\)?")
+_NO_ACTION = {"", "frame", "sprite", "image", "img"}
+
+
+def animations_of(names: Sequence[str], top: str) -> list[Animation]:
+    """`walk_1, walk_2` and `walk/1, walk/2` both give `walk`. Bare numbers give `top`."""
+    groups: dict[tuple[str, str], list[tuple[int, str]]] = {}
+    for name in names:
+        folder, _, stem = name.rpartition("/")
+        if match := _NUMBERED.fullmatch(stem):
+            groups.setdefault((folder, match["action"]), []).append(
+                (int(match["number"][-18:]), name)
+            )
+    groups = {key: each for key, each in groups.items() if len(each) > 1 or each[0][0] <= 1}
+    folders = Counter(folder for folder, _ in groups)
+    found = []
+    for (folder, action), numbered in groups.items():
+        if action.casefold() in _NO_ACTION or (folder and folders[folder] == 1):
+            title = folder or top
+        else:
+            title = f"{folder}/{action}" if folder else action
+        found.append(
+            Animation(title, [name for _, name in sorted(numbered)], [DURATION] * len(numbered))
+        )
+    return found
+
+
+def merged(parts: Sequence[Sprites]) -> Sprites:
+    """One set. Names are kept apart, and each animation follows its own frames."""
+    names = iter(unique_names(frame.name for part in parts for frame in part.frames))
+    titles = iter(unique_names(each.name for part in parts for each in part.animations))
+    frames, animations = [], []
+    for part in parts:
+        new = {frame.name: next(names) for frame in part.frames}
+        frames += [replace(frame, name=new[frame.name]) for frame in part.frames]
+        animations += [
+            replace(each, name=next(titles), frames=[new[name] for name in each.frames])
+            for each in part.animations
+        ]
+    return Sprites(frames, animations)
+
+
+def prefixed(sprites: Sprites, prefix: str) -> Sprites:
+    """As if it lay in a folder of that name."""
+    return Sprites(
+        [replace(frame, name=f"{prefix}/{frame.name}") for frame in sprites.frames],
+        [
+            replace(each, frames=[f"{prefix}/{n}" for n in each.frames])
+            for each in sprites.animations
+        ],
+    )

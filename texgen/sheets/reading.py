@@ -1,0 +1,222 @@
+"""Gather frames from files, folders, animations and sheets that have an atlas."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from ..errors import TexgenError
+from ..image.normals import is_normal_map
+from ..image.reading import picture_area, pictures_in, png_notes, read_picture, rgba
+from ..limits import FRAME_PIXELS
+from ..names import natural_key, unique_names
+from ..progress import SILENT, Progress
+from .animated_pictures import MADE, read_frames
+from .animations import animations_of, merged, prefixed
+from .atlases import SUFFIXES, Atlas, atlas_frames, find_atlas
+from .frames import Frame, Sprites, check_amount
+from .frames_json import RECORD, read_record
+
+NORMAL_MARKS = ("_normal", "_n")
+_CLUTTER = re.compile(rf"^{re.escape(RECORD)}$|^\.|\.(db|ini|txt|md|meta|import)$", re.IGNORECASE)
+NORMAL_LEAN = 0.5  # a small sprite may well face one way on the whole
+
+
+@dataclass(frozen=True)
+class Folder:
+    """label: what its frames' names start with. is_named: its files were named one by one."""
+
+    path: Path
+    label: str
+    files: list[Path]
+    is_named: bool
+
+
+def find_folders(paths: Sequence[Path]) -> list[Folder]:
+    """Sub-folders too. Frames are labelled with as few folders' names as tell them apart."""
+    roots: dict[Path, list[Path] | None] = {}
+    for path in paths:
+        if not path.exists():
+            raise TexgenError(f"{path}: no such file or folder")
+        if path.is_dir():
+            roots[path] = None
+        elif len(paths) > 1 and _CLUTTER.search(path.name):
+            continue  # what a shell's * brings along
+        elif (named := roots.setdefault(path.parent, [])) is not None:
+            named.append(path)
+    folders, seen = [], set[Path]()
+    for (root, named), label in zip(roots.items(), _labels(list(roots)), strict=True):
+        for path, files in [(root, named)] if named else _walk(root):
+            if (real := path.resolve()) not in seen and files:
+                seen.add(real)
+                within = PurePosixPath(label, path.relative_to(root).as_posix()).parts
+                ordered = sorted(set(files), key=lambda file: natural_key(file.name))
+                folders.append(Folder(path, "/".join(within), ordered, bool(named)))
+    if not folders:
+        raise TexgenError(f"{paths[0]}: no pictures in this folder")
+    check_amount(paths[0], sum(len(folder.files) for folder in folders))
+    return folders
+
+
+def source_files(folders: Sequence[Folder]) -> list[Path]:
+    """Every file that reading them may draw on."""
+    found = []
+    for folder in folders:
+        described = {name.partition(".")[0] for name in _descriptions(folder.path)}
+        atlases = (find_atlas(f) for f in folder.files if f.name.partition(".")[0] in described)
+        found += [
+            *folder.files,
+            *(path for each in atlases if each for path in each.files + each.images),
+        ]
+        found += [folder.path / RECORD] * (folder.path / RECORD).is_file()
+        if folder.is_named:
+            found += [
+                normal for file in folder.files for normal in _normals_of(file) if normal.is_file()
+            ]
+    return list(dict.fromkeys(found))
+
+
+def check_ahead(files: Sequence[Path], copies: int = 1) -> None:
+    """Refuse too many pixels by the files' headers, before any are read."""
+    frames = [file for file in files if not file.stem.endswith(NORMAL_MARKS)]
+    # Opening thousands of small frames twice would be slow, and they are counted as they are read.
+    if frames and len(frames) * copies * _area(max(frames, key=os.path.getsize)) > FRAME_PIXELS:
+        area = sum(_area(file) for file in frames if png_notes(file).get("comment") != MADE)
+        check_amount(frames[0].parent, 0, copies * area)
+
+
+def files_of(folders: Sequence[Folder]) -> list[Path]:
+    return [file for folder in folders for file in folder.files]
+
+
+def _area(file: Path) -> int:
+    with suppress(TexgenError):  # an atlas, or damage that reading it will name
+        return picture_area(file)
+    return 0
+
+
+def read_sprites(
+    folders: Sequence[Folder], with_normals: bool, progress: Progress = SILENT
+) -> tuple[Sprites, set[Path]]:
+    """The frames and their animations, and the files passed over as texgen's own sheets."""
+    check_ahead(files := files_of(folders))
+    reader = _Reader(len(files), with_normals, progress)
+    parts = [part for folder in folders for part in reader.folder(folder)]
+    return merged(parts), reader.passed
+
+
+class _Reader:
+    def __init__(self, total: int, with_normals: bool, progress: Progress) -> None:
+        self._total, self._with_normals, self._progress = total, with_normals, progress
+        self._files = self._frames = self._pixels = 0
+        self.passed: set[Path] = set()
+
+    def folder(self, folder: Folder) -> list[Sprites]:
+        record, parts = read_record(folder.path), []
+        described = {name.partition(".")[0] for name in _descriptions(folder.path)}
+        normals = self._normal_maps(folder)
+        skipped = {
+            *normals.values(),
+            *(
+                folder.path / name
+                for name in (record.stale if record and not folder.is_named else [])
+            ),
+        }
+        stills: dict[str, Frame] = {}
+        for file in folder.files:
+            self._progress.advance("Reading", self._files / self._total)
+            self._files += 1
+            if file in skipped:
+                continue
+            is_atlas = file.suffix.lower() in SUFFIXES
+            part, is_made = (
+                (Sprites([]), False) if is_atlas else read_frames(file, file.stem, file.stem)
+            )
+            if is_made and not folder.is_named:
+                self.passed |= {file, normals.get(file, file)}
+                continue
+            has_atlas = not part.animations and (
+                is_atlas or file.name.partition(".")[0] in described
+            )
+            if has_atlas and (atlas := find_atlas(file)):
+                skipped |= {*atlas.images, *atlas.files}
+                part = read_atlas(atlas)
+                parts.append(prefixed(part, file.stem) if self._total > len(atlas.images) else part)
+            elif part.animations:
+                parts.append(part)
+            else:
+                stills[file.name] = self._lit(part.frames[0], normals.get(file))
+            self._frames += len(part.frames)
+            self._pixels += sum(frame.pixels.size // 4 for frame in part.frames)
+            check_amount(file, self._frames, self._pixels)
+        known = record.applied(stills) if record else Sprites([])
+        for entry in record.frames if record else []:
+            stills.pop(entry.key, None)
+        names = unique_names(frame.name for frame in stills.values())
+        loose = Sprites([replace(f, name=n) for f, n in zip(stills.values(), names, strict=True)])
+        known, loose, *parts = (
+            prefixed(p, folder.label) if folder.label else p for p in (known, loose, *parts)
+        )
+        spelled = animations_of([frame.name for frame in loose.frames], folder.path.resolve().name)
+        return [known, Sprites(loose.frames, spelled), *parts]
+
+    def _normal_maps(self, folder: Folder) -> dict[Path, Path]:
+        """Each frame's, where one lies beside it. `walk_n.png` may also be a walk to the north."""
+        present = {file.name: file for file in pictures_in(folder.path)}
+        found = {}
+        for file in folder.files:
+            for name in (file.stem + mark + file.suffix for mark in NORMAL_MARKS):
+                if name in present and _holds_normals(present[name]):
+                    found[file] = present[name]
+        return found
+
+    def _lit(self, frame: Frame, path: Path | None) -> Frame:
+        if not (path and self._with_normals):
+            return frame
+        normal = read_picture(path, is_data=True).rgb
+        if normal.shape[:2] != frame.pixels.shape[:2]:
+            raise TexgenError(f"{path}: not the size of {frame.name}, so not its normal map")
+        return replace(frame, normal=normal)
+
+
+def read_atlas(atlas: Atlas) -> Sprites:
+    return atlas_frames(atlas, [rgba(read_picture(image)) for image in atlas.images])
+
+
+def _holds_normals(path: Path) -> bool:
+    picture = read_picture(path, is_data=True)
+    shown = picture.rgb.any(2) if picture.alpha is None else picture.alpha[..., 0] > 0
+    return bool(shown.any()) and is_normal_map(picture.rgb[shown][None], NORMAL_LEAN)
+
+
+def _normals_of(file: Path) -> list[Path]:
+    return [file.with_stem(file.stem + mark) for mark in NORMAL_MARKS]
+
+
+def _descriptions(folder: Path) -> list[str]:
+    return [name for name in os.listdir(folder) if name.lower().endswith(SUFFIXES)]
+
+
+def _walk(root: Path) -> Iterator[tuple[Path, list[Path]]]:
+    yield root, pictures_in(root)
+    inner = [p for p in root.iterdir() if not p.name.startswith((".", "__MACOSX")) and p.is_dir()]
+    for path in sorted(inner, key=lambda path: natural_key(path.name)):
+        if path.resolve() not in (root.resolve(), *root.resolve().parents):  # a link may lead back
+            yield from _walk(path)
+
+
+def _labels(roots: list[Path]) -> list[str]:
+    parts = [root.resolve().parts[1:] for root in roots]
+    for depth in range(max(map(len, parts), default=0) + 1):
+        labels = ["/".join(each[-depth:]) if depth else "" for each in parts]
+        if len(set(labels)) == len(set(parts)):
+            break
+    return labels
+
+
+def set_folders(paths: Sequence[Path]) -> list[Folder]:
+    """But for a training run's own, which may well lie among the sprites."""
+    folders = find_folders(paths)
+    return [each for each in folders if each.path.suffix != ".run" or each.is_named] or folders

@@ -1,0 +1,113 @@
+"""Read a set of sprites to learn from: loose files, sheets and animations, by sub-folder."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy import ndimage
+
+from .. import limits
+from ..errors import TexgenError
+from ..image.arrays import Pixels
+from ..progress import SILENT, Progress
+from ..sheets.background import cleared, find_background
+from ..sheets.frames import Frame
+from ..sheets.reading import (
+    Folder,
+    check_ahead,
+    files_of,
+    read_sprites,
+    set_folders,
+    source_files,
+)
+from ..sheets.slicing import cut_sheet
+from .sets import SpriteSet
+
+RARE = 16  # a size that fewer than one picture in this many has is an odd one among loose sprites
+SMALLEST_FRAME = 8  # pixels a side, of the usual large part of a sheet
+LARGEST_PART = 0.45  # share of a sheet that one of its sprites may be
+MOST_PARTS = 0.6  # share of the canvas's long side that one may span
+
+
+def read_set(
+    paths: Sequence[Path | str], cell: tuple[int, int] | None = None, progress: Progress = SILENT
+) -> tuple[SpriteSet, list[Path]]:
+    """The set, and the files it was read from. `cell` is for sheets whose grid is not found."""
+    folders = set_folders([Path(path) for path in paths])
+    check_ahead(files := files_of(folders))
+    sprites: list[Pixels] = []
+    classes: list[str] = []
+    used = []
+    for folder in folders:
+        found, passed = read_sprites([folder], False, progress)
+        used.append(replace(folder, files=[file for file in folder.files if file not in passed]))
+        own = _cut(found.frames, folder.path, cell, len(files))
+        sprites += own
+        classes += [_class_of(folder, folders)] * len(own)
+        if len(sprites) > limits.SPRITES:
+            raise TexgenError(f"{paths[0]}: too many sprites; the limit is {limits.SPRITES:,}")
+    try:
+        return SpriteSet.of(sprites, classes, progress), source_files(used)
+    except TexgenError as error:
+        raise TexgenError(f"{paths[0]}: {error}") from error
+
+
+def _class_of(folder: Folder, folders: Sequence[Folder]) -> str:
+    """The first folder in its path by which the sprites differ."""
+    paths = [each.label.split("/") for each in folders]
+    own = folder.label.split("/")
+    for depth, name in enumerate(own):
+        if any(path[depth : depth + 1] != [name] for path in paths):
+            return name or folder.path.resolve().name
+    return folder.path.resolve().name or "sprite"
+
+
+def _cut(
+    frames: Sequence[Frame], folder: Path, cell: tuple[int, int] | None, files: int
+) -> list[Pixels]:
+    """Pictures of one size are judged together, so a heap of coins among items stays whole.
+
+    files: how many the whole set has.
+    """
+    usual = np.median([max(frame.size) for frame in frames] or 0)
+    are_few = max(files, len(frames)) < limits.FEWEST_SPRITES
+    by_size: dict[tuple[int, int], list[Frame]] = defaultdict(list)
+    for frame in frames:
+        by_size[frame.size].append(frame)
+    sprites = []
+    for (width, height), group in by_size.items():
+        colours = [find_background(frame.pixels) for frame in group]
+        is_keyed = np.mean([colour is not None for colour in colours]) >= 0.5
+        pictures = [
+            cleared(frame.pixels, colour) if colour and is_keyed else frame.pixels
+            for frame, colour in zip(group, colours, strict=True)
+        ]
+        if cell:
+            are_sheets = width >= 2 * cell[0] or height >= 2 * cell[1]
+        elif len(frames) > RARE * len(group) and max(width, height) <= 2 * usual:
+            are_sheets = False
+        else:
+            has_parts = bool(np.mean([_has_parts(each) for each in pictures[:32]]) > 0.5)
+            is_vast = len(group) < limits.FEWEST_SPRITES and max(width, height) > limits.SPRITE_SIDE
+            are_sheets = are_few or has_parts or (is_vast and len(frames) < RARE)
+        for frame, picture in zip(group, pictures, strict=True):
+            if are_sheets and picture[..., 3].any():
+                cut = cut_sheet(picture, str(folder / Path(frame.name).name), cell)
+                sprites += [part for _, part in cut.pieces]
+            else:
+                sprites.append(picture)
+    return sprites
+
+
+def _has_parts(pixels: Pixels) -> bool:
+    """Whether it shows several things side by side, and not one."""
+    labels, count = ndimage.label(pixels[..., 3] > 0, np.ones((3, 3)))
+    if count < 3:
+        return False
+    areas = np.bincount(labels.ravel())[1:]
+    sides = np.array([max(s.stop - s.start for s in box) for box in ndimage.find_objects(labels)])
+    usual = np.average(sides, weights=areas)
+    is_shared = areas.max() < LARGEST_PART * areas.sum()
+    return bool(is_shared and SMALLEST_FRAME <= usual < MOST_PARTS * max(labels.shape))

@@ -1,0 +1,107 @@
+"""Finish frames that were rendered from 3D: close their loops, make them pixel art, crop them."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import TexgenError
+from ..image.arrays import Image, Pixels, to_depth
+from ..image.palettes import distinct_colours, nearest_colours, palette_of, to_perceptual
+from ..sheets.frames import Box, Frame, Sprites
+from .postprocessing import outlined
+
+SAME_POSE = 0.1  # of the last step's change: an end this near the start is the start again
+SAMPLE = 50_000  # pixels of each subject that a palette is chosen from
+INK = np.array([20, 16, 28], np.uint8)  # an outline's colour, where no palette is given
+FLAT = np.array([128, 128, 255], np.uint8)
+
+
+def ends_as_it_starts(takes: Sequence[Sequence[Frame]]) -> bool:
+    """`takes` are one action's frames, from each direction."""
+
+    def change(a: int, b: int) -> int:
+        return sum(int(np.abs(t[a].pixels.astype(np.int16) - t[b].pixels).sum()) for t in takes)
+
+    return len(takes[0]) > 2 and change(-1, 0) <= SAME_POSE * change(-1, -2)
+
+
+def as_pixel_art(
+    sets: Sequence[Sprites], palette: Pixels | None, colours: int, outline: bool
+) -> list[Sprites]:
+    """With hard edges and one palette, in which a colour maps the same way in every frame."""
+    solids = [np.concatenate([f.pixels[_solid(f), :3] for f in each.frames]) for each in sets]
+    if not any(map(len, solids)):
+        return list(sets)
+    if palette is None:
+        # As many from a small subject as from a large one, so that it keeps its colours too.
+        random = np.random.default_rng(0)
+        sample = np.concatenate([random.choice(rgb, SAMPLE) for rgb in solids if len(rgb)])
+        fills, ink = palette_of(sample, colours - outline), INK
+    else:
+        fills, ink = palette, palette[to_perceptual(palette)[:, 0].argmin()]
+    own = distinct_colours(np.concatenate(solids))
+    codes, table = _codes(own), np.empty_like(own)
+    for start in range(0, len(own), 4096):
+        part = slice(start, start + 4096)
+        table[part] = fills[nearest_colours(to_perceptual(own[part]), to_perceptual(fills))]
+
+    def finished(frame: Frame) -> Frame:
+        pixels, solid = np.zeros_like(frame.pixels), _solid(frame)
+        pixels[solid, :3] = table[np.searchsorted(codes, _codes(frame.pixels[solid, :3]))]
+        pixels[solid, 3] = 255
+        normal = None if frame.normal is None else np.where(solid[..., None], frame.normal, FLAT)
+        return replace(frame, pixels=outlined(pixels, ink) if outline else pixels, normal=normal)
+
+    return [replace(each, frames=[finished(frame) for frame in each.frames]) for each in sets]
+
+
+def cropped(sprites: Sprites) -> Sprites:
+    """To one box that holds every frame, with the pivot in its middle across, so it can flip."""
+    first = sprites.frames[0]
+    x, y = (round(share * side) for share, side in zip(first.pivot, first.size, strict=True))
+    boxes = [frame.content() for frame in sprites.frames if frame.pixels[..., 3].any()]
+    half = max(max(x - box.x, box.x + box.w - x) for box in boxes)
+    top, bottom = min(y, *(box.y for box in boxes)), max(y, *(box.y + box.h for box in boxes))
+    left = max(0, x - half)
+    box = Box(left, top, min(first.size[0], x + half) - left, bottom - top)
+    pivot = (x - left) / box.w, (y - top) / box.h
+    frames = [
+        Frame(f.name, box.of(f.pixels), pivot, None if f.normal is None else box.of(f.normal))
+        for f in sprites.frames
+    ]
+    return replace(sprites, frames=frames)
+
+
+def _solid(frame: Frame) -> Pixels:
+    return frame.pixels[..., 3] > 127
+
+
+def _codes(rgb: Pixels) -> Pixels:
+    return rgb.astype(np.int32) @ np.array([65536, 256, 1], np.int32)
+
+
+def read_normal_pass(path: Path, view: Image) -> Pixels:
+    """World-space normals, turned by the (3, 3) `view` -> (h, w, 3) in 8 bits, OpenGL."""
+    normals = _read_pass(path, ("Normal.X", "Normal.Y", "Normal.Z")) @ view.T
+    normals[..., 2] = normals[..., 2].clip(1e-4)  # so that where there is nothing, it is flat
+    return to_depth(normals / np.linalg.norm(normals, axis=2, keepdims=True) / 2 + 0.5, 8)
+
+
+def _read_pass(path: Path, endings: tuple[str, ...]) -> Image:
+    import OpenImageIO as oiio
+
+    if file := oiio.ImageInput.open(str(path)):
+        with closing(file):
+            part = 0
+            while file.seek_subimage(part, 0):  # passes may share a part, or have one each
+                names = file.spec().channelnames
+                found = [i for end in endings for i, name in enumerate(names) if name.endswith(end)]
+                if len(found) == len(endings):
+                    pixels = file.read_image(part, 0, 0, len(names), "float")
+                    return np.asarray(np.nan_to_num(pixels[..., found]), np.float32)
+                part += 1
+    oiio.geterror()  # left unread, it is printed at exit
+    raise TexgenError(f"{path.name}: not a render with a {endings[0].split('.')[0]} pass")

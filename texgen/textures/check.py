@@ -1,0 +1,99 @@
+"""Say in plain words whether a picture tiles, and why not."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from ..image.arrays import Pixels
+from ..image.resampling import wrapping
+from .lattice import find_lattice
+from .lighting import fit_light, small_brightness
+from .seams import Lines
+
+INNER_OUTLIER = 1.35  # for a line inside the picture, which has many chances to be the hardest
+LEAST_SLOPE = 0.1  # in log brightness from edge to edge, before the light is blamed for a seam
+VIGNETTE = 0.2  # darkening of the rim, on both axes, that shows as a grid
+MOST_MISFIT = 0.2  # of a course, left over at the edge
+DULL = 0.85  # a band's detail against the usual, below which a cross-fade shows
+SMALLEST_SIDE = 64  # for all but the search for seams
+
+_EDGES = ("top and bottom", "left and right")
+_LINE = ("row", "column")
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """faults: why it does not tile. remarks: what may show although it does."""
+
+    faults: list[str]
+    remarks: list[str]
+
+    @property
+    def tiles(self) -> bool:
+        return not self.faults
+
+
+def check_tile(color: Pixels, wrap: str = "xy") -> Verdict:
+    """Judge an (h, w, 3 or 4) picture on the axes that should `wrap`."""
+    axes = [axis for axis in (0, 1) if wrapping(wrap)[axis]]
+    lines = {axis: Lines.of(color, axis) for axis in axes}
+    broken = [axis for axis in axes if lines[axis].is_seam()]
+    faults = [
+        f"The {_EDGES[axis]} edges do not match: a line shows between them." for axis in broken
+    ]
+    if min(color.shape[:2]) < SMALLEST_SIDE:
+        return Verdict(faults, [])
+    inner = [
+        f"{_LINE[axis]} {line}"
+        for axis in axes
+        if (line := int(lines[axis].hardness.prod(0).argmax()))
+        and lines[axis].is_seam(line, INNER_OUTLIER)
+    ]
+    if len(inner) == 2:  # what an offset filter leaves; one line alone may be a crisp joint
+        faults.append(f"Seams cross inside it, at {inner[0]} and {inner[1]}.")
+    remarks = [f"A hard line runs through it at {inner[0]}."] if len(inner) == 1 else []
+    faults += _lighting(color[..., :3], broken, len(axes) == 2) + _courses(color[..., :3], axes)
+    if not faults and all(map(_is_dull, lines.values())):
+        remarks.append("Its edges are blurred or cross-faded, which shows as dull bands.")
+    return Verdict(faults, remarks)
+
+
+def _lighting(color: Pixels, broken: list[int], both_ways: bool) -> list[str]:
+    fit = fit_light(*small_brightness(color, np.ones(color.shape[:2], bool)))
+    faults = []
+    for axis in broken:
+        if abs(slope := 2 * fit[4 - axis]) > LEAST_SLOPE:
+            side = _EDGES[axis].split()[2 * int(slope < 0)]
+            faults.append(
+                f"The light is uneven: the {side} is {-np.expm1(-abs(slope)):.0%} darker."
+            )
+    if (both_ways or broken) and (rim := max(fit[1], fit[2])) < -VIGNETTE:
+        faults.append(f"The rim is {-np.expm1(rim):.0%} darker than the middle: a grid shows.")
+    return faults
+
+
+def _courses(color: Pixels, axes: list[int]) -> list[str]:
+    pattern = find_lattice([color], [False])
+    if not len(pattern.waves) or pattern.is_ruled:
+        return []
+    cycles = np.abs(pattern.waves[0] * color.shape[:2])
+    axis = int(cycles.argmax())
+    # From the drift too, since courses of uneven height can still meet.
+    drift = pattern.drifts[0][..., 0]
+    run = ((np.diff(drift, axis=axis) + 0.5) % 1 - 0.5).sum(axis)
+    counts = cycles[axis], cycles[axis] + np.sign(pattern.waves[0, axis]) * np.median(run)
+    if axis not in axes or min(abs(n - round(n)) for n in counts) < MOST_MISFIT:
+        return []
+    return [
+        f"The pattern breaks at the {_EDGES[axis]} edges: it repeats {counts[0]:.1f} times, "
+        "and needs a whole number."
+    ]
+
+
+def _is_dull(lines: Lines) -> bool:
+    """Whether a band near the edge has less detail than any in the middle half."""
+    n = len(lines.steps)
+    bands = ndimage.uniform_filter1d(lines.steps, n // 12, mode="wrap")
+    middle = bands[n // 4 : -(n // 4)]
+    return bool(bands.min() < min(DULL * np.median(middle), 0.95 * middle.min()))

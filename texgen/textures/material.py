@@ -1,0 +1,62 @@
+"""A material: its base colour and other maps, all of one size, each at its own depth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..image.arrays import (
+    Mask,
+    Pixels,
+    Shape,
+)
+from ..image.resampling import resize, resize_mask
+
+# The maps that texgen knows, in the order in which they are stacked, and their channels.
+MAPS = {"color": 3, "normal": 3, "height": 1, "roughness": 1, "ao": 1, "metallic": 1}
+
+
+@dataclass(frozen=True)
+class Material:
+    """maps: name -> (h, w, channels). Colour is sRGB; normals point as in OpenGL.
+
+    usable: (h, w), false where a photo was transparent. None means all of it.
+    """
+
+    maps: dict[str, Pixels]
+    usable: Mask | None = None
+
+    @classmethod
+    def of(cls, maps: dict[str, Pixels], usable: Mask) -> "Material":
+        return cls(maps, None if usable.all() else usable)
+
+    @property
+    def shape(self) -> Shape:
+        height, width = next(iter(self.maps.values())).shape[:2]
+        return height, width
+
+    def mask(self) -> Mask:
+        return np.ones(self.shape, bool) if self.usable is None else self.usable
+
+    def cropped(self, rows: slice, columns: slice) -> "Material":
+        maps = {name: pixels[rows, columns] for name, pixels in self.maps.items()}
+        return Material.of(maps, self.mask()[rows, columns])
+
+    def filled(self) -> "Material":
+        """With each map's mean in place of what is not usable, so that it can never show."""
+        if self.usable is None or not self.usable.any():
+            return self
+        maps = {name: pixels.copy() for name, pixels in self.maps.items()}
+        step = max(1, int(self.usable.sum()) // 10**5)
+        known, hidden = (
+            np.flatnonzero(self.usable.ravel()[::step]) * step,
+            np.flatnonzero(~self.usable),
+        )
+        for pixels in maps.values():
+            flat = pixels.reshape(-1, pixels.shape[2])
+            flat[hidden] = flat[known].mean(0, float)
+        return Material(maps, self.usable)
+
+
+def resize_material(material: Material, shape: Shape, wrap: bool | str = False) -> Material:
+    maps = {name: resize(pixels, shape, wrap) for name, pixels in material.maps.items()}
+    return Material(maps, None if material.usable is None else resize_mask(material.usable, shape))
