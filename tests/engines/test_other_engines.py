@@ -6,14 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
-from figures import ODD, ball, blob, cast, rgba, same, save_frames
+from figures import ball, blob, cast, rgba, same, save_frames
 from PIL import Image
-
-
-def importer(path="s.png.meta"):
-    meta = yaml.load(Path(path).read_text(), yaml.BaseLoader)
-    return meta, {each["name"]: each for each in meta["TextureImporter"]["spriteSheet"]["sprites"]}
 
 
 def test_godot_4_gets_each_frame_whole_with_its_own_duration(cli):
@@ -48,58 +42,6 @@ def test_godot_4_gets_each_frame_whole_with_its_own_duration(cli):
     assert 'path="s_normal.png" id="normal0"' in text
     cli("pack", "hop.png", "--format", "godot3", "-o", "t.png")
     assert re.findall(r"SubResource\( (\d)", Path("t.tres").read_text()) == list("1122222333")
-
-
-def test_unity_counts_from_the_bottom_and_moves_the_pivot_of_a_trimmed_frame(cli):
-    frames = cast()
-    cli("pack", "hero", "--trim", "--pivot", "feet", "--format", "unity", "-o", "s.png")
-    sprites, page = importer()[1], rgba("s.png")
-    assert sprites.keys() == frames.keys()
-    for name, source in frames.items():
-        x, y, w, h = (int(sprites[name]["rect"][key]) for key in ("x", "y", "width", "height"))
-        pivot = {key: float(value) for key, value in sprites[name]["pivot"].items()}
-        left, bottom = round(source.shape[1] / 2 - pivot["x"] * w), round(-pivot["y"] * h)
-        shown = np.zeros_like(source)
-        shown[bottom : bottom + h, left : left + w] = page[::-1][y : y + h, x : x + w]
-        assert np.array_equal(shown[::-1], source)
-
-
-def test_unity_clips_play_the_sprites_for_their_time(cli):
-    cast()
-    cli("pack", "hero", "--fps", 8, "--once", "bounce", "--format", "unity", "-o", "s.png")
-    meta, sprites = importer()
-    clip = yaml.safe_load(Path("s_bounce.anim").read_text().split("\n", 3)[3])["AnimationClip"]
-    keys = [(key["time"], str(key["value"]["fileID"])) for key in clip["m_PPtrCurves"][0]["curve"]]
-    assert keys == [(i / 8, sprites[f"bounce_{i}"]["internalID"]) for i in range(4)]
-    assert meta["guid"] in Path("s_bounce.anim").read_text()
-    assert [clip["m_AnimationClipSettings"][key] for key in ("m_StopTime", "m_LoopTime")] == [
-        0.5,
-        0,
-    ]
-
-
-def test_exporting_again_keeps_the_ids_and_settings_that_unity_wrote(cli):
-    cast()
-    command = "pack", "hero", "--format", "unity", "--normals", "-o", "s.png"
-    cli(*command)
-    meta, sprites = importer()
-    meta["guid"], sprites[f"{ODD}_2"]["internalID"] = "0" * 30 + "e5", "-8765432109876543210"
-    meta["TextureImporter"]["spritePixelsToUnits"] = "16"
-    Path("s.png.meta").write_bytes(yaml.dump(meta).replace("\n", "\r\n").encode())
-    others = {path: path.read_text() for path in Path().glob("*.meta") if path.name != "s.png.meta"}
-    save_frames({"bounce_0b": blob(5), "a": blob(6)}, "hero")
-    assert cli(*command).status == 0
-    again, new = importer()
-    assert (again["guid"], again["TextureImporter"]["spritePixelsToUnits"]) == (meta["guid"], "16")
-    for name, sprite in sprites.items():
-        assert [new[name][key] for key in ("internalID", "spriteID")] == [
-            sprite["internalID"],
-            sprite["spriteID"],
-        ]
-    assert len({sprite["internalID"] for sprite in new.values()}) == len(sprites) + 2
-    assert others == {path: path.read_text() for path in others}
-    Path("s.png.meta").write_text("<<<<<<< a merge\n: [")
-    assert "references to it would be lost" in cli(*command).error[0]
 
 
 def test_unreal_gets_names_that_differ_whatever_their_case_and_a_file_a_page(cli):

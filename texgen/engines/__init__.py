@@ -3,25 +3,22 @@
 from typing import Literal
 
 from . import aseprite, gltf, godot, phaser, pixi, tiled, unity, unreal
-from .interface import MaterialEngine, SheetEngine
+from .interface import Engine
 
-MaterialFormat = Literal["godot", "unity", "gltf"]
-MATERIAL_ENGINES: dict[str, MaterialEngine] = {
-    "godot": godot.plan,
-    "unity": unity.plan,
-    "gltf": gltf.plan,
+ENGINES = {
+    "phaser": Engine(sheet=phaser.sheet_files),
+    "pixi": Engine(sheet=pixi.sheet_files),
+    "aseprite": Engine(sheet=aseprite.sheet_files),
+    "godot": Engine(material=godot.material_files, sheet=godot.sheet_files),
+    "godot3": Engine(sheet=godot.sheet_files_3),
+    "unity": Engine(material=unity.material_files, sheet=unity.sheet_files),
+    "unreal": Engine(sheet=unreal.sheet_files, normal_mark=unreal.NORMAL_MARK),
+    "tiled": Engine(sheet=tiled.sheet_files),
+    "gltf": Engine(material=gltf.material_files),
 }
+MATERIAL_ENGINES = {name: each.material for name, each in ENGINES.items() if each.material}
+SHEET_ENGINES = {name: each.sheet for name, each in ENGINES.items() if each.sheet}
 
-SheetFormat = Literal[
-    "phaser", "pixi", "aseprite", "godot", "godot3", "unity", "unreal", "tiled", "frames"
-]
-SHEET_ENGINES: dict[str, SheetEngine] = {
-    "phaser": phaser.describe,
-    "pixi": pixi.describe,
-    "aseprite": aseprite.describe,
-    "godot": godot.describe,
-    "godot3": godot.describe_for_3,
-    "unity": unity.describe,
-    "unreal": unreal.describe,
-    "tiled": tiled.describe,
-}
+# The choices of the jobs' `format` option.
+MaterialFormat = Literal[*MATERIAL_ENGINES]  # type: ignore[valid-type]
+SheetFormat = Literal[*SHEET_ENGINES, "frames"]  # type: ignore[valid-type]

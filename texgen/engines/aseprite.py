@@ -2,22 +2,23 @@
 
 from typing import Any
 
-from ..errors import TexgenError
+from ..errors import Option, TexgenError
 from ..sheets.frames import DURATION, Animation
 from ..sheets.sheet import Sheet
-from .atlas_json import entry, maker, picture, text
+from .atlas_json import app_meta, frame_entry, json_text, page_meta
 from .interface import Target
 
 
-def describe(sheet: Sheet, target: Target) -> dict[str, str]:
+def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
     if len(sheet.pages) > 1:
         raise TexgenError(
-            "Aseprite's format has one page, and these frames need more; raise --max-size"
+            "Aseprite's format has one page, and these frames need more; raise ", Option("max_size")
         )
     steps, tags = _timeline(sheet)
     # Phaser's createFromAseprite finds frames by these numbers alone.
     frames = {
-        str(i): entry(sheet.by_name[name]) | {"duration": ms} for i, (name, ms) in enumerate(steps)
+        str(i): frame_entry(sheet.by_name[name]) | {"duration": ms}
+        for i, (name, ms) in enumerate(steps)
     }
     numbers = {name: str(i) for i, (name, _) in reversed(list(enumerate(steps)))}
     keys: list[dict[str, Any]] = []
@@ -30,9 +31,9 @@ def describe(sheet: Sheet, target: Target) -> dict[str, str]:
         if not keys or keys[-1] | key != keys[-1]:
             keys.append({"frame": i, **key})
     slices = [{"name": "pivot", "color": "#0000ffff", "keys": keys}]
-    meta = picture(sheet, target, 0) | {"frameTags": tags, "layers": [], "slices": slices}
-    meta |= maker(sheet, [numbers[name] for name in sheet.by_name])
-    return {f"{target.stem}.json": text({"frames": frames, "meta": meta})}
+    meta = page_meta(sheet, target, 0) | {"frameTags": tags, "layers": [], "slices": slices}
+    meta |= app_meta(sheet, [numbers[name] for name in sheet.by_name])
+    return {f"{target.stem}.json": json_text({"frames": frames, "meta": meta})}
 
 
 def _timeline(sheet: Sheet) -> tuple[list[tuple[str, int]], list[dict[str, Any]]]:

@@ -1,4 +1,4 @@
-"""The JSON that Phaser, PixiJS, Aseprite and Unreal have in common."""
+"""The TexturePacker-style atlas JSON that Phaser, PixiJS, Aseprite and Unreal share."""
 
 import json
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from ..version import __version__
 from .interface import Target
 
 
-def entry(placed: Placed) -> dict[str, Any]:
+def frame_entry(placed: Placed) -> dict[str, Any]:
     (width, height), (x, y) = placed.frame.size, placed.frame.pivot
     return {
         "frame": placed.box._asdict(),
@@ -22,7 +22,7 @@ def entry(placed: Placed) -> dict[str, Any]:
     }
 
 
-def picture(sheet: Sheet, target: Target, page: int) -> dict[str, Any]:
+def page_meta(sheet: Sheet, target: Target, page: int) -> dict[str, Any]:
     width, height = sheet.pages[page].size
     # PixiJS takes the scale for a resolution, so it is 1 even for art that was enlarged.
     return {
@@ -33,7 +33,7 @@ def picture(sheet: Sheet, target: Target, page: int) -> dict[str, Any]:
     }
 
 
-def maker(sheet: Sheet | None = None, keys: Sequence[str] = ()) -> dict[str, Any]:
+def app_meta(sheet: Sheet | None = None, keys: Sequence[str] = ()) -> dict[str, Any]:
     """With a sheet, also what texgen needs to read it back whole. `keys` are its frames'."""
     about: dict[str, Any] = {"app": "texgen", "version": __version__}
     if sheet:
@@ -43,7 +43,7 @@ def maker(sheet: Sheet | None = None, keys: Sequence[str] = ()) -> dict[str, Any
     return about
 
 
-def text(document: object) -> str:
+def json_text(document: object) -> str:
     # Indenting is done in Python, and takes longer than packing where there are many frames.
     compact = json.dumps(document, ensure_ascii=False)
     return (

@@ -19,8 +19,8 @@ _FLOAT, _SHORT, _VERTICES, _INDICES = 5126, 5123, 34962, 34963
 _LINEAR, _MIPMAPPED, _REPEAT = 9729, 9987, 10497
 
 
-def plan(files: Mapping[str, Path]) -> Plan:
-    return {files["color"].with_suffix(".glb"): partial(_glb, files["color"].stem)}
+def material_files(maps: Mapping[str, Path]) -> Plan:
+    return {maps["color"].with_suffix(".glb"): partial(_glb, maps["color"].stem)}
 
 
 def _glb(name: str, tile: Material) -> bytes:

@@ -1,4 +1,4 @@
-"""Godot 4: an ORMMaterial3D."""
+"""Godot: an ORMMaterial3D for Godot 4, and SpriteFrames for Godot 4 and 3."""
 
 import json
 import math
@@ -11,28 +11,28 @@ from ..sheets.previews import common_canvas
 from ..sheets.sheet import Sheet
 from .interface import Plan, Target, orm
 
-FASTEST = 10  # milliseconds that a repeated frame of Godot 3 stands for, at least
+MIN_TICK = 10  # ms a repeated frame lasts in Godot 3; less is more exact, and needs more repeats
 
 
-def plan(files: Mapping[str, Path]) -> Plan:
-    color = files["color"]
+def material_files(maps: Mapping[str, Path]) -> Plan:
+    color = maps["color"]
     packed = color.with_name(f"{color.stem}_orm.png")
     slots = {
         "albedo": color,
         "orm": packed,
-        "normal": files["normal"],
-        "heightmap": files["height"],
+        "normal": maps["normal"],
+        "heightmap": maps["height"],
     }
     lines = [
         '[gd_resource type="ORMMaterial3D" format=3]',
         "",
         *(
-            f'[ext_resource type="Texture2D" path={godot_string(path.name)} id="{slot}"]'
+            f'[ext_resource type="Texture2D" path={_quoted(path.name)} id="{slot}"]'
             for slot, path in slots.items()
         ),
         "",
         "[resource]",
-        f"resource_name = {godot_string(color.stem)}",
+        f"resource_name = {_quoted(color.stem)}",
         "normal_enabled = true",
         "ao_enabled = true",
         # The height is linked and left off: parallax needs a depth that suits the mesh.
@@ -41,7 +41,7 @@ def plan(files: Mapping[str, Path]) -> Plan:
     return {packed: orm, color.with_suffix(".tres"): lambda _: "\n".join(lines) + "\n"}
 
 
-def describe(sheet: Sheet, target: Target) -> dict[str, str]:
+def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
     lines = ['[gd_resource type="SpriteFrames" format=3]', ""]
     pages, lit = [], []
     for n, page in enumerate(sheet.pages):
@@ -53,44 +53,47 @@ def describe(sheet: Sheet, target: Target) -> dict[str, str]:
             lit += [f"diffuse_texture = {pages[n]}", f'normal_texture = ExtResource("normal{n}")']
             pages[n] = f'SubResource("lit{n}")'
         for key, name in pictures.items():
-            lines.append(f'[ext_resource type="Texture2D" path={godot_string(name)} id="{key}"]')
+            lines.append(f'[ext_resource type="Texture2D" path={_quoted(name)} id="{key}"]')
 
     def timed(steps: list[tuple[int, int]]) -> tuple[float, list[str]]:
-        usual = min(ms for _, ms in steps)
-        return frame_rate(usual), [
-            f'{{"duration": {ms / usual}, "texture": SubResource("{n}")}}' for n, ms in steps
+        shortest = min(ms for _, ms in steps)
+        return frame_rate(shortest), [
+            f'{{"duration": {ms / shortest}, "texture": SubResource("{n}")}}' for n, ms in steps
         ]
 
-    return {f"{target.stem}.tres": "\n".join([*lines, *lit, *_body(sheet, pages, '"', "&", timed)])}
+    return {
+        f"{target.stem}.tres": "\n".join(
+            [*lines, *lit, *_sprite_frames(sheet, pages, '"', "&", timed)]
+        )
+    }
 
 
-def describe_for_3(sheet: Sheet, target: Target) -> dict[str, str]:
+def sheet_files_3(sheet: Sheet, target: Target) -> dict[str, str]:
     numbers = range(1, len(sheet.pages) + 1)
     lines = [
-        f'[ext_resource path={godot_string(target.image(n - 1))} type="Texture" id={n}]'
-        for n in numbers
+        f'[ext_resource path={_quoted(target.image(n - 1))} type="Texture" id={n}]' for n in numbers
     ]
 
     def timed(steps: list[tuple[int, int]]) -> tuple[float, list[str]]:
-        """It has one speed for an animation, so a longer frame is shown several times."""
-        shortest, beat = min(ms for _, ms in steps), float(math.gcd(*(ms for _, ms in steps)))
-        if beat < FASTEST:  # the times are rounded, so that it needs few repeats
-            beat = shortest / max(1, min(4, shortest // FASTEST))
-        counts = [round(ms / beat) for _, ms in steps]
-        beat, counts = beat * (common := math.gcd(*counts)), [count // common for count in counts]
-        return frame_rate(beat), [
+        """Godot 3 has one speed for an animation, so a longer frame is shown several times."""
+        shortest, tick = min(ms for _, ms in steps), float(math.gcd(*(ms for _, ms in steps)))
+        if tick < MIN_TICK:  # the times are rounded, so that it needs few repeats
+            tick = shortest / max(1, min(4, shortest // MIN_TICK))
+        counts = [round(ms / tick) for _, ms in steps]
+        tick, counts = tick * (common := math.gcd(*counts)), [count // common for count in counts]
+        return frame_rate(tick), [
             f"SubResource( {n} )"
             for (n, _), count in zip(steps, counts, strict=True)
             for _ in range(count)
         ]
 
-    body = _body(sheet, [f"ExtResource( {n} )" for n in numbers], "", "", timed)
+    body = _sprite_frames(sheet, [f"ExtResource( {n} )" for n in numbers], "", "", timed)
     steps = 1 + len(lines) + sum(line.startswith("[sub_resource") for line in body)
     head = f'[gd_resource type="SpriteFrames" load_steps={steps} format=2]'
     return {f"{target.stem}.tres": "\n".join([head, "", *lines, *body])}
 
 
-def _body(
+def _sprite_frames(
     sheet: Sheet,
     pages: list[str],
     quote: str,
@@ -99,7 +102,7 @@ def _body(
 ) -> list[str]:
     """The textures and the animations. `timed`: (texture, ms) steps -> speed and frames."""
     textures: dict[str, int] = {}
-    described = []
+    animations = []
     for animation in _with_stills(sheet):
         steps = [(sheet.by_name[name], ms) for name, ms in animation.played()]
         # Godot has no pivots, so margins make those of an animation coincide.
@@ -111,14 +114,14 @@ def _body(
             texture += f"margin = Rect2{margin}\nfilter_clip = true"
             numbered.append((textures.setdefault(texture, len(textures) + 1), ms))
         speed, frames = timed(numbered * max(1, animation.repeat))
-        described.append(
+        animations.append(
             f'{{\n"frames": [{", ".join(frames)}],\n"loop": {str(not animation.repeat).lower()},\n'
-            f'"name": {name_mark}{godot_string(animation.name)},\n"speed": {speed}\n}}'
+            f'"name": {name_mark}{_quoted(animation.name)},\n"speed": {speed}\n}}'
         )
     lines = []
     for texture, number in textures.items():
         lines += ["", f'[sub_resource type="AtlasTexture" id={quote}{number}{quote}]', texture]
-    return [*lines, "", "[resource]", f"animations = [{', '.join(described)}]", ""]
+    return [*lines, "", "[resource]", f"animations = [{', '.join(animations)}]", ""]
 
 
 def _with_stills(sheet: Sheet) -> list[Animation]:
@@ -134,5 +137,5 @@ def _with_stills(sheet: Sheet) -> list[Animation]:
     ]
 
 
-def godot_string(text: str) -> str:
+def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)

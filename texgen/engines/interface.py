@@ -1,4 +1,4 @@
-"""What the engines' writers share: their signature, and maps packed into one picture."""
+"""What every engine implements, and the channel packing that several share."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import TexgenError
+from ..errors import Option, TexgenError
 from ..image.arrays import Pixels, at_depth
 from ..sheets.sheet import Sheet
 from ..textures.material import Material
@@ -25,7 +25,7 @@ def channel(tile: Material, name: str) -> Pixels:
 
 
 def orm(tile: Material) -> Pixels:
-    """Occlusion, roughness and metal as red, green and blue."""
+    """(h, w, 3): ambient occlusion, roughness and metallic."""
     return np.dstack([channel(tile, name) for name in ("ao", "roughness", "metallic")])
 
 
@@ -55,10 +55,20 @@ class Target:
 SheetEngine = Callable[[Sheet, Target], dict[str, str]]
 
 
+@dataclass(frozen=True)
+class Engine:
+    """What an engine can be given. normal_mark: ends the name of an atlas page's normal map."""
+
+    material: MaterialEngine | None = None
+    sheet: SheetEngine | None = None
+    normal_mark: str = Target.normal_mark
+
+
 def check_unsplit(sheet: Sheet, engine: str) -> None:
     for animation in sheet.animations:
         if len(sheet.pages_of(animation)) > 1:
             raise TexgenError(
                 f"{engine} needs an animation on one page, and {animation.name} does not fit; "
-                "raise --max-size"
+                "raise ",
+                Option("max_size"),
             )

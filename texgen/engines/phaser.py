@@ -4,16 +4,16 @@ from typing import Any
 
 from ..sheets.frames import frame_rate
 from ..sheets.sheet import Sheet
-from .atlas_json import entry, maker, picture, text
+from .atlas_json import app_meta, frame_entry, json_text, page_meta
 from .interface import Target
 
 
-def describe(sheet: Sheet, target: Target) -> dict[str, str]:
-    meta = maker(sheet, list(sheet.by_name))
+def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
+    meta = app_meta(sheet, list(sheet.by_name))
     atlas: dict[str, Any]
     if len(sheet.pages) == 1:
-        frames = {name: entry(each) for name, each in sheet.by_name.items()}
-        atlas = {"frames": frames, "meta": picture(sheet, target, 0) | meta}
+        frames = {name: frame_entry(each) for name, each in sheet.by_name.items()}
+        atlas = {"frames": frames, "meta": page_meta(sheet, target, 0) | meta}
     else:
         atlas = {
             "textures": [_texture(sheet, target, n) for n in range(len(sheet.pages))],
@@ -31,13 +31,13 @@ def describe(sheet: Sheet, target: Target) -> dict[str, str]:
         }
         for each in sheet.animations
     ]
-    files = {f"{target.stem}.json": text(atlas)}
+    files = {f"{target.stem}.json": json_text(atlas)}
     return files | (
-        {f"{target.stem}_anims.json": text({"anims": animations})} if animations else {}
+        {f"{target.stem}_anims.json": json_text({"anims": animations})} if animations else {}
     )
 
 
 def _texture(sheet: Sheet, target: Target, page: int) -> dict[str, Any]:
-    frames = [{"filename": each.frame.name, **entry(each)} for each in sheet.on_page(page)]
+    frames = [{"filename": each.frame.name, **frame_entry(each)} for each in sheet.on_page(page)]
     lit = {} if sheet.pages[page].normal is None else {"normalMap": target.normal(page)}
-    return picture(sheet, target, page) | lit | {"frames": frames}
+    return page_meta(sheet, target, page) | lit | {"frames": frames}

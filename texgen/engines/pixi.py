@@ -1,13 +1,13 @@
-"""PixiJS 8: a JSON for each page."""
+"""PixiJS 8: a spritesheet JSON for each atlas page."""
 
 from typing import Any
 
 from ..sheets.sheet import Placed, Sheet
-from .atlas_json import entry, maker, picture, text
+from .atlas_json import app_meta, frame_entry, json_text, page_meta
 from .interface import Target, check_unsplit
 
 
-def describe(sheet: Sheet, target: Target) -> dict[str, str]:
+def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
     check_unsplit(sheet, "PixiJS")
 
     def key(name: str) -> str:
@@ -17,20 +17,20 @@ def describe(sheet: Sheet, target: Target) -> dict[str, str]:
     files = {}
     for page, name in enumerate(names):
         own = [each for each in sheet.animations if sheet.pages_of(each) == {page}]
-        meta = picture(sheet, target, page) | (
-            maker() if page else maker(sheet, [*map(key, sheet.by_name)])
+        meta = page_meta(sheet, target, page) | (
+            app_meta() if page else app_meta(sheet, [*map(key, sheet.by_name)])
         )
         # PixiJS has no place for timing. These are for AnimatedSprite's {texture, time} frames.
         meta["durations"] = {each.name: [ms for _, ms in each.played()] for each in own}
-        if not page and names[1:]:  # pages that link to each other wait for each other for ever
+        if not page and names[1:]:  # pages that link to each other deadlock the loader
             meta["related_multi_packs"] = names[1:]
         frames = {key(each.frame.name): _entry(each) for each in sheet.on_page(page)}
         animations = {each.name: [key(frame) for frame, _ in each.played()] for each in own}
-        files[name] = text({"frames": frames, "animations": animations, "meta": meta})
+        files[name] = json_text({"frames": frames, "animations": animations, "meta": meta})
     return files
 
 
 def _entry(placed: Placed) -> dict[str, Any]:
-    plain = entry(placed)
+    plain = frame_entry(placed)
     plain["anchor"] = plain.pop("pivot")
     return plain

@@ -4,28 +4,28 @@ import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..errors import TexgenError, UsageError
+from ..errors import Message, Option, TexgenError, UsageError
 from ..sheets.grid import Axis
 from ..sheets.sheet import Sheet
 from .interface import Target, check_unsplit
 
-NEEDS_GRID = "Tiled needs a grid; leave out --tight and --trim"
+NEEDS_GRID = Message("Tiled needs a grid; leave out ", Option("tight"), " and ", Option("trim"))
 
 
-def describe(sheet: Sheet, target: Target) -> dict[str, str]:
+def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
     check_unsplit(sheet, "Tiled")
     return {
-        f"{target.page_stem(n)}.tsx": _text(_tileset(sheet, target, n))
+        f"{target.page_stem(n)}.tsx": _xml(_tileset(sheet, target, n))
         for n in range(len(sheet.pages))
     }
 
 
 def collection(name: str, images: Sequence[str], width: int, height: int) -> str:
-    """A tileset whose tiles are whole pictures."""
+    """A tileset of the image collection kind: a file for each tile."""
     root = _root(name, tilewidth=width, tileheight=height, tilecount=len(images), columns=0)
     for number, image in enumerate(images):
         _add(_add(root, "tile", id=number), "image", source=image, width=width, height=height)
-    return _text(root)
+    return _xml(root)
 
 
 def _tileset(sheet: Sheet, target: Target, number: int) -> Element:
@@ -62,8 +62,8 @@ def _tileset(sheet: Sheet, target: Target, number: int) -> Element:
         free = (tiles[ids[name]] for name in animation.frames)
         if (tile := next((t for t in free if t.find("animation") is None), None)) is None:
             raise TexgenError(
-                f"Tiled keeps an animation on one of its tiles, "
-                f"and other animations have all of {animation.name}'s"
+                f"Tiled stores one animation a tile, and other animations use every tile of "
+                f"{animation.name}; give it a frame of its own"
             )
         _add(tile[0], "property", name="animation", value=animation.name)
         steps = _add(tile, "animation")
@@ -82,6 +82,6 @@ def _add(parent: Element, tag: str, **attributes: object) -> Element:
     return SubElement(parent, tag, plain)
 
 
-def _text(root: Element) -> str:
+def _xml(root: Element) -> str:
     indent(root, " ")
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'

@@ -1,135 +1,161 @@
-"""The .meta files by which Unity knows an asset, and how to import it."""
+"""Unity: a material, sliced sprites, animation clips, and a .meta file for each asset.
+
+A .meta or .mat file that exists is the user's too. An export changes only the material's textures,
+the sprites and their rectangles, and those pivots and max sizes that are still as texgen set them.
+"""
 
 import hashlib
+import json
 import math
-import os
 import re
 import uuid
 from collections.abc import Mapping
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, count, takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..errors import TexgenError
 from ..image.arrays import Pixels
 from ..names import as_unicode, file_stems
 from ..sheets.frames import Animation, frame_rate
 from ..sheets.sheet import Placed, Sheet
 from ..textures.material import Material
 from .interface import Plan, Target, channel
+from .unity_yaml import HEADER, Flow, UnityFile, dump, inline, load, quoted
+from .unity_yaml import earlier_text as earlier_text
 
-_TRILINEAR = 2
-YAML_HEAD = "%YAML 1.1\n%TAG !u! tag:unity3d.com,2011:\n"
-
-_MATERIAL_ID = 2100000
+_MATERIAL_ID, _TEXTURE_ID, _CLIP_ID = 2100000, 2800000, 7400000  # of an asset's main object
+_SPRITE_RENDERER, _SPRITE = 212, 213  # class ids
+_TRILINEAR, _CUSTOM_PIVOT = 2, "9"
+_DEFAULT_MAX_SIZE = 2048
+_PIVOT_TOLERANCE = 1e-5  # Unity rounds a pivot to 32 bits, which is no edit
 _SLOTS = {
     "_MainTex": "color",
-    "_BaseMap": "color",  # the Universal pipeline's name for it
+    "_BaseMap": "color",  # URP's name for it
     "_BumpMap": "normal",
     "_MetallicGlossMap": "packed",
     "_OcclusionMap": "ao",
 }
+# Without these, Unity misreads the picture.
+_IMPORT_TYPES: dict[str, dict[str, int]] = {
+    "sprites": {"textureType": 8, "spriteMode": 2, "nPOTScale": 0, "alphaIsTransparency": 1},
+    "normal": {"textureType": 1},
+}
 
-_CLIP_ID = 7400000
-_SPRITE_RENDERER = 212
-
-
-def meta_of(asset: Path) -> Path:
-    return asset.with_name(f"{asset.name}.meta")
-
-
-def earlier_text(path: Path) -> str:
-    return path.read_text("utf-8-sig", "replace") if os.path.isfile(path) else ""
+Yaml = dict[str, Any]
 
 
-def read_meta(name: object, text: str) -> dict[str, Any]:
-    """Every value as text: an id such as 0e12 is no number."""
-    import yaml
+class _Meta(UnityFile):
+    """An asset's .meta file. Scenes refer to the asset by its GUID, so that never changes."""
 
-    try:
-        meta = yaml.load(text, yaml.CBaseLoader) or {}
-        if not isinstance(meta, dict):
-            raise yaml.YAMLError
-    except yaml.YAMLError as error:
-        raise TexgenError(
-            f"{name}: damaged, so Unity's references to it would be lost; mend it, or remove it"
-        ) from error
-    return meta
+    def __init__(self, name: object, earlier: str, guid: str | None = None) -> None:
+        new = f"fileFormatVersion: 2\nguid: {guid or uuid.uuid4().hex}\n"
+        super().__init__(name, earlier if earlier.strip() else new)
+        with self.editing():
+            (self.root,) = self.documents
+            self.guid: str = self.root["guid"]
+            if not re.fullmatch(r"[0-9a-fA-F]{32}", self.guid):
+                raise ValueError("no GUID")
 
-
-def guid_in(meta: dict[str, Any]) -> str:
-    """The one that it has, since scenes refer to the asset by that; else a new one."""
-    guid = str(meta.get("guid"))
-    return guid if re.fullmatch(r"[0-9a-fA-F]{32}", guid) else uuid.uuid4().hex
-
-
-def guid_of(asset: Path) -> str:
-    return guid_in(read_meta(meta_of(asset), earlier_text(meta_of(asset))))
+    def importer(self, kind: str, default: Yaml) -> Yaml:
+        with self.editing():
+            if not any(key.endswith("Importer") for key in self.root):
+                self.root[kind] = default
+            importer: Yaml = self.root[kind]
+            if not isinstance(importer, dict):
+                raise TypeError(kind)
+            return importer
 
 
-def native_meta(guid: str, main_object: int) -> str:
-    return (
-        f"fileFormatVersion: 2\nguid: {guid}\nNativeFormatImporter:\n"
-        f"  externalObjects: {{}}\n  mainObjectFileID: {main_object}\n"
-    )
+def _native_meta(meta: _Meta, main_object: int) -> str:
+    meta.importer("NativeFormatImporter", {"externalObjects": {}, "mainObjectFileID": main_object})
+    return meta.text()
 
 
-def texture_meta(
-    guid: str,
-    side: int,
-    kind: str,
-    is_sheet: bool = False,
-    filtering: object = _TRILINEAR,
-) -> str:
-    """A material's map repeats, with mipmaps and compression. A sheet's page has none of those.
+def _reference(file_id: object, guid: str) -> Flow:
+    return Flow(fileID=file_id, guid=guid, type=3)
 
-    kind: "color", "normal", or any other word for plain data.
+
+def _texture_defaults(is_atlas: bool, filter_mode: object) -> Yaml:
+    """A material's map repeats, with mipmaps and compression. An atlas has none of those."""
+    return load(f"""serializedVersion: 10
+mipmaps:
+  enableMipMap: {int(not is_atlas)}
+  sRGBTexture: 1
+maxTextureSize: {_DEFAULT_MAX_SIZE}
+textureSettings:
+  serializedVersion: 2
+  filterMode: {filter_mode}
+  aniso: {1 if is_atlas else 4}
+  wrapU: {int(is_atlas)}
+  wrapV: {int(is_atlas)}
+nPOTScale: 0
+spriteMode: 0
+spriteMeshType: 0
+spritePixelsToUnits: 100
+alphaUsage: 1
+alphaIsTransparency: 0
+textureType: 0
+textureShape: 1
+platformSettings:
+- serializedVersion: 3
+  buildTarget: DefaultTexturePlatform
+  maxTextureSize: {_DEFAULT_MAX_SIZE}
+  textureFormat: -1
+  textureCompression: {int(not is_atlas)}
+""")
+
+
+def _update_texture(meta: _Meta, default: Yaml, role: str, side: int, is_first: bool) -> Yaml:
+    """-> its importer. role: "sprites", or a map's name.
+
+    is_first: this is the picture's first export for Unity, so any .meta has Unity's own guesses.
     """
-    limit = max(2048, 1 << (side - 1).bit_length())  # Unity shrinks a picture to this
-    has_sprites = is_sheet and kind == "color"
-    return f"""fileFormatVersion: 2
-guid: {guid}
-TextureImporter:
-  serializedVersion: 10
-  mipmaps:
-    enableMipMap: {int(not is_sheet)}
-    sRGBTexture: {int(kind == "color")}
-  maxTextureSize: {limit}
-  textureSettings:
-    serializedVersion: 2
-    filterMode: {filtering}
-    aniso: {1 if is_sheet else 4}
-    wrapU: {int(is_sheet)}
-    wrapV: {int(is_sheet)}
-  nPOTScale: 0
-  spriteMode: {2 if has_sprites else 0}
-  spriteMeshType: 0
-  alphaUsage: 1
-  alphaIsTransparency: {int(has_sprites)}
-  textureType: {8 if has_sprites else int(kind == "normal")}
-  textureShape: 1
-  platformSettings:
-  - serializedVersion: 3
-    buildTarget: DefaultTexturePlatform
-    maxTextureSize: {limit}
-    textureFormat: -1
-    textureCompression: {int(not is_sheet)}
-"""
+    importer = meta.importer("TextureImporter", default)
+    with meta.editing():
+        if is_first or importer is default:
+            importer |= _IMPORT_TYPES.get(role, {})
+            if role not in ("color", "sprites"):
+                importer.setdefault("mipmaps", {})["sRGBTexture"] = 0
+        # The Inspector sets a platform's max size. The importer's own stays as texgen wrote it.
+        ours = int(importer.get("maxTextureSize", _DEFAULT_MAX_SIZE))
+        for platform in importer.get("platformSettings") or []:
+            if (
+                platform["buildTarget"] == "DefaultTexturePlatform"
+                and _DEFAULT_MAX_SIZE <= int(platform["maxTextureSize"]) == ours < side
+            ):
+                importer["maxTextureSize"] = platform["maxTextureSize"] = (
+                    1 << (side - 1).bit_length()
+                )
+    return importer
 
 
-def plan(files: Mapping[str, Path]) -> Plan:
-    color = files["color"]
-    pictures = {**files, "packed": color.with_name(f"{color.stem}_metallic_smoothness.png")}
-    guids = {name: guid_of(path) for name, path in pictures.items()}
+def material_files(maps: Mapping[str, Path]) -> Plan:
+    color = maps["color"]
+    pictures = {**maps, "packed": color.with_name(f"{color.stem}_metallic_smoothness.png")}
     material = color.with_suffix(".mat")
+    metas = {
+        role: path.with_name(f"{path.name}.meta")
+        for role, path in {**pictures, "material": material}.items()
+    }
+    guids = {role: _Meta(path, earlier_text(path)).guid for role, path in metas.items()}
+    is_first = not material.exists()
+
+    def meta_text(role: str, tile: Material) -> str:
+        # Read again, since Unity may have saved it while the tile was made.
+        meta = _Meta(metas[role], earlier_text(metas[role]), guids[role])
+        if role == "material":
+            return _native_meta(meta, _MATERIAL_ID)
+        default = _texture_defaults(False, _TRILINEAR)
+        _update_texture(meta, default, role, max(tile.shape), is_first)
+        return meta.text()
+
     return {
         pictures["packed"]: _metallic_smoothness,
-        **{meta_of(path): partial(_settings, name, guids[name]) for name, path in pictures.items()},
-        material: lambda _: _material(color.stem, guids),
-        meta_of(material): lambda _: native_meta(guid_of(material), _MATERIAL_ID),
+        material: lambda _: _material(material, guids),
+        **{path: partial(meta_text, role) for role, path in metas.items()},
     }
 
 
@@ -137,30 +163,37 @@ def _metallic_smoothness(tile: Material) -> Pixels:
     return np.dstack([*[channel(tile, "metallic")] * 3, 255 - channel(tile, "roughness")])
 
 
-def _settings(name: str, guid: str, tile: Material) -> str:
-    return texture_meta(guid, max(tile.shape), name)
+def _material(path: Path, guids: Mapping[str, str]) -> str:
+    earlier = earlier_text(path)
+    file = UnityFile(path, earlier if earlier.strip() else _standard_material(path.stem))
+    with file.editing():
+        material, *_ = (each["Material"] for each in file.documents if "Material" in each)
+        textures = material["m_SavedProperties"]["m_TexEnvs"]
+        slots = {name: slot for each in textures for name, slot in each.items()}
+        for name, role in _SLOTS.items():
+            if name not in slots:
+                slots[name] = {
+                    "m_Texture": {},
+                    "m_Scale": Flow(x=1, y=1),
+                    "m_Offset": Flow(x=0, y=0),
+                }
+                textures.append({name: slots[name]})
+            slots[name]["m_Texture"] = _reference(_TEXTURE_ID, guids[role])
+    return file.text()
 
 
-def _material(name: str, guids: Mapping[str, str]) -> str:
-    slots = "".join(
-        f"""    - {slot}:
-        m_Texture: {{fileID: 2800000, guid: {guids[picture]}, type: 3}}
-        m_Scale: {{x: 1, y: 1}}
-        m_Offset: {{x: 0, y: 0}}
-"""
-        for slot, picture in _SLOTS.items()
-    )
-    return f"""{YAML_HEAD}--- !u!21 &{_MATERIAL_ID}
+def _standard_material(name: str) -> str:
+    return f"""{HEADER}--- !u!21 &{_MATERIAL_ID}
 Material:
   serializedVersion: 6
-  m_Name: {yaml_string(name)}
+  m_Name: {quoted(name).source}
   m_Shader: {{fileID: 46, guid: 0000000000000000f000000000000000, type: 0}}
   m_ShaderKeywords: _METALLICGLOSSMAP _NORMALMAP
   m_CustomRenderQueue: -1
   m_SavedProperties:
     serializedVersion: 3
-    m_TexEnvs:
-{slots}    m_Floats:
+    m_TexEnvs: []
+    m_Floats:
     - _BumpScale: 1
     - _GlossMapScale: 1
     - _OcclusionStrength: 1
@@ -171,108 +204,200 @@ Material:
 """
 
 
-class _Ids(NamedTuple):
-    sprite: str
-    internal: int
+def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
+    def meta_of(asset: str) -> _Meta:
+        return _Meta(f"{asset}.meta", target.earlier(f"{asset}.meta"))
 
+    def had_page(number: int) -> bool:
+        return number < len(sheet.pages) or bool(target.earlier(f"{target.image(number)}.meta"))
 
-def describe(sheet: Sheet, target: Target) -> dict[str, str]:
-    files: dict[str, str] = {}
-    references: dict[str, str] = {}
-    for number, page in enumerate(sheet.pages):
-        name = f"{target.image(number)}.meta"
-        old = read_meta(name, target.earlier(name))
-        guid, placed = guid_in(old), sheet.on_page(number)
-        ids = _ids([each.frame.name for each in placed], old.get("TextureImporter", {}))
-        references |= {
-            key: f"{{fileID: {own.internal}, guid: {guid}, type: 3}}" for key, own in ids.items()
-        }
-        is_soft = bool(((page.pixels[..., 3] > 0) & (~page.pixels[..., 3] > 0)).any())
-        # Settings that the user may have changed in Unity stay as they are.
-        importer = old.get("TextureImporter", {})
-        filtering = importer.get("textureSettings", {}).get("filterMode", int(is_soft))
-        scale = importer.get("spritePixelsToUnits", 100)
-        sprites = _sprites(placed, ids, page.size[1])
-        if page.normal is not None:
-            lit = f"{target.normal(number)}.meta"
-            lit_guid = guid_in(read_meta(lit, target.earlier(lit)))
-            files[lit] = texture_meta(lit_guid, max(page.size), "normal", True, filtering)
-            texture = f"{{fileID: 2800000, guid: {lit_guid}, type: 3}}"
-            sprites += f"    secondaryTextures:\n    - texture: {texture}\n      name: _NormalMap\n"
-        files[name] = (
-            texture_meta(guid, max(page.size), "color", True, filtering)
-            + f"  spritePixelsToUnits: {scale}\n{sprites}"
-        )
+    pages = [meta_of(target.image(number)) for number in takewhile(had_page, count())]
+    # A .meta file has no room for this, since Unity drops the keys that it does not know.
+    baseline = f".{target.stem}.unity-pivots"
+    sprites = _Sprites(sheet, pages, target.earlier(baseline))
+    files, first_page = {}, None
+    references: dict[str, Flow] = {}
+    for number, (page, meta) in enumerate(zip(sheet.pages, pages, strict=False)):
+        if first_page:  # a new page takes its settings, such as pixels per unit
+            default = load(dump(first_page | {"spriteSheet": {}, "internalIDToNameTable": []}))
+        else:
+            alpha = page.pixels[..., 3]
+            default = _texture_defaults(True, int(((alpha > 0) & (alpha < 255)).any()))
+        placed = sheet.on_page(number)
+        is_first = not any(map(sprites.is_ours, _sprites_in(meta)))
+        importer = _update_texture(meta, default, "sprites", max(page.size), is_first)
+        first_page = first_page or importer
+        with meta.editing():
+            ids = sprites.update(meta, importer, placed, page.size[1])
+            references |= {name: _reference(own, meta.guid) for name, own in ids.items()}
+            secondary = importer["spriteSheet"].get("secondaryTextures") or []
+            linked: Yaml = next((each for each in secondary if each["name"] == "_NormalMap"), {})
+            normal = meta_of(target.normal(number))
+            is_linked = linked.get("texture", {}).get("guid") == normal.guid
+            if page.normal is not None:
+                filter_mode = importer.get("textureSettings", {}).get("filterMode", 0)
+                default = _texture_defaults(True, filter_mode)
+                _update_texture(normal, default, "normal", max(page.size), not is_linked)
+                files[str(normal.name)] = normal.text()
+                if not linked:
+                    importer["spriteSheet"]["secondaryTextures"] = [*secondary, linked]
+                linked |= {"texture": _reference(_TEXTURE_ID, normal.guid), "name": "_NormalMap"}
+            elif is_linked:
+                secondary.remove(linked)
+        files[str(meta.name)] = meta.text()
     stems = file_stems(f"{target.stem}_{each.name}" for each in sheet.animations)
     for stem, animation in zip(stems, sheet.animations, strict=True):
-        meta = f"{stem}.anim.meta"
         files[f"{stem}.anim"] = _clip(stem, animation, references)
-        files[meta] = native_meta(guid_in(read_meta(meta, target.earlier(meta))), _CLIP_ID)
-    return files
+        files[f"{stem}.anim.meta"] = _native_meta(meta_of(f"{stem}.anim"), _CLIP_ID)
+    return files | {baseline: json.dumps(sprites.baseline) + "\n"}
 
 
-def _ids(names: list[str], old: dict[str, Any]) -> dict[str, _Ids]:
-    """Scenes refer to a sprite by these. A name keeps its own; a new one's come from the name."""
-    known = {
-        each["name"]: _Ids(each.get("spriteID", ""), int(each["internalID"]))
-        for each in old.get("spriteSheet", {}).get("sprites") or []
-        if re.fullmatch(r"-?[1-9]\d*", each.get("internalID", ""))
-    }
-    taken, ids = {each.internal for each in known.values()}, {}
-    for name in names:
-        digest = hashlib.sha256(as_unicode(name).encode()).hexdigest()
-        internal = 100_000_000 + int(digest, 16) % 2_000_000_000
-        while name not in known and internal in taken:
-            internal += 1
-        old_ids = known.get(name, _Ids("", internal))
-        ids[name] = _Ids(old_ids.sprite or digest[:32], old_ids.internal)
-        taken.add(old_ids.internal)
-    return ids
+class _Sprites:
+    """A three-way merge of a sheet's frames with the sprites of its earlier .meta files.
+
+    baseline: spriteID -> [the pivot that texgen set, the frame's size, the part of it shown].
+    """
+
+    def __init__(self, sheet: Sheet, pages: list[_Meta], baseline: str) -> None:
+        self.baseline: dict[str, Any] = {}
+        self._earlier_baseline = _read_baseline(baseline)
+        earlier = [sprite for meta in reversed(pages) for sprite in _sprites_in(meta)]
+        self._by_id = {sprite.get("spriteID"): sprite for sprite in earlier}
+        for name in map(quoted, sheet.by_name):
+            sprite = self._by_id.get(_digest(name)[:32])
+            if sprite and sprite["name"] != name and sprite["name"] in sheet.by_name:
+                sprite["name"] = name  # the user renamed it, to what is now another frame's name
+        self._by_name = {sprite["name"]: sprite for sprite in earlier}
+        self._taken = {str(sprite.get("internalID")) for sprite in earlier}
+
+    def is_ours(self, sprite: Yaml) -> bool:
+        """Else the user sliced it in Unity."""
+        own = sprite.get("spriteID")
+        return own in self._earlier_baseline or own == _digest(sprite["name"])[:32]
+
+    def update(
+        self, meta: _Meta, importer: Yaml, placed: list[Placed], height: int
+    ) -> dict[str, str]:
+        """Make a page's sprites those of its frames. -> each frame's internalID."""
+        earlier = _sprites_in(meta)
+        ours = {each.frame.name: self._sprite(each, height) for each in placed}
+        names = {sprite["name"] for sprite in ours.values()}
+        sprites = [
+            *ours.values(),
+            *(s for s in earlier if not (s["name"] in names or self.is_ours(s))),
+        ]
+        ids = {s["name"]: s["internalID"] for s in sprites if "internalID" in s}
+        importer["internalIDToNameTable"] = [
+            *(
+                e
+                for e in importer.get("internalIDToNameTable") or []
+                if str(_SPRITE) not in e["first"]
+            ),
+            *({"first": {_SPRITE: own}, "second": name} for name, own in ids.items()),
+        ]
+        sheet = importer.setdefault("spriteSheet", {})
+        sheet.setdefault("serializedVersion", 2)
+        sheet["sprites"] = sprites
+        # Unity sorts this table, so one that is right stays as it is.
+        if sheet.get("nameFileIdTable") != ids:
+            sheet["nameFileIdTable"] = ids
+        return {name: sprite["internalID"] for name, sprite in ours.items()}
+
+    def _sprite(self, placed: Placed, page_height: int) -> Yaml:
+        name, box = quoted(placed.frame.name), placed.box
+        digest = _digest(name)
+        # By its id first, which finds a sprite that the user renamed.
+        sprite = self._by_id.get(digest[:32]) or self._by_name.get(name)
+        if not sprite:
+            sprite = {"serializedVersion": 2, "name": name, "rect": {"serializedVersion": 2}}
+        sprite["rect"] |= {"x": box.x, "y": page_height - box.y - box.h}  # y runs upwards
+        sprite["rect"] |= {"width": box.w, "height": box.h}
+        own = sprite.get("spriteID") or digest[:32]
+        self.baseline[own] = _update_pivot(sprite, placed, self._earlier_baseline.get(own))
+        sprite.setdefault("border", Flow(x=0, y=0, z=0, w=0))
+        sprite["spriteID"] = own
+        if not re.fullmatch(r"-?[1-9]\d*", sprite.get("internalID", "")):
+            candidates = map(str, count(100_000_000 + int(digest, 16) % 2_000_000_000))
+            sprite["internalID"] = next(each for each in candidates if each not in self._taken)
+            self._taken.add(sprite["internalID"])
+        return sprite
 
 
-def _sprites(placed: list[Placed], ids: dict[str, _Ids], page_height: int) -> str:
-    table, sprites, by_name = [], [], []
-    for each in placed:
-        name, own, box = yaml_string(each.frame.name), ids[each.frame.name], each.box
-        # Unity has no trim, so the pivot moves instead. Its y runs upwards.
-        x, y = (
-            (each.frame.pivot[a] * each.frame.size[a] - each.part[a]) / box[2 + a] for a in (0, 1)
-        )
-        table.append(f"  - first:\n      213: {own.internal}\n    second: {name}\n")
-        by_name.append(f"      {name}: {own.internal}\n")
-        sprites.append(f"""    - serializedVersion: 2
-      name: {name}
-      rect:
-        serializedVersion: 2
-        x: {box.x}
-        y: {page_height - box.y - box.h}
-        width: {box.w}
-        height: {box.h}
-      alignment: 9
-      pivot: {{x: {x:.7f}, y: {1 - y:.7f}}}
-      border: {{x: 0, y: 0, z: 0, w: 0}}
-      spriteID: {own.sprite}
-      internalID: {own.internal}
-""")
-    parts = ["  internalIDToNameTable:\n", *table, "  spriteSheet:\n    serializedVersion: 2\n"]
-    return "".join([*parts, "    sprites:\n", *sprites, "    nameFileIdTable:\n", *by_name])
+def _sprites_in(meta: _Meta) -> list[Yaml]:
+    with meta.editing():
+        sprites = meta.root.get("TextureImporter", {}).get("spriteSheet", {}).get("sprites") or []
+        texts = (text for s in sprites for text in (s["name"], s.get("spriteID", "")))
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError("a sprite's name or id")
+        return list(sprites)
 
 
-def _clip(name: str, animation: Animation, references: dict[str, str]) -> str:
+def _read_baseline(text: str) -> dict[str, Any]:
+    """Nothing, if it is missing or damaged. A pivot that Unity saved then counts as the user's."""
+    try:
+        return {
+            own: [[float(x), float(y)], [int(w), int(h)], [int(part[i]) for i in range(4)]]
+            for own, ((x, y), (w, h), part) in json.loads(text).items()
+        }
+    except (ValueError, TypeError, AttributeError, LookupError):
+        return {}
+
+
+def _update_pivot(sprite: Yaml, placed: Placed, baseline: list[Any] | None) -> list[Any]:
+    """Set it, unless the user has. -> the sprite's next baseline."""
+    size, part = list(placed.frame.size), list(placed.part)
+    # Unity has no trim, so the pivot moves instead.
+    x, y = ((placed.frame.pivot[a] * size[a] - part[a]) / part[2 + a] for a in (0, 1))
+    wanted = [round(x, 7), round(1 - y, 7)]
+    ours, old_size, old_part = baseline or (wanted, size, part)
+    is_custom = sprite.get("alignment", _CUSTOM_PIVOT) == _CUSTOM_PIVOT
+    spelled = [sprite["pivot"][axis] for axis in "xy"] if "pivot" in sprite else []
+    found = [*map(float, spelled)] or ours
+    if not baseline and "outline" not in sprite and all(re.search(r"\.\d{7}$", n) for n in spelled):
+        ours = found  # as texgen spells it, in a file that Unity has not saved
+    is_untouched = is_custom and math.dist(found, ours) < _PIVOT_TOLERANCE
+    if old_size == size and old_part != part:
+        _follow_trim(sprite, old_part, part, moves_pivot=is_custom and not is_untouched)
+    if is_untouched and (not spelled or math.dist(found, wanted) >= _PIVOT_TOLERANCE):
+        sprite["alignment"] = _CUSTOM_PIVOT
+        sprite["pivot"] = Flow(x=f"{wanted[0]:.7f}", y=f"{wanted[1]:.7f}")
+    return [wanted if is_untouched else ours, size, part]
+
+
+def _follow_trim(sprite: Yaml, old: list[int], new: list[int], moves_pivot: bool) -> None:
+    """Keep the user's pivot and outlines on the same pixels. old, new: x, y, w, h in the frame."""
+    for a, (axis, sign) in enumerate([("x", 1), ("y", -1)]):
+        shift = sign * (old[a] + old[2 + a] / 2 - new[a] - new[2 + a] / 2)  # of the centre
+        if moves_pivot:
+            pixels = (float(sprite["pivot"][axis]) - 0.5) * old[2 + a] + shift
+            sprite["pivot"][axis] = f"{0.5 + pixels / new[2 + a]:.7g}"
+        for outline in (*sprite.get("outline", []), *sprite.get("physicsShape", [])):
+            for point in outline:
+                point[axis] = f"{float(point[axis]) + shift:.7g}"
+
+
+def _digest(name: str) -> str:
+    """A new sprite's ids come from its name, so they are the same on every machine."""
+    return hashlib.sha256(as_unicode(name).encode()).hexdigest()
+
+
+def _clip(name: str, animation: Animation, references: dict[str, Flow]) -> str:
     steps = animation.played() * max(1, animation.repeat)
-    beat = math.gcd(*(ms for _, ms in steps))
-    second = beat * frame_rate(beat)  # in milliseconds, as they were rounded
+    tick = math.gcd(*(ms for _, ms in steps))
+    second = tick * frame_rate(tick)  # in milliseconds, as they were rounded
     *starts, total = accumulate((ms for _, ms in steps), initial=0)
-    keys = [(start, references[frame]) for start, (frame, _) in zip(starts, steps, strict=True)]
-    if steps[-1][1] > beat:  # a clip ends one sample after its last key
-        keys.append((total - beat, keys[-1][1]))
+    keys = [
+        (start, inline(references[frame])) for start, (frame, _) in zip(starts, steps, strict=True)
+    ]
+    if steps[-1][1] > tick:  # a clip ends one sample after its last key
+        keys.append((total - tick, keys[-1][1]))
     curve = "".join(
         f"    - time: {start / second:.7g}\n      value: {sprite}\n" for start, sprite in keys
     )
     mapping = "".join(f"    - {sprite}\n" for _, sprite in keys)
-    return f"""{YAML_HEAD}--- !u!74 &{_CLIP_ID}
+    return f"""{HEADER}--- !u!74 &{_CLIP_ID}
 AnimationClip:
-  m_Name: {yaml_string(name)}
+  m_Name: {quoted(name).source}
   serializedVersion: 6
   m_Legacy: 0
   m_PPtrCurves:
@@ -281,7 +406,7 @@ AnimationClip:
     path:
     classID: {_SPRITE_RENDERER}
     script: {{fileID: 0}}
-  m_SampleRate: {frame_rate(beat):.7g}
+  m_SampleRate: {frame_rate(tick):.7g}
   m_ClipBindingConstant:
     genericBindings:
     - serializedVersion: 2
@@ -298,13 +423,3 @@ AnimationClip:
     m_StopTime: {total / second:.7g}
     m_LoopTime: {int(not animation.repeat)}
 """
-
-
-def yaml_string(text: str) -> str:
-    """Quoted, in ASCII, as Unity writes it."""
-
-    def escaped(match: re.Match[str]) -> str:
-        code = ord(match[0])
-        return f"\\u{code:04X}" if code < 0x10000 else f"\\U{code:08X}"
-
-    return '"' + re.sub(r'[^ -~]|["\\]', escaped, as_unicode(text)) + '"'

@@ -4,14 +4,14 @@ import re
 
 from ..names import unique_names
 from ..sheets.sheet import Sheet
-from .atlas_json import entry, maker, picture, text
+from .atlas_json import app_meta, frame_entry, json_text, page_meta
 from .interface import Target
 
-NORMAL_MARK = "_N"  # by which the importer finds a page's normal map
+NORMAL_MARK = "_N"  # the suffix by which the importer finds a page's normal map
 
 
-def describe(sheet: Sheet, target: Target) -> dict[str, str]:
-    # Each frame becomes an asset, whose name can hold little else, and two that clash fail it all.
+def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
+    # Each frame becomes an asset, whose name allows no punctuation. A clash fails the import.
     assets = dict(
         zip(
             sheet.by_name,
@@ -21,11 +21,13 @@ def describe(sheet: Sheet, target: Target) -> dict[str, str]:
     )
     files = {}
     for page in range(len(sheet.pages)):
-        frames = {assets[each.frame.name]: entry(each) for each in sheet.on_page(page)}
+        frames = {assets[each.frame.name]: frame_entry(each) for each in sheet.on_page(page)}
         meta = (
-            picture(sheet, target, page)
-            | maker(sheet, list(assets.values()))
+            page_meta(sheet, target, page)
+            | app_meta(sheet, list(assets.values()))
             | {"target": "paper2d"}
         )
-        files[f"{target.page_stem(page)}.paper2dsprites"] = text({"frames": frames, "meta": meta})
+        files[f"{target.page_stem(page)}.paper2dsprites"] = json_text(
+            {"frames": frames, "meta": meta}
+        )
     return files
