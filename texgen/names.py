@@ -11,18 +11,19 @@ _UNSAFE = re.compile(
 
 
 def did_you_mean(word: str, known: Sequence[str]) -> str:
-    """The end of a message about a word that is not known."""
+    """A suffix for a message about an unknown word: the closest match, or else the choices."""
     if close := get_close_matches(word.casefold(), known, 1, 0.5):
         return f"; did you mean {close[0]!r}?"
     return f"; try {listed(known, 30)}" if known else ""
 
 
 def listed(words: Sequence[str], most: int = 8) -> str:
+    """Comma-separated for a message, cut short after `most` words."""
     return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")
 
 
 def numbered(count: int) -> list[str]:
-    """From 0, all of one width, so that even a plain sort keeps their order."""
+    """ "0" to `count - 1`, zero-padded so that they also sort correctly as text."""
     return [str(n).zfill(len(str(count - 1))) for n in range(count)]
 
 
@@ -33,14 +34,10 @@ def natural_key(name: str) -> tuple[list[int | str], str]:
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """With `-2` and so on where two would be one to an engine or a disk that ignores case."""
+    """Append `-2`, `-3` and so on to names that would collide on a case-insensitive disk."""
     names = list(names)
-    wanted, taken, counts, result = (
-        {normalised_name(name) for name in names},
-        set(),
-        dict[str, int](),
-        [],
-    )
+    wanted = {normalised_name(name) for name in names}
+    taken, counts, result = set(), dict[str, int](), []
     for name in names:
         key, new = normalised_name(name), name
         while normalised_name(new) in taken or (new != name and normalised_name(new) in wanted):
@@ -52,7 +49,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def file_stems(names: Iterable[str]) -> list[str]:
-    """For each name, one that any system takes as a file's, within one folder."""
+    """A unique file stem for each name, valid on Windows, macOS and Linux."""
     safe = (
         _UNSAFE.sub("_", name).encode(errors="replace")[:180].decode(errors="ignore")
         for name in names
@@ -65,6 +62,6 @@ def normalised_name(name: str) -> str:
 
 
 def as_unicode(text: str) -> str:
-    """Where the system's locale is not UTF-8, a file's name arrives as escaped bytes."""
+    """Decode the surrogate escapes that file names carry when the locale is not UTF-8."""
     escaped = re.sub("[\ud800-\udc7f\udd00-\udfff]", "\ufffd", text)
     return escaped.encode(errors="surrogateescape").decode(errors="replace")

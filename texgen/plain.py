@@ -1,4 +1,4 @@
-"""Dataclasses from plain data (JSON, TOML), with every type checked."""
+"""Build dataclasses from plain data (JSON, TOML), checking every field's type."""
 
 from dataclasses import MISSING, fields, is_dataclass
 from keyword import iskeyword
@@ -7,7 +7,7 @@ from types import UnionType
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 T = TypeVar("T")
-LARGEST = 2**53  # JSON and TOML may hold any whole number, but arrays and floats cannot
+MAX_INTEGER = 2**53  # JSON and TOML integers are unbounded; arrays and floats are not
 
 
 def from_plain(kind: type[T], data: object, name: str = "the data") -> T:
@@ -16,7 +16,7 @@ def from_plain(kind: type[T], data: object, name: str = "the data") -> T:
 
 
 def field_name(key: str) -> str:
-    """Python keeps some words, such as `from`, so their fields end in an underscore."""
+    """The dataclass field for a key: Python keywords, such as `from`, get a trailing underscore."""
     return f"{key}_" if iskeyword(key) else key
 
 
@@ -31,10 +31,10 @@ def _convert(kind: Any, data: object, name: str) -> object:
     if origin is dict and isinstance(data, dict):
         return {str(key): _convert(parts[1], value, key) for key, value in data.items()}
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(data, dict):
-        return _record(kind, data)
+        return _convert_dataclass(kind, data)
     if kind is Path and isinstance(data, str | Path):
         return Path(data)
-    if kind in (int, float) and type(data) is int and abs(data) > LARGEST:
+    if kind in (int, float) and type(data) is int and abs(data) > MAX_INTEGER:
         raise ValueError(f"{name} is too large")
     if kind is float and type(data) is int:
         return float(data)
@@ -44,7 +44,7 @@ def _convert(kind: Any, data: object, name: str) -> object:
     raise ValueError(f"{name} cannot be {data!r:.40}{choices}")
 
 
-def _record(kind: Any, data: dict[str, object]) -> object:
+def _convert_dataclass(kind: Any, data: dict[str, object]) -> object:
     hints = get_type_hints(kind)
     types = {field.name: hints[field.name] for field in fields(kind)}
     data = {field_name(key): value for key, value in data.items()}

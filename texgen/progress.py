@@ -1,4 +1,4 @@
-"""How long work reports back. The base class reports nothing; each front end overrides it."""
+"""Progress callbacks. The base class reports nothing; each front end subclasses it."""
 
 
 class Progress:

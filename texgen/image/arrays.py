@@ -15,10 +15,12 @@ DEPTHS: dict[int, type[np.generic]] = {8: np.uint8, 16: np.uint16, 32: np.float3
 
 
 def depth_of(pixels: Pixels) -> int:
+    """Bits per channel: 8, 16 or 32 (float)."""
     return int(pixels.dtype.itemsize) * 8
 
 
 def white(depth: int) -> float:
+    """The value of full intensity at a bit depth."""
     return 1.0 if depth == 32 else 2.0**depth - 1
 
 
@@ -36,4 +38,5 @@ def to_depth(image: Image, depth: int) -> Pixels:
 
 
 def at_depth(pixels: Pixels, depth: int) -> Pixels:
+    """Convert stored pixels to another bit depth."""
     return pixels if depth_of(pixels) == depth else to_depth(to_float(pixels), depth)

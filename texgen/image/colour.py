@@ -1,4 +1,4 @@
-"""The sRGB transfer function, and grey."""
+"""The sRGB transfer function, and greyscale conversion."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from .arrays import Image, Plane
 
 
 def grey(image: Image) -> Plane:
-    """The mean of three channels, several times sooner than `mean` gives it."""
+    """(h, w, 3) -> (h, w) channel mean. Several times faster than `mean(2)`."""
     return np.asarray((image[..., 0] + image[..., 1] + image[..., 2]) / 3, np.float32)
 
 

@@ -1,68 +1,69 @@
-"""Normal maps: made from heights, steepened, and turned between OpenGL and DirectX."""
+"""Tangent-space normal maps: from heights, rescaled, and between OpenGL and DirectX conventions."""
 
 import numpy as np
 
 from .arrays import Pixels, Plane, depth_of, to_depth, to_float, white
 from .resampling import in_bands, padded_rows, resize
 
-CERTAINTY = 0.1  # how clearly the slopes must say DirectX before a map is flipped
+DIRECTX_THRESHOLD = 0.1  # on -`handedness`: lower flips more DirectX maps, and some OpenGL ones
 
 
 def surface_normals(height: Pixels, depth: float, wrap: str = "xy") -> Pixels:
-    """(h, w, 1) heights, with `depth` pixels from black to white -> (h, w, 3) in 8 bits, OpenGL."""
+    """(h, w, 1) heights, spanning `depth` pixels -> (h, w, 3) 8-bit OpenGL normal map."""
 
     def band(rows: slice) -> Pixels:
         # Central differences shift nothing, and they wrap, so the map tiles where the height does.
-        around = to_float(padded_rows(height, slice(rows.start - 1, rows.stop + 1), 1, wrap))[
-            ..., 0
-        ]
-        around *= np.float32(depth / 2)
-        x, y = around[1:-1, :-2] - around[1:-1, 2:], around[2:, 1:-1] - around[:-2, 1:-1]
-        return _encoded(x, y, np.ones_like(x), 8)
+        with_halo = slice(rows.start - 1, rows.stop + 1)
+        heights = to_float(padded_rows(height, with_halo, 1, wrap))[..., 0]
+        heights *= np.float32(depth / 2)
+        x, y = heights[1:-1, :-2] - heights[1:-1, 2:], heights[2:, 1:-1] - heights[:-2, 1:-1]
+        return _encode_normals(x, y, np.ones_like(x), 8)
 
     return in_bands((*height.shape[:2], 3), np.uint8, band)
 
 
 def scale_slopes(normal: Pixels, gain: float) -> Pixels:
-    """With every slope that many times as steep. A negative gain turns bumps into dents."""
+    """Multiply a normal map's slopes by `gain`. A negative gain turns bumps into dents."""
 
     def band(rows: slice) -> Pixels:
         x, y, z = np.moveaxis(to_float(normal[rows]) * 2 - 1, 2, 0)
-        return _encoded(x * gain, y * gain, z.clip(1e-3), depth_of(normal))
+        return _encode_normals(x * gain, y * gain, z.clip(1e-3), depth_of(normal))
 
     return normal if gain == 1 else in_bands(normal.shape, normal.dtype, band)
 
 
-def _encoded(x: Plane, y: Plane, z: Plane, depth: int) -> Pixels:
+def _encode_normals(x: Plane, y: Plane, z: Plane, depth: int) -> Pixels:
     half = np.float32(0.5) / np.sqrt(x * x + y * y + z * z)
     return np.stack([to_depth(part * half + np.float32(0.5), depth) for part in (x, y, z)], 2)
 
 
-def is_normal_map(pixels: Pixels, lean: float = 0.15) -> bool:
-    """Whether an (h, w, 3) picture holds unit vectors that point up out of it on the whole."""
+def is_normal_map(pixels: Pixels, max_tilt: float = 0.15) -> bool:
+    """Whether an (h, w, 3) picture encodes unit vectors whose mean is close to +Z."""
     step = max(pixels.shape) // 256 + 1
     vectors = to_float(pixels[::step, ::step]).reshape(-1, 3) * 2 - 1
     unit = np.median(np.abs(np.linalg.norm(vectors, axis=1) - 1)) < 0.08
-    return bool(unit and np.abs(vectors[:, :2].mean(0)).max() < lean and vectors[:, 2].mean() > 0.6)
+    return bool(
+        unit and np.abs(vectors[:, :2].mean(0)).max() < max_tilt and vectors[:, 2].mean() > 0.6
+    )
 
 
 def handedness(normal: Pixels) -> float:
-    """Towards +1 for an OpenGL map (h, w, 3), towards -1 for DirectX, near 0 if it cannot be told.
+    """Towards +1 for an (h, w, 3) OpenGL normal map, -1 for DirectX, and 0 if it is ambiguous.
 
-    Slopes of a real surface have no curl: how the slope across changes downwards is how the slope
-    downwards changes across. Only one direction of green makes the two agree.
+    The gradient of a height field is curl-free: d(slope x)/dy equals d(slope y)/dx. This is the
+    correlation of the two, whose sign depends on the direction of the green channel.
     """
-    shrink = max(2, max(normal.shape) // 512)  # past JPEG's blocks and the grain
+    shrink = max(2, max(normal.shape) // 512)  # averages out JPEG blocks and noise
     shape = (max(2, normal.shape[0] // shrink), max(2, normal.shape[1] // shrink))
     small = to_float(resize(normal, shape))
     red_down, green_across = np.gradient(small[..., 0], axis=0), np.gradient(small[..., 1], axis=1)
-    size = np.sqrt((red_down**2).sum() * (green_across**2).sum())
-    return float(-(red_down * green_across).sum() / (size + 1e-9))
+    norm = np.sqrt((red_down**2).sum() * (green_across**2).sum())
+    return float(-(red_down * green_across).sum() / (norm + 1e-9))
 
 
 def as_opengl(normal: Pixels, stated: str | None = None) -> Pixels:
-    """`stated` is "gl" or "dx" where the file's name says; otherwise the slopes decide."""
-    if stated == "gl" or (stated is None and handedness(normal) > -CERTAINTY):
+    """Flip green if the map is DirectX. `stated` ("gl" or "dx") overrides `handedness`."""
+    if stated == "gl" or (stated is None and handedness(normal) > -DIRECTX_THRESHOLD):
         return normal
     return flip_green(normal)
 

@@ -1,4 +1,4 @@
-"""Read any picture as a viewer shows it: upright, in sRGB, at its own depth."""
+"""Read any picture as a viewer shows it: upright, in sRGB, at its own bit depth."""
 
 import re
 import warnings
@@ -19,7 +19,7 @@ from .arrays import DEPTHS, Pixels, at_depth, depth_of, to_depth, to_float, whit
 from .colour import to_srgb
 from .icc import deep_to_srgb, image_to_srgb
 
-# Pillow opens more, but some of the rest run other programs to do it.
+# Pillow opens more formats, but runs external programs for some of them.
 _PILLOW_FORMATS = ("PNG", "JPEG", "HEIF", "WEBP", "TIFF", "BMP", "GIF", "TGA")
 _EXR = b"v/1\x01"
 _WHITE_IS_ZERO = 0
@@ -37,20 +37,20 @@ class Picture:
 
 
 def read_picture(path: Path, is_data: bool = False) -> Picture:
-    """`is_data` marks a map of numbers, such as normals, which no colour profile may bend."""
+    """`is_data` marks non-colour data, such as normals, which gets no colour conversion."""
     with opened(path) as file:
         return picture_from(file, path, is_data)
 
 
 def picture_from(file: Any, path: Path, is_data: bool = False) -> Picture:
-    """Of what `opened` gave, and within its block."""
+    """Decode what `opened` yielded. Call it inside that `with` block."""
     if isinstance(file, Image.Image):
-        return _read_shallow(file, path, is_data)
-    return _read_deep(file, is_data)
+        return _read_with_pillow(file, path, is_data)
+    return _read_with_oiio(file, is_data)
 
 
 def picture_area(path: Path) -> int:
-    """In pixels, from the header alone."""
+    """Width times height, from the header alone."""
     with opened(path) as file:
         header = file if isinstance(file, Image.Image) else file.spec()
         return int(header.width * header.height)
@@ -65,7 +65,7 @@ def is_grey(path: Path) -> bool:
 
 
 def png_notes(path: Path) -> dict[Any, Any]:
-    """Its text; nothing if it is no PNG."""
+    """A PNG's text chunks and other header fields. Empty for any other file."""
     with suppress(OSError, ValueError, SyntaxError), PngImageFile(path) as image:
         return dict(image.info)
     return {}
@@ -73,7 +73,7 @@ def png_notes(path: Path) -> dict[Any, Any]:
 
 @contextmanager
 def opened(path: Path) -> Iterator[Any]:
-    """A Pillow image, or OpenImageIO's reader for deep pixels, which Pillow would cut to 8 bits."""
+    """A Pillow image, or an OpenImageIO reader above 8 bits, which Pillow would truncate."""
     try:
         with path.open("rb") as file:
             head = file.read(32)
@@ -88,7 +88,7 @@ def opened(path: Path) -> Iterator[Any]:
                     _check_size(path, *image.size)
                     image.verify()
             if deep_png or head.startswith((_EXR, *_TIFF)):
-                with closing(_open_deep(path)) as deep:
+                with closing(_open_with_oiio(path)) as deep:
                     _check_size(path, deep.spec().width, deep.spec().height)
                     if deep.spec().format.size() > 1:
                         yield deep
@@ -119,7 +119,7 @@ def _check_size(path: Path, width: int, height: int) -> None:
         raise _too_large(path)
 
 
-def _read_shallow(image: Image.Image, path: Path, is_data: bool) -> Picture:
+def _read_with_pillow(image: Image.Image, path: Path, is_data: bool) -> Picture:
     profile = None if is_data else image.info.get("icc_profile")
     if image.format == "HEIF" and image.info["bit_depth"] > 8:
         import pi_heif
@@ -133,7 +133,7 @@ def _read_shallow(image: Image.Image, path: Path, is_data: bool) -> Picture:
     return Picture(np.asarray(image_to_srgb(image, profile)), alpha)
 
 
-def _open_deep(path: Path) -> Any:
+def _open_with_oiio(path: Path) -> Any:
     import OpenImageIO as oiio
 
     hints = oiio.ImageSpec()
@@ -146,17 +146,17 @@ def _open_deep(path: Path) -> Any:
     return file
 
 
-def _read_deep(file: Any, is_data: bool) -> Picture:
+def _read_with_oiio(file: Any, is_data: bool) -> Picture:
     spec, is_exr = file.spec(), file.format_name() == "openexr"
     depth = 16 if str(spec.format) == "uint16" else 32
-    inks = spec.get_string_attribute("tiff:ColorSpace") == "CMYK"
-    colours = 4 if inks else 1 if spec.nchannels < 3 else 3
+    is_cmyk = spec.get_string_attribute("tiff:ColorSpace") == "CMYK"
+    colours = 4 if is_cmyk else 1 if spec.nchannels < 3 else 3
     has_alpha = spec.alpha_channel == colours or spec.nchannels == 2
     pixels = file.read_image(0, 0, 0, colours + has_alpha, "uint16" if depth == 16 else "float")
     if pixels is None:
         file.geterror()
         raise ValueError("its pixels are cut short or corrupt")
-    pixels = _upright(
+    pixels = _undo_orientation(
         np.nan_to_num(pixels, posinf=1, neginf=0), spec.get_int_attribute("Orientation")
     )
     if spec.get_int_attribute("tiff:PhotometricInterpretation", 1) == _WHITE_IS_ZERO:
@@ -175,7 +175,7 @@ def _picture(pixels: Pixels, profile: bytes | None, has_alpha: bool) -> Picture:
     return Picture(deep_to_srgb(colour, profile).astype(DEPTHS[depth_of(pixels)]), alpha)
 
 
-def _upright(pixels: Pixels, orientation: int) -> Pixels:
+def _undo_orientation(pixels: Pixels, orientation: int) -> Pixels:
     """Undo an EXIF orientation, 1 to 8."""
     if orientation in (5, 6, 7, 8):
         pixels = pixels.transpose(1, 0, 2)
@@ -184,7 +184,7 @@ def _upright(pixels: Pixels, orientation: int) -> Pixels:
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """In natural order: 2 before 10. Hidden files, other files and sub-folders are skipped."""
+    """A folder's pictures in natural order. Hidden files and sub-folders are skipped."""
     try:
         found = [p for p in folder.iterdir() if is_picture(p)]
     except OSError as error:
@@ -198,6 +198,7 @@ def is_picture(path: Path) -> bool:
 
 
 def rgba(picture: Picture) -> Pixels:
+    """(h, w, 4) uint8 or uint16, with straight alpha."""
     depth = min(16, depth_of(picture.rgb))
     rgb = at_depth(picture.rgb, depth)
     if picture.alpha is None:
@@ -206,4 +207,5 @@ def rgba(picture: Picture) -> Pixels:
 
 
 def without_hidden_colour(pixels: Pixels) -> Pixels:
+    """Zero the RGB of fully transparent pixels, so that equal sprites compare equal."""
     return np.asarray(pixels * (pixels[..., 3:] > 0))

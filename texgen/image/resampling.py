@@ -1,4 +1,4 @@
-"""Resize pixels of any depth, in bands, so that a large picture is never held as floats."""
+"""Lanczos resizing at any bit depth, in bands of rows so that floats take little memory."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -10,29 +10,29 @@ from PIL import Image
 
 from .arrays import Mask, Pixels, Shape, depth_of, to_depth, to_float
 
-BAND = 128  # rows worked on at once
-SMALL = 40_000  # pixels, for which threads cost more than they save
-MOST_THREADS = 8  # each holds a band's floats
-LANCZOS_REACH = 3
+BAND_ROWS = 128  # processed at once
+MIN_THREADED_PIXELS = 40_000  # below this, threads cost more than they save
+MAX_THREADS = 8  # each holds a band's floats
+LANCZOS_RADIUS = 3
 
 
 def in_bands(shape: tuple[int, ...], dtype: DTypeLike, band: Callable[[slice], Pixels]) -> Pixels:
-    """A picture of `shape`, whose rows `band` makes, on all cores."""
-    if shape[0] * shape[1] < SMALL:
+    """Build a picture of `shape` on several threads. `band(rows)` computes those rows."""
+    if shape[0] * shape[1] < MIN_THREADED_PIXELS:
         return np.asarray(band(slice(0, shape[0])), dtype)
     result = np.empty(shape, dtype)
 
     def fill(top: int) -> None:
-        rows = slice(top, min(top + BAND, shape[0]))
+        rows = slice(top, min(top + BAND_ROWS, shape[0]))
         result[rows] = band(rows)
 
-    with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
-        list(pool.map(fill, range(0, shape[0], BAND)))
+    with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
+        list(pool.map(fill, range(0, shape[0], BAND_ROWS)))
     return result
 
 
 def resize(pixels: Pixels, shape: Shape, wrap: bool | str = False) -> Pixels:
-    """(h, w, c) -> (*shape, c). It works across the edges that `wrap`, so a tile still tiles."""
+    """(h, w, c) -> (*shape, c). Sampling is periodic on the axes that `wrap`, so tiles stay so."""
     if pixels.shape[:2] == shape:
         return pixels
     full = (*shape, pixels.shape[2])
@@ -42,20 +42,20 @@ def resize(pixels: Pixels, shape: Shape, wrap: bool | str = False) -> Pixels:
 def resized_rows(
     pixels: Pixels, shape: Shape, rows: slice, wrap: bool | str = False, smooth: bool = False
 ) -> Pixels:
-    """`resize(pixels, shape, wrap)[rows]`, without making the rest. A `smooth` one goes quicker."""
+    """Compute only `resize(pixels, shape, wrap)[rows]`. `smooth` uses bilinear, which is faster."""
     if pixels.shape[:2] == shape:
         return pixels[rows]
     h, w, channels = pixels.shape
     down = h / shape[0]
-    rim_y, rim_x = (int(LANCZOS_REACH * max(1, zoom)) + 2 for zoom in (down, w / shape[1]))
-    first, last = int(rows.start * down) - rim_y, int(rows.stop * down) + rim_y + 1
-    band = padded_rows(pixels, slice(first, last), rim_x, wrap)
-    box = (rim_x, rows.start * down - first, rim_x + w, rows.stop * down - first)
+    margin_y, margin_x = (int(LANCZOS_RADIUS * max(1, zoom)) + 2 for zoom in (down, w / shape[1]))
+    first, last = int(rows.start * down) - margin_y, int(rows.stop * down) + margin_y + 1
+    band = padded_rows(pixels, slice(first, last), margin_x, wrap)
+    box = (margin_x, rows.start * down - first, margin_x + w, rows.stop * down - first)
 
     def scaled(plane: Pixels) -> Pixels:
         size = shape[1], rows.stop - rows.start
-        how = Image.Resampling.BILINEAR if smooth else Image.Resampling.LANCZOS
-        return np.asarray(Image.fromarray(plane).resize(size, how, box))
+        kernel = Image.Resampling.BILINEAR if smooth else Image.Resampling.LANCZOS
+        return np.asarray(Image.fromarray(plane).resize(size, kernel, box))
 
     if band.dtype == np.uint8 and channels == 3:
         return scaled(band)
@@ -63,15 +63,15 @@ def resized_rows(
     return to_depth(np.stack(planes, 2), depth_of(pixels))
 
 
-def padded_rows(pixels: Pixels, rows: slice, rim: int, wrap: bool | str) -> Pixels:
-    """Rows that may lie past the picture, and `rim` more columns on each side."""
+def padded_rows(pixels: Pixels, rows: slice, margin: int, wrap: bool | str) -> Pixels:
+    """`pixels[rows]` plus `margin` columns a side. Out-of-range samples wrap or clamp."""
     down, across = wrapping(wrap)
     lines = np.arange(rows.start, rows.stop)
     if rows.start >= 0 and rows.stop <= len(pixels):
         band = pixels[rows]
     else:
         band = pixels[lines % len(pixels) if down else lines.clip(0, len(pixels) - 1)]
-    margins = [(0, 0), (rim, rim), (0, 0)][: pixels.ndim]
+    margins = [(0, 0), (margin, margin), (0, 0)][: pixels.ndim]
     return np.pad(band, margins, "wrap") if across else np.pad(band, margins, "edge")
 
 
@@ -87,7 +87,7 @@ def shape_within(shape: tuple[int, ...], side: float) -> Shape:
 
 
 def thumbnail(pixels: Pixels, side: float, wrap: bool | str = False) -> Pixels:
-    """The picture as floats, `shape_within` that side."""
+    """The picture as floats, shrunk to at most the area of a square of that side."""
     shape = shape_within(pixels.shape, side)
     if pixels.dtype == np.uint8 and pixels.shape[2] == 3 and not wrap:
         image = Image.fromarray(pixels).resize(shape[::-1], Image.Resampling.BICUBIC, None, 1.5)
@@ -96,7 +96,7 @@ def thumbnail(pixels: Pixels, side: float, wrap: bool | str = False) -> Pixels:
 
 
 def resize_mask(usable: Mask, shape: Shape) -> Mask:
-    """True only where resizing a picture would draw on nothing but usable pixels."""
+    """Resize a mask by way of its Lanczos-filtered complement; true where that stays near 0."""
     if usable.shape == shape:
         return usable
     if usable.all():
@@ -108,7 +108,7 @@ def resize_mask(usable: Mask, shape: Shape) -> Mask:
 
 
 def pixel_size(pictures: Iterable[Pixels]) -> int:
-    """The side of the largest squares of one colour that all (h, w, c) pictures are made of."""
+    """The integer factor by which all these (h, w, c) pictures were upscaled as pixel art."""
     edges: list[int] = []
     for pixels in pictures:
         for lines in (pixels, pixels.swapaxes(0, 1)):
@@ -117,4 +117,5 @@ def pixel_size(pictures: Iterable[Pixels]) -> int:
 
 
 def enlarged(pixels: Pixels, zoom: int) -> Pixels:
+    """Nearest-neighbour upscaling by an integer factor."""
     return pixels if zoom == 1 else pixels.repeat(zoom, 0).repeat(zoom, 1)

@@ -1,4 +1,4 @@
-"""Write pictures at their own depth, where the file type has it."""
+"""Write pictures at their own bit depth, or the nearest that the file type supports."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -25,7 +25,7 @@ _TYPES: dict[str, tuple[str, tuple[int, ...], dict[str, Any]]] = {
     ".jpg": ("jpeg", (8,), {"quality": 95, "subsampling": 0}),
     ".jpeg": ("jpeg", (8,), {"quality": 95, "subsampling": 0}),
 }
-_WEBP_SIDE = 16_383
+_WEBP_MAX_SIDE = 16_383
 
 
 def is_picture_name(path: Path) -> bool:
@@ -40,8 +40,8 @@ def check_type(path: Path, side: int) -> None:
     """Refuse a name whose file type cannot be written at this size."""
     if not is_picture_name(path):
         raise UsageError(f"{path}: the name must end in one of {' '.join(_TYPES)}")
-    if path.suffix.lower() == ".webp" and side > _WEBP_SIDE:
-        raise UsageError(f"{path}: WebP holds at most {_WEBP_SIDE} pixels a side; use .png")
+    if path.suffix.lower() == ".webp" and side > _WEBP_MAX_SIDE:
+        raise UsageError(f"{path}: WebP holds at most {_WEBP_MAX_SIDE} pixels a side; use .png")
 
 
 def write_picture(
@@ -57,14 +57,14 @@ def write_picture(
         with path.open("wb") as file:
             write_png(file, pixels, notes or {})
     elif depth > 8:
-        _write_deep(path, kind, pixels)
+        _write_with_oiio(path, kind, pixels)
     else:
         Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(
             path, kind, **options
         )
 
 
-def _write_deep(path: Path, kind: str, pixels: Pixels) -> None:
+def _write_with_oiio(path: Path, kind: str, pixels: Pixels) -> None:
     import OpenImageIO as oiio
 
     height, width, channels = pixels.shape
@@ -83,4 +83,4 @@ def _write_deep(path: Path, kind: str, pixels: Pixels) -> None:
                 return
             written.geterror()
     oiio.geterror()  # left unread, errors are printed at exit
-    raise OSError("it came out cut short; is the disk full?")
+    raise OSError("the file was cut short; is the disk full?")

@@ -20,7 +20,7 @@ def bundled_sprites() -> list[str]:
 
 
 def bundled_path(name: str = DEFAULT_MATERIAL) -> Path:
-    """Of a material, or of a sprite model."""
+    """The file of a bundled material or sprite model."""
     return _path(SPRITES if name in bundled_sprites() else MATERIALS, name, "material")
 
 
@@ -37,7 +37,7 @@ def _names(folder: Path) -> list[str]:
 
 
 def _path(folder: Path, name: str, what: str) -> Path:
-    spelled = name.lower().replace("-", "_").replace(" ", "_")
-    if spelled not in _names(folder):
+    stem = name.lower().replace("-", "_").replace(" ", "_")
+    if stem not in _names(folder):
         raise UsageError(f"no {what} is called {name!r}; try {', '.join(_names(folder))}")
-    return folder / f"{spelled}.onnx"
+    return folder / f"{stem}.onnx"

@@ -1,4 +1,4 @@
-"""What a model file says of itself. docs/model-format.md is the full account."""
+"""The versioned metadata in a model file, common to all kinds. See docs/model-format.md."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -14,9 +14,9 @@ KINDS: dict[str, type["Metadata"]] = {}
 
 @dataclass(frozen=True)
 class Metadata:
-    """What every kind of model says. training: how it was trained; for people, not programs.
+    """The fields that every kind of model has. Subclassing registers a new kind in `KINDS`.
 
-    A feature adds its kind to `KINDS` by subclassing this.
+    training: a free-form record of the training run, for people to read.
     """
 
     KIND: ClassVar[str]
@@ -34,12 +34,12 @@ class Metadata:
         return json.dumps({"format": FORMAT, **asdict(self)})
 
     def check(self) -> None:
-        """Raises ValueError where it makes no sense."""
+        """Raises ValueError if a field is invalid."""
         raise NotImplementedError
 
 
 def read_description(text: str, kind: str | None = None) -> Metadata:
-    """`kind`, if given, is what the caller needs. Errors do not name the file."""
+    """Parse and validate metadata. `kind`, if given, is required. Errors do not name the file."""
     try:
         data = from_plain(dict[str, Any], json.loads(text))
         version = from_plain(int, data.pop("format", None))
@@ -47,17 +47,19 @@ def read_description(text: str, kind: str | None = None) -> Metadata:
             raise TexgenError(
                 f"a model of format {version}, but this texgen reads up to {FORMAT}; upgrade texgen"
             )
-        own = from_plain(str, data.get("kind"), "kind")
-        if kind not in (None, own):
-            raise TexgenError(wrong_kind(own, kind))
-        if own not in KINDS:
-            raise TexgenError(f"a {own:.40} model, which this texgen does not know; upgrade texgen")
-        description = from_plain(KINDS[own], data)
+        found = from_plain(str, data.get("kind"), "kind")
+        if kind not in (None, found):
+            raise TexgenError(wrong_kind(found, kind))
+        if found not in KINDS:
+            raise TexgenError(
+                f"a {found:.40} model, which this texgen does not know; upgrade texgen"
+            )
+        description = from_plain(KINDS[found], data)
         description.check()
     except (ValueError, RecursionError) as error:
         raise TexgenError(f"the model's description is damaged ({error})") from error
     return description
 
 
-def wrong_kind(own: str, needed: str | None) -> str:
-    return f"a {own:.40} model, but this needs the {needed} kind"
+def wrong_kind(found: str, needed: str | None) -> str:
+    return f"a {found:.40} model, but this needs the {needed} kind"

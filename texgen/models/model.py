@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from .. import limits
-from ..errors import TexgenError
+from ..errors import TexgenError, naming
 from .description import KEY, Metadata, read_description, wrong_kind
 from .session import Session, open_session
 
@@ -18,7 +18,7 @@ class Model:
     session: Session
 
     def described(self, kind: type[Kind]) -> Kind:
-        """Its description, or a refusal if it is another kind of model."""
+        """The metadata as a `kind`. Raises TexgenError if this is another kind of model."""
         if not isinstance(self.description, kind):
             raise TexgenError(
                 f"{self.session.name}: {wrong_kind(self.description.kind, kind.KIND)}"
@@ -33,7 +33,7 @@ def load_model(path: Path | str, device: str = "auto", kind: str | None = None) 
 
 
 def describe_model(path: Path | str) -> Metadata:
-    """Quicker than loading it."""
+    """Read only the metadata, which is quicker than `load_model`."""
     return _description(open_session(_read(Path(path)), str(path), "cpu", optimise=False), None)
 
 
@@ -47,9 +47,11 @@ def _read(path: Path) -> bytes:
 
 
 def _description(session: Session, kind: str | None) -> Metadata:
-    try:
-        if KEY not in session.metadata:
+    with naming(session.name):
+        try:
+            metadata = session.metadata
+        except UnicodeDecodeError as error:
+            raise TexgenError(f"the model's description is damaged ({error})") from error
+        if KEY not in metadata:
             raise TexgenError("an ONNX model, but not one that texgen made")
-        return read_description(session.metadata[KEY], kind)
-    except (TexgenError, UnicodeDecodeError) as error:
-        raise TexgenError(f"{session.name}: {error}") from error
+        return read_description(metadata[KEY], kind)

@@ -1,4 +1,4 @@
-"""ONNX Runtime, made safe and honest about its device."""
+"""ONNX Runtime sessions: device selection, no telemetry, and no external data."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..errors import TexgenError, UsageError
+from ..errors import Option, TexgenError, UsageError
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _NO_CUDA = (
@@ -33,13 +33,15 @@ class Session:
         try:
             return list(self._session.run(None, inputs))
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise TexgenError(f"{self.name}: the model failed to run ({_gist(error)})") from error
+            raise TexgenError(
+                f"{self.name}: the model failed to run ({_short_message(error)})"
+            ) from error
 
 
 def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool = True) -> Session:
-    """`name` is for messages. Without `optimise` it opens sooner and runs slower."""
+    """Load a serialised graph. `name` is for messages. Without `optimise` it opens sooner."""
     if device not in ("auto", "cpu", "cuda"):
-        raise UsageError(f"the device must be auto, cpu or cuda, not {device!r}")
+        raise UsageError(Option("device"), f" must be auto, cpu or cuda, not {device!r}")
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, on import
     import onnxruntime as ort
 
@@ -49,27 +51,29 @@ def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool =
         ort.preload_dlls()
     options = ort.SessionOptions()
     options.log_severity_level = 4
-    # Its plan for one large block wastes memory where sizes change from call to call.
+    # Memory patterns preallocate one block, which wastes memory when shapes vary.
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.force_spinning_stop", "1")
     if not optimise:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    # TF32 would round the search's sums, and so choose other windows than the CPU does.
+    # TF32 rounding would make the quilting search pick other patches than the CPU does.
     providers = [(_CUDA, {"use_tf32": "0"}), _CPU] if try_cuda else [_CPU]
-    # A graph can name any file in the working directory as its weights. Here it finds none.
-    with tempfile.TemporaryDirectory() as nowhere:
+    # External data can name any file in the working directory, so look in an empty folder.
+    with tempfile.TemporaryDirectory() as empty_folder:
         options.add_session_config_entry(
-            "session.model_external_initializers_file_folder_path", nowhere
+            "session.model_external_initializers_file_folder_path", empty_folder
         )
         try:
             session = ort.InferenceSession(graph, options, providers, enable_fallback=0)
         except Exception as error:
             if try_cuda and device == "auto":
                 return open_session(graph, name, "cpu", optimise)
-            if nowhere in str(error) or "external" in str(error).lower():
+            if empty_folder in str(error) or "external" in str(error).lower():
                 cause = "it reads weights from other files, which texgen never allows"
             else:
-                cause = f"not an ONNX model that can be loaded, or damaged ({_gist(error)})"
+                cause = (
+                    f"not an ONNX model that can be loaded, or damaged ({_short_message(error)})"
+                )
             raise TexgenError(f"{name}: {cause}") from error
     used = "cuda" if _CUDA in session.get_providers() else "cpu"
     if device not in ("auto", used):
@@ -77,5 +81,5 @@ def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool =
     return Session(name, used, session)
 
 
-def _gist(error: Exception) -> str:
+def _short_message(error: Exception) -> str:
     return re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", " ".join(str(error).split()))[:160]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..image.arrays import Mask, Pixels
-from ..image.palettes import grouped, nearest_colours, to_perceptual
+from ..image.palettes import nearest_colours, quantise, to_perceptual
 
 SPECK = 0.03  # of a sprite's area: a loose part this small is dirt
 SMALLEST_PART = 3  # pixels
@@ -48,7 +48,7 @@ def in_palette(sprite: Pixels, palette: Pixels | None, colours: int) -> Pixels:
     shown, result = sprite[..., 3] > 0, sprite.copy()
     if shown.any():
         rgb = sprite[shown, :3]
-        centres, groups = grouped(to_perceptual(rgb), colours)
+        centres, groups = quantise(to_perceptual(rgb), colours)
         choices = rgb if palette is None else palette
         result[shown, :3] = choices[nearest_colours(centres, to_perceptual(choices))][groups]
     return result

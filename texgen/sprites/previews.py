@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..image.arrays import Pixels
-from ..image.contact_sheets import WIDTH, captioned, contact_sheet
+from ..image.contact_sheets import TARGET_WIDTH, captioned, contact_sheet
 from .eigen import Eigen
 from .postprocessing import shaped
 
@@ -22,7 +22,7 @@ def eigen_report(eigen: Eigen, sprites: Pixels) -> Pixels:
     row = np.concatenate([sprites[:1], shaped(rebuilt, not eigen.learned.art.palette, False)])
     shares = ", ".join(f"{share:.0%}" for share in eigen.explained[: len(leading)])
     sums = ", ".join(f"{k} ({eigen.explained[:k].sum():.0%})" for k in steps)
-    zoom = max(1, -(-WIDTH // (columns * (sprites.shape[2] + 2))))
+    zoom = max(1, -(-TARGET_WIDTH // (columns * (sprites.shape[2] + 2))))
     return captioned(
         [
             (

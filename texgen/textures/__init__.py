@@ -1,1 +1,1 @@
-"""Seamless textures: photos in, tiles out. Arrays only; no files."""
+"""Seamless textures and their PBR maps, from photos or from trained models."""

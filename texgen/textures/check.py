@@ -1,4 +1,4 @@
-"""Say in plain words whether a picture tiles, and why not."""
+"""Diagnose whether a picture tiles: seams, uneven light, a broken pattern, cross-faded edges."""
 
 from dataclasses import dataclass
 
@@ -11,12 +11,12 @@ from .lattice import find_lattice
 from .lighting import fit_light, small_brightness
 from .seams import Lines
 
-INNER_OUTLIER = 1.35  # for a line inside the picture, which has many chances to be the hardest
-LEAST_SLOPE = 0.1  # in log brightness from edge to edge, before the light is blamed for a seam
-VIGNETTE = 0.2  # darkening of the rim, on both axes, that shows as a grid
-MOST_MISFIT = 0.2  # of a course, left over at the edge
-DULL = 0.85  # a band's detail against the usual, below which a cross-fade shows
-SMALLEST_SIDE = 64  # for all but the search for seams
+INNER_OUTLIER_RATIO = 1.35  # stricter than at the edge: any inner line may be the outlier
+MIN_LIGHT_GRADIENT = 0.1  # in log brightness, edge to edge, to blame the light for a seam
+MIN_VIGNETTE = 0.2  # log darkening of the border, on both axes, that shows as a grid
+MAX_PHASE_ERROR = 0.2  # in periods, left over at the edge: less flags tiles that look fine
+CROSS_FADE_DETAIL = 0.85  # a band with less than this share of the median detail looks blurred
+MIN_SIDE = 64  # smaller pictures are checked for seams only
 
 _EDGES = ("top and bottom", "left and right")
 _LINE = ("row", "column")
@@ -42,48 +42,50 @@ def check_tile(color: Pixels, wrap: str = "xy") -> Verdict:
     faults = [
         f"The {_EDGES[axis]} edges do not match: a line shows between them." for axis in broken
     ]
-    if min(color.shape[:2]) < SMALLEST_SIDE:
+    if min(color.shape[:2]) < MIN_SIDE:
         return Verdict(faults, [])
     inner = [
         f"{_LINE[axis]} {line}"
         for axis in axes
-        if (line := int(lines[axis].hardness.prod(0).argmax()))
-        and lines[axis].is_seam(line, INNER_OUTLIER)
+        if (line := int(lines[axis].step_ratio.prod(0).argmax()))
+        and lines[axis].is_seam(line, INNER_OUTLIER_RATIO)
     ]
     if len(inner) == 2:  # what an offset filter leaves; one line alone may be a crisp joint
         faults.append(f"Seams cross inside it, at {inner[0]} and {inner[1]}.")
     remarks = [f"A hard line runs through it at {inner[0]}."] if len(inner) == 1 else []
-    faults += _lighting(color[..., :3], broken, len(axes) == 2) + _courses(color[..., :3], axes)
-    if not faults and all(map(_is_dull, lines.values())):
+    faults += _lighting_faults(color[..., :3], broken, len(axes) == 2) + _pattern_faults(
+        color[..., :3], axes
+    )
+    if not faults and all(map(_is_cross_faded, lines.values())):
         remarks.append("Its edges are blurred or cross-faded, which shows as dull bands.")
     return Verdict(faults, remarks)
 
 
-def _lighting(color: Pixels, broken: list[int], both_ways: bool) -> list[str]:
+def _lighting_faults(color: Pixels, broken: list[int], both_ways: bool) -> list[str]:
     fit = fit_light(*small_brightness(color, np.ones(color.shape[:2], bool)))
     faults = []
     for axis in broken:
-        if abs(slope := 2 * fit[4 - axis]) > LEAST_SLOPE:
+        if abs(slope := 2 * fit[4 - axis]) > MIN_LIGHT_GRADIENT:
             side = _EDGES[axis].split()[2 * int(slope < 0)]
             faults.append(
                 f"The light is uneven: the {side} is {-np.expm1(-abs(slope)):.0%} darker."
             )
-    if (both_ways or broken) and (rim := max(fit[1], fit[2])) < -VIGNETTE:
-        faults.append(f"The rim is {-np.expm1(rim):.0%} darker than the middle: a grid shows.")
+    if (both_ways or broken) and (vignette := max(fit[1], fit[2])) < -MIN_VIGNETTE:
+        faults.append(f"The rim is {-np.expm1(vignette):.0%} darker than the middle: a grid shows.")
     return faults
 
 
-def _courses(color: Pixels, axes: list[int]) -> list[str]:
-    pattern = find_lattice([color], [False])
-    if not len(pattern.waves) or pattern.is_ruled:
+def _pattern_faults(color: Pixels, axes: list[int]) -> list[str]:
+    lattice = find_lattice([color], [False])
+    if not len(lattice.waves) or lattice.is_ruled:
         return []
-    cycles = np.abs(pattern.waves[0] * color.shape[:2])
+    cycles = np.abs(lattice.waves[0] * color.shape[:2])
     axis = int(cycles.argmax())
-    # From the drift too, since courses of uneven height can still meet.
-    drift = pattern.drifts[0][..., 0]
-    run = ((np.diff(drift, axis=axis) + 0.5) % 1 - 0.5).sum(axis)
-    counts = cycles[axis], cycles[axis] + np.sign(pattern.waves[0, axis]) * np.median(run)
-    if axis not in axes or min(abs(n - round(n)) for n in counts) < MOST_MISFIT:
+    # Count by the unwrapped phase too, since courses of uneven height can still meet.
+    drift = lattice.drifts[0][..., 0]
+    total_drift = ((np.diff(drift, axis=axis) + 0.5) % 1 - 0.5).sum(axis)
+    counts = cycles[axis], cycles[axis] + np.sign(lattice.waves[0, axis]) * np.median(total_drift)
+    if axis not in axes or min(abs(n - round(n)) for n in counts) < MAX_PHASE_ERROR:
         return []
     return [
         f"The pattern breaks at the {_EDGES[axis]} edges: it repeats {counts[0]:.1f} times, "
@@ -91,9 +93,9 @@ def _courses(color: Pixels, axes: list[int]) -> list[str]:
     ]
 
 
-def _is_dull(lines: Lines) -> bool:
-    """Whether a band near the edge has less detail than any in the middle half."""
+def _is_cross_faded(lines: Lines) -> bool:
+    """Whether some band has less detail than any band in the middle half."""
     n = len(lines.steps)
     bands = ndimage.uniform_filter1d(lines.steps, n // 12, mode="wrap")
     middle = bands[n // 4 : -(n // 4)]
-    return bool(bands.min() < min(DULL * np.median(middle), 0.95 * middle.min()))
+    return bool(bands.min() < min(CROSS_FADE_DETAIL * np.median(middle), 0.95 * middle.min()))

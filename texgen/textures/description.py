@@ -1,4 +1,4 @@
-"""The metadata of a texture model. docs/model-format.md is the full account."""
+"""The metadata of a texture (spatial GAN) model. See docs/model-format.md."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from .material import MAPS
 
 @dataclass(frozen=True)
 class MapLayout:
-    """One named map: which of the graph's channels it is, and the bits to keep it at."""
+    """One named map: its channels in the graph's output, and the bit depth to save it at."""
 
     name: str
     channels: list[int]
@@ -20,9 +20,13 @@ class MapLayout:
 
 @dataclass(frozen=True)
 class Description(Metadata):
-    """Of a texture model. stride: `size` must be a multiple of it. halo: pixels around a window
-    that the graph works out too. chunk: a side of `window` that keeps memory low. waves: the
-    photo's pattern, (2, 2) cycles a pixel.
+    """A texture model's metadata.
+
+    stride: the graph's `size` input must be a multiple of it.
+    halo: pixels of context around a `window` that the graph computes too.
+    chunk: a `window` side that keeps memory low.
+    waves: (2, 2) lattice frequencies of the photo's pattern in cycles per pixel; zero if none.
+    holds_photo: the graph embeds the photo, and quilts from it.
     """
 
     KIND = "sgan"
@@ -37,15 +41,15 @@ class Description(Metadata):
     def check(self) -> None:
         names = [layout.name for layout in self.maps]
         if names[:1] != ["color"] or len(set(names)) < len(names):
-            raise ValueError("its maps must differ, and start with color")
+            raise ValueError("`maps` must start with color, and name no map twice")
         for layout in self.maps:
             if len(layout.channels) != MAPS.get(layout.name) or layout.depth not in DEPTHS:
                 raise ValueError(f"the map {layout.name!r:.40} is not one that texgen knows")
         if not (1 <= self.stride <= 256 and 32 <= self.chunk <= 4096):
-            raise ValueError("its stride or chunk is out of range")
+            raise ValueError("`stride` must be from 1 to 256, and `chunk` from 32 to 4096")
         if not 0 <= self.halo <= limits.PHOTO_SIDE:
-            raise ValueError("its halo is out of range")
+            raise ValueError(f"`halo` must be from 0 to {limits.PHOTO_SIDE}")
         if [len(wave) for wave in self.waves] != [2, 2] or not all(
             math.hypot(*wave) <= 1 for wave in self.waves
         ):
-            raise ValueError("its waves are out of range")
+            raise ValueError("`waves` must be two 2D frequencies of at most 1 cycle per pixel")

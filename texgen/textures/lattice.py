@@ -1,4 +1,9 @@
-"""Find what repeats in a photo (courses, weaves, planks), and where in it each pixel lies."""
+"""Detect a photo's periodic structure (courses, weaves, planks): lattice frequencies and phase.
+
+A basis of the reciprocal lattice is fitted to the peaks of the power spectrum. Its harmonics are
+then demodulated in Gaussian windows (a Gabor transform) and registered to the mean repeat, which
+gives a local phase that follows bent or uneven courses. A turn is one period of phase.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,33 +17,33 @@ from ..image.arrays import Floats, Pixels, Shape
 from ..image.colour import grey
 from ..image.resampling import resize, thumbnail
 
-# Frequencies in this file are in cycles across the photo unless they say "a pixel".
-FEWEST_CYCLES = 2.6  # fewer, and two stains pass for a pattern
-SHORTEST_PERIOD = 12  # pixels; a finer weave hides its own joins
-PROMINENCE = 10  # a peak against the spectrum around it; lower finds patterns in gravel
-LEAST_SHARE = 0.075  # of the photo's contrast that a pattern must explain
-RULED_SHARE = 0.1  # the same for straight lines at uneven spacing, which pin the photo harder
-JOINT = 0.9  # spreads of all edges by which a joint stands out from other lines
-FEWEST_REPEATS = 8  # a two-way pattern with fewer leaves too little choice of windows
-HARMONICS = 48  # more place thin joints more exactly, and take longer
-HALF_PLANE = np.array([1, 0.371])  # picks one of each pair of opposite waves
-EDGE_SIDE = 780  # at which edges are found: less loses thin joints
-FEATURE_SIDE = 448  # at which their waves are measured
+# Frequencies are in cycles across the photo, unless stated per pixel.
+MIN_CYCLES = 2.6  # fewer, and two stains pass for a pattern
+MIN_PERIOD = 12  # pixels; a finer weave hides its own seams
+PEAK_PROMINENCE = 10  # power over the local median: lower finds patterns in gravel
+MIN_VARIANCE_SHARE = 0.075  # that a lattice must explain: lower accepts fainter patterns
+MIN_LINES_SHARE = 0.1  # the same for unevenly spaced lines, which constrain quilting more
+JOINT_THRESHOLD = 0.9  # standard deviations by which a joint's edge must exceed other lines
+MIN_REPEATS = 8  # of a 2D lattice; fewer leave too little choice of patches
+MAX_HARMONICS = 48  # more place thin joints more exactly, and take longer
+EDGE_SIDE = 780  # resolution of edge detection: less loses thin joints
+FEATURE_SIDE = 448  # resolution of the spectral analysis
+PHASE_SAMPLES = 28  # windows along the longer side: more follow finer bends, and take longer
+GLOBAL_PHASE_WEIGHT = 0.5  # more holds the phase steadier, and follows a bent course less
+HALF_PLANE = np.array([1, 0.371])  # a normal that picks one of each pair of opposite frequencies
 
 Sides = NDArray[np.int64]  # a photo's height and width
-
-AGREEMENT = 0.5  # more holds the phase steadier, and follows a bent course less
-SAMPLES = 28  # places along the longer side at which the phase is measured
 
 
 @dataclass(frozen=True)
 class Lattice:
-    """waves: (n <= 2, 2) cycles a pixel, down and across.
+    """The periodic structure that some photos share.
 
-    drifts: for each photo, (rows, columns, n) turns by which it stands off the waves, on a grid
-        from corner to corner.
+    waves: (n <= 2, 2) lattice frequencies, in cycles per pixel down and across.
+    drifts: for each photo, (rows, columns, n) phase offsets from the ideal lattice in turns, on a
+        grid from corner to corner.
     features: each photo's `pattern_features`.
-    is_ruled: it is lines at uneven spacing, whose "period" is the whole photo.
+    is_ruled: the pattern is unevenly spaced parallel lines, whose "period" is the whole photo.
     """
 
     waves: Floats
@@ -48,11 +53,11 @@ class Lattice:
 
     @property
     def even_waves(self) -> Floats:
-        """Those that truly repeat."""
+        """The frequencies that are truly periodic: none for unevenly spaced lines."""
         return self.waves[: 0 if self.is_ruled else None]
 
     def cropped(self, shape: Shape, *part: slice) -> "Lattice":
-        """The waves and features of some rows and columns of its one photo. No drifts."""
+        """For a crop of its only photo, whose shape was `shape`. The phase offsets are dropped."""
         (features,) = self.features
         rows, columns = (
             slice(round(s.start * m / n), max(round(s.start * m / n) + 2, round(s.stop * m / n)))
@@ -61,7 +66,7 @@ class Lattice:
         return Lattice(self.waves, [], [features[:, rows, columns]], self.is_ruled)
 
     def phase(self, photo: int, shape: Shape) -> NDArray[np.float32]:
-        """(h, w, n) turns: where in the pattern each pixel of a photo of that shape lies."""
+        """(h, w, n) lattice phase in turns, for photo number `photo` at that shape."""
         drift = self.drifts[photo]
         down, across = (
             (1 - np.abs(np.linspace(0, m - 1, n)[:, None] - np.arange(m))).clip(0).astype("f")
@@ -69,37 +74,41 @@ class Lattice:
         )
         y, x = (np.arange(n) for n in shape)
         phase = np.empty((*shape, len(self.waves)), np.float32)
-        for i, wave in enumerate(self.waves):
+        for i, frequency in enumerate(self.waves):
             angle = (2 * np.pi * drift[..., i]).astype(np.float32)
             turns = np.arctan2(*(down @ part(angle) @ across.T for part in (np.sin, np.cos)))
             turns /= 2 * np.pi
-            turns += (wave[0] * y % 1).astype("f")[:, None] + (wave[1] * x % 1).astype("f")
+            turns += (frequency[0] * y % 1).astype("f")[:, None] + (frequency[1] * x % 1).astype(
+                "f"
+            )
             phase[..., i] = turns - np.floor(turns)
         return phase
 
 
 def find_lattice(colors: Sequence[Pixels], wraps: Sequence[bool], rim: int = 0) -> Lattice:
-    """The pattern that (h, w, 3) photos of one material share.
+    """The lattice that (h, w, 3) photos of one material share, measured on the largest.
 
-    `wraps` marks those that tile. In the others, no window is centred within `rim` of an edge.
+    `wraps` marks those that tile. In the others, no patch is centred within `rim` of an edge.
     """
     shapes = [np.array(color.shape[:2]) for color in colors]
     features = [pattern_features(color) for color in colors]
     largest = int(np.argmax([color.size for color in colors]))
-    waves, orders, is_ruled = _waves(features[largest], shapes[largest], wraps[largest], rim)
-    if not len(waves):
-        return Lattice(waves, [np.zeros((2, 2, 0))] * len(colors), features)
+    frequencies, orders, is_ruled = _lattice_frequencies(
+        features[largest], shapes[largest], wraps[largest], rim
+    )
+    if not len(frequencies):
+        return Lattice(frequencies, [np.zeros((2, 2, 0))] * len(colors), features)
     local = [
-        local_harmonics(*photo, orders, waves)
+        _local_harmonics(*photo, orders, frequencies)
         for photo in zip(features, shapes, wraps, strict=True)
     ]
-    return Lattice(waves, register(local, orders, largest), features, is_ruled)
+    return Lattice(frequencies, _register_phase(local, orders, largest), features, is_ruled)
 
 
 def pattern_features(color: Pixels) -> NDArray[np.float32]:
-    """(h, w, 3) -> (3, h, w) or smaller: tone, level edges and upright edges, of equal spread.
+    """(h, w, 3) -> (3, h, w) or smaller: standardised tone, horizontal and vertical edges.
 
-    Edges find mortar of the bricks' own tone.
+    The edges reveal mortar that has the same tone as the bricks.
     """
     tone = grey(thumbnail(color, EDGE_SIDE))
     fine = ndimage.gaussian_filter(tone, max(tone.shape) / 700, truncate=2.5)
@@ -107,57 +116,69 @@ def pattern_features(color: Pixels) -> NDArray[np.float32]:
     shape = min(len(tone), FEATURE_SIDE), min(tone.shape[1], FEATURE_SIDE)
     small = []
     for plane in (tone, *map(np.abs, np.gradient(fine))):
-        # Scaled before it is shrunk, so that a pattern's share is of all the contrast.
+        # Standardise before shrinking, so that shares are of the variance at all scales.
         plane = (plane - plane.mean()) / (plane.std() + 1e-4)
         small.append(resize(plane[..., None], shape)[..., 0])
     return np.stack(small)
 
 
-def _waves(
+def _lattice_frequencies(
     features: NDArray[np.float32], shape: Sides, wraps: bool, rim: int
 ) -> tuple[Floats, Floats, bool]:
-    """Up to two base waves (n, 2) in cycles a pixel, their (k, n) strong multiples, `is_ruled`."""
-    peaks, shares = _peaks(features, shape, wraps)
-    basis, share = _lattice(peaks, shares, tolerance=0.1 if wraps else 0.3)
-    axis, ruled = _ruled(features)
-    if ruled > RULED_SHARE and (share < LEAST_SHARE or ruled > 1.5 * share + RULED_SHARE):
-        # Planks of uneven width: the whole photo is one period, less the rim that windows need.
+    """(n <= 2, 2) frequencies per pixel, (k, n) orders of their strong harmonics, `is_ruled`."""
+    peaks, shares = _spectral_peaks(features, shape, wraps)
+    basis, share = _fit_basis(peaks, shares, tolerance=0.1 if wraps else 0.3)
+    axis, lines_share = _parallel_lines(features)
+    if lines_share > MIN_LINES_SHARE and (
+        share < MIN_VARIANCE_SHARE or lines_share > 1.5 * share + MIN_LINES_SHARE
+    ):
+        # Planks of uneven width: the whole photo, less the patch margin, is one period.
         period = shape[axis] if wraps else max(shape[axis] - 2 * rim, shape[axis] // 2)
         return np.eye(2)[[axis]] / period, np.arange(2.0, min(period / 8, 128))[:, None], True
-    if share < LEAST_SHARE:
+    if share < MIN_VARIANCE_SHARE:
         return np.zeros((0, 2)), np.zeros((0, 0)), False
     if len(basis) == 2:
         basis = _courses_first(basis, peaks, shares)
-    orders, fits = _orders(basis, peaks, 0.3)
-    return basis / shape, orders[fits][:HARMONICS], False
+    orders, fits = _harmonic_orders(basis, peaks, 0.3)
+    return basis / shape, orders[fits][:MAX_HARMONICS], False
 
 
-def _peaks(features: NDArray[np.float32], shape: Sides, wraps: bool) -> tuple[Floats, Floats]:
-    """Sharp spectral peaks (k, 2), strongest first, and the share of contrast in each."""
+def _spectral_peaks(
+    features: NDArray[np.float32], shape: Sides, wraps: bool
+) -> tuple[Floats, Floats]:
+    """Peaks (k, 2) of the power spectrum, strongest first, and each one's share of variance."""
     h, w = features.shape[1:]
-    fine = 1 if wraps else 4  # a cropped photo's peaks fall between whole cycles
-    taper = np.float32(1) if wraps else np.outer(np.hanning(h), np.hanning(w)).astype(np.float32)
-    down, across = (min(n // SHORTEST_PERIOD, 64) * fine for n in shape)
-    ys, xs = np.arange(-down, down + 1) / fine, np.arange(-across, across + 1) / fine
-    tapered = features * taper
-    across_only = tapered.reshape(-1, w) @ np.ascontiguousarray(waves_at(xs, w).T).view("f")
-    spectrum = waves_at(ys, h) @ across_only.view(np.complex64).reshape(3, h, -1)
-    power = (np.abs(spectrum) ** 2).sum(0) / (3 * (h * w) ** 2 * np.mean(taper**2) + 1e-9)
-    floor = ndimage.median_filter(power[::fine, ::fine], 7).repeat(fine, 0).repeat(fine, 1)
+    oversampling = 1 if wraps else 4  # a cropped photo's peaks fall between whole cycles
+    window = np.float32(1) if wraps else np.outer(np.hanning(h), np.hanning(w)).astype(np.float32)
+    down, across = (min(n // MIN_PERIOD, 64) * oversampling for n in shape)
+    ys, xs = (
+        np.arange(-down, down + 1) / oversampling,
+        np.arange(-across, across + 1) / oversampling,
+    )
+    windowed = features * window
+    across_only = windowed.reshape(-1, w) @ np.ascontiguousarray(_dft_matrix(xs, w).T).view("f")
+    spectrum = _dft_matrix(ys, h) @ across_only.view(np.complex64).reshape(3, h, -1)
+    power = (np.abs(spectrum) ** 2).sum(0) / (3 * (h * w) ** 2 * np.mean(window**2) + 1e-9)
+    floor = (
+        ndimage.median_filter(power[::oversampling, ::oversampling], 7)
+        .repeat(oversampling, 0)
+        .repeat(oversampling, 1)
+    )
     floor = floor[: len(ys), : len(xs)]
     y, x = np.meshgrid(ys, xs, indexing="ij")
-    found = (power == ndimage.maximum_filter(power, fine + 1 - wraps)) & (
-        power > PROMINENCE * floor
-    )
-    found &= (np.hypot(y, x) >= FEWEST_CYCLES) & (np.stack([y, x], 2) @ HALF_PLANE > 0)
-    # The taper spreads a peak over 1.5² bins.
+    found = power == ndimage.maximum_filter(power, 1 if wraps else oversampling + 1)
+    found &= power > PEAK_PROMINENCE * floor
+    found &= (np.hypot(y, x) >= MIN_CYCLES) & (np.stack([y, x], 2) @ HALF_PLANE > 0)
+    # The Hann window spreads a peak over 1.5² bins.
     shares = (power - floor)[found] * (2 if wraps else 4.5)
     strongest = np.argsort(-shares)[:96]
     return np.stack([y[found], x[found]], 1)[strongest], shares[strongest].astype(float)
 
 
-def _orders(basis: Floats, peaks: Floats, tolerance: float) -> tuple[Floats, NDArray[np.bool_]]:
-    """Each peak as whole multiples of the basis, and whether that is close enough."""
+def _harmonic_orders(
+    basis: Floats, peaks: Floats, tolerance: float
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each peak's nearest integer coordinates in the basis, and whether they fit it."""
     orders: Floats = (
         peaks @ basis.T @ np.linalg.inv(basis @ basis.T + 1e-9 * np.eye(len(basis)))
     ).round()
@@ -165,46 +186,48 @@ def _orders(basis: Floats, peaks: Floats, tolerance: float) -> tuple[Floats, NDA
     return orders, np.linalg.norm(peaks - orders @ basis, axis=1) < slack
 
 
-def _lattice(peaks: Floats, shares: Floats, tolerance: float) -> tuple[Floats, float]:
-    """The simplest one or two waves whose multiples explain the peaks, and the share explained."""
-    if shares.sum() < LEAST_SHARE:
+def _fit_basis(peaks: Floats, shares: Floats, tolerance: float) -> tuple[Floats, float]:
+    """The simplest 1D or 2D basis whose harmonics explain the peaks, and the share explained."""
+    if shares.sum() < MIN_VARIANCE_SHARE:
         return np.zeros((0, 2)), float(shares.sum())
-    # A faint base wave still shows as the gap between its strong multiples.
-    gaps = np.array([a - b for a, b in combinations(peaks[:40], 2)] + [peaks[0]])
-    gaps = gaps[np.linalg.norm(gaps, axis=1) >= FEWEST_CYCLES]
-    gaps *= np.sign(gaps @ HALF_PLANE)[:, None]
-    _, kind, counts = np.unique(gaps.round(), axis=0, return_inverse=True, return_counts=True)
-    common = [gaps[kind.ravel() == i].mean(0) for i in np.argsort(-counts)[:8]]
+    # A missing fundamental still shows as the difference between its strong harmonics.
+    differences = np.array([a - b for a, b in combinations(peaks[:40], 2)] + [peaks[0]])
+    differences = differences[np.linalg.norm(differences, axis=1) >= MIN_CYCLES]
+    differences *= np.sign(differences @ HALF_PLANE)[:, None]
+    _, labels, counts = np.unique(
+        differences.round(), axis=0, return_inverse=True, return_counts=True
+    )
+    common = [differences[labels.ravel() == i].mean(0) for i in np.argsort(-counts)[:8]]
     strong = [*peaks[:12], *common]
-    bases = [wave[None] for wave in strong] + [
-        _reduced(a, b)
+    bases = [frequency[None] for frequency in strong] + [
+        _reduce_basis(a, b)
         for a, b in combinations(strong, 2)
-        if abs(np.linalg.det([a, b])) >= FEWEST_REPEATS
+        if abs(np.linalg.det([a, b])) >= MIN_REPEATS
     ]
-    bases = [_refined(basis, peaks, shares, tolerance) for basis in bases]
-    bases = [b for b in bases if np.linalg.norm(b, axis=1).min() >= FEWEST_CYCLES] or [peaks[:1]]
-    explained = np.array([shares[_orders(b, peaks, tolerance)[1]].sum() for b in bases])
-    # A second wave, or a longer period, must explain clearly more to be believed.
+    bases = [_refine_basis(basis, peaks, shares, tolerance) for basis in bases]
+    bases = [b for b in bases if np.linalg.norm(b, axis=1).min() >= MIN_CYCLES] or [peaks[:1]]
+    explained = np.array([shares[_harmonic_orders(b, peaks, tolerance)[1]].sum() for b in bases])
+    # Penalise a second frequency or a longer period: it must explain clearly more.
     simplicity = [np.sqrt(np.linalg.det(b @ b.T)) ** (0.1 / len(b)) * 0.85 ** len(b) for b in bases]
     best = int(np.argmax(explained * simplicity))
     return bases[best], float(explained[best])
 
 
-def _refined(basis: Floats, peaks: Floats, shares: Floats, tolerance: float) -> Floats:
-    """Fit the basis to its own multiples, the low ones first."""
+def _refine_basis(basis: Floats, peaks: Floats, shares: Floats, tolerance: float) -> Floats:
+    """Weighted least-squares fit of the basis to its harmonics, from low orders to high."""
     for highest in (2, 4, 8, 64):
-        orders, fits = _orders(basis, peaks, tolerance)
+        orders, fits = _harmonic_orders(basis, peaks, tolerance)
         weights = (np.sqrt(shares) * fits * (np.abs(orders).sum(1) <= highest))[:, None]
-        misses = peaks - orders @ basis
+        residuals = peaks - orders @ basis
         weighted = (orders * weights**2).T
         basis = basis + np.linalg.solve(
-            weighted @ orders + 1e-9 * np.eye(len(basis)), weighted @ misses
+            weighted @ orders + 1e-9 * np.eye(len(basis)), weighted @ residuals
         )
     return basis
 
 
-def _reduced(a: Floats, b: Floats) -> Floats:
-    """The shortest two waves that span the same lattice (Lagrange's reduction)."""
+def _reduce_basis(a: Floats, b: Floats) -> Floats:
+    """The shortest basis of the same lattice (Lagrange-Gauss reduction)."""
     while True:
         a, b = (a, b) if a @ a <= b @ b else (b, a)
         if abs(a @ b) <= 0.501 * (a @ a):
@@ -213,8 +236,8 @@ def _reduced(a: Floats, b: Floats) -> Floats:
 
 
 def _courses_first(basis: Floats, peaks: Floats, shares: Floats) -> Floats:
-    """The same lattice, led by its strongest direction, which then stays level when rounded."""
-    orders, fits = _orders(basis, peaks, 0.3)
+    """Rebase the lattice with its strongest direction first, so rounding keeps that level."""
+    orders, fits = _harmonic_orders(basis, peaks, 0.3)
     orders = orders[fits].astype(int)
     directions = orders // np.maximum(np.gcd(*orders.T), 1)[:, None]
     strength = (directions[:, None] == directions).all(2) @ shares[fits]
@@ -222,40 +245,42 @@ def _courses_first(basis: Floats, peaks: Floats, shares: Floats) -> Floats:
     others = [(c, d) for c, d in product(range(-4, 5), repeat=2) if a * d - b * c == 1]
     if not others:
         return basis
-    second = min(np.array(others) @ basis, key=lambda wave: float(wave @ wave))
+    second = min(np.array(others) @ basis, key=lambda frequency: float(frequency @ frequency))
     return np.array([np.array([a, b]) @ basis, second])
 
 
-def _ruled(features: NDArray[np.float32]) -> tuple[int, float]:
-    """The axis along which lines that cross the whole photo are stacked, and their share."""
+def _parallel_lines(features: NDArray[np.float32]) -> tuple[int, float]:
+    """The axis along which full-length parallel lines are stacked, and their share of variance."""
     shares = []
     for axis in (0, 1):
-        # Only what both halves of the photo agree on counts: long streaks do not.
+        # Correlate the two halves' projections, so that streaks in one half do not count.
         near, far = (half.mean(2 - axis) for half in np.array_split(features, 2, 2 - axis))
-        # Nor does a faint joint count for less, if it shows all the way across.
+        # A faint joint still counts if it shows all the way across.
         parts = [part.mean(1 - axis) for part in np.array_split(features[1 + axis], 8, 1 - axis)]
         lines = np.quantile(ndimage.maximum_filter1d(parts, 3, 1), 0.15, 0)
-        crossed = lines.max() - np.quantile(lines, 0.9) > JOINT
-        shares.append(float((near * far).mean()) + RULED_SHARE * crossed)
+        crossed = lines.max() - np.quantile(lines, 0.9) > JOINT_THRESHOLD
+        shares.append(float((near * far).mean()) + (MIN_LINES_SHARE if crossed else 0))
     return int(np.argmax(shares)), max(shares)
 
 
-def local_harmonics(
-    features: NDArray[np.float32], shape: Sides, wraps: bool, orders: Floats, waves: Floats
+def _local_harmonics(
+    features: NDArray[np.float32], shape: Sides, wraps: bool, orders: Floats, frequencies: Floats
 ) -> NDArray[np.complex64]:
-    """(rows, columns, 3, k): each harmonic's amplitude around a grid of places."""
-    longest = 1 / np.linalg.norm(waves, axis=1).min()
-    reach = np.clip(0.6 * longest, shape.max() / 20, shape.max() / 7)
+    """(rows, columns, 3, k) complex amplitude of each harmonic, in a grid of Gaussian windows."""
+    longest = 1 / np.linalg.norm(frequencies, axis=1).min()
+    sigma = np.clip(0.6 * longest, shape.max() / 20, shape.max() / 7)
     sides = []
     for axis, (n, samples) in enumerate(zip(shape, features.shape[1:], strict=True)):
-        places = np.linspace(0, n, max(4, round(SAMPLES * n / shape.max())))
-        apart = np.abs((np.arange(samples) + 0.5) * n / samples - places[:, None])
-        apart = np.minimum(apart, n - apart) if wraps else apart
-        bell = (np.exp(-0.5 * (apart / reach) ** 2) * (apart < 4 * reach)).astype(np.float32)
-        bell /= bell.sum(1, keepdims=True)
-        sides.append((waves_at(orders @ waves[:, axis] * n, samples), bell))
+        centres = np.linspace(0, n, max(4, round(PHASE_SAMPLES * n / shape.max())))
+        distance = np.abs((np.arange(samples) + 0.5) * n / samples - centres[:, None])
+        distance = np.minimum(distance, n - distance) if wraps else distance
+        gaussian = (np.exp(-0.5 * (distance / sigma) ** 2) * (distance < 4 * sigma)).astype(
+            np.float32
+        )
+        gaussian /= gaussian.sum(1, keepdims=True)
+        sides.append((_dft_matrix(orders @ frequencies[:, axis] * n, samples), gaussian))
     (down, rows), (across, columns) = sides
-    # Few and large products: many small ones crawl when another program holds a core.
+    # A few large matrix products: many small ones stall when another process holds a core.
     weights = np.ascontiguousarray((down[:, None] * rows).reshape(-1, down.shape[1]).T)
     pairs = features.transpose(2, 0, 1).reshape(-1, len(weights)) @ weights.view(np.float32)
     lines = pairs.view(np.complex64).reshape(across.shape[1], 3, len(orders), -1)
@@ -264,40 +289,48 @@ def local_harmonics(
     return np.asarray(local.reshape(-1, *lines.shape[1:]).transpose(3, 0, 1, 2))
 
 
-def register(local: list[NDArray[np.complex64]], orders: Floats, first: int) -> list[Floats]:
-    """How far, in turns (rows, columns, n), each place has drifted from the mean repeat."""
+def _register_phase(local: list[NDArray[np.complex64]], orders: Floats, first: int) -> list[Floats]:
+    """For each photo, (rows, columns, n) phase offsets of its windows from the mean repeat.
+
+    Alternates between cross-correlating each window with the template, and averaging a new one.
+    """
     steps = [np.arange(n) / n for n in np.clip(4 * np.abs(orders).max(0), 16, None)]
     trials = np.stack(np.meshgrid(*steps, indexing="ij"), -1).reshape(-1, len(steps))
-    beats = np.ascontiguousarray(_turned(trials @ orders.T).conj()).view(np.float32).T
-    repeat = local[first].mean((0, 1))
+    trial_phasors = np.ascontiguousarray(_phasor(trials @ orders.T).conj()).view(np.float32).T
+    template = local[first].mean((0, 1))
     for _ in range(3):
         drifts, aligned = [], []
-        for places in local:
-            match = np.ascontiguousarray((places * repeat.conj()).sum(2))
-            # A little of the whole photo's vote keeps a place from locking onto the wrong plank.
-            match += AGREEMENT * match.mean((0, 1))
-            scores = match.view(np.float32).reshape(-1, len(beats)) @ beats
-            drift = trials[scores.argmax(1)].reshape(*match.shape[:2], -1)
-            drift += _to_the_peak(match * _turned(drift @ orders.T), orders)
+        for harmonics in local:
+            cross_spectrum = np.ascontiguousarray((harmonics * template.conj()).sum(2))
+            # Mixing in the global mean keeps a window from locking onto the wrong plank.
+            cross_spectrum += GLOBAL_PHASE_WEIGHT * cross_spectrum.mean((0, 1))
+            scores = cross_spectrum.view(np.float32).reshape(-1, len(trial_phasors)) @ trial_phasors
+            drift = trials[scores.argmax(1)].reshape(*cross_spectrum.shape[:2], -1)
+            drift += _newton_step(cross_spectrum * _phasor(drift @ orders.T), orders)
             drifts.append(drift)
-            turned = places * _turned(drift @ orders.T)[:, :, None]
-            aligned.append(turned.reshape(-1, *repeat.shape))
-        repeat = np.concatenate(aligned).mean(0)
+            shifted = harmonics * _phasor(drift @ orders.T)[:, :, None]
+            aligned.append(shifted.reshape(-1, *template.shape))
+        template = np.concatenate(aligned).mean(0)
     return drifts
 
 
-def _to_the_peak(match: NDArray[np.complex64], orders: Floats) -> Floats:
-    """(..., k) harmonics that nearly agree -> the (..., n) turns that make them, by Newton."""
+def _newton_step(cross_spectrum: NDArray[np.complex64], orders: Floats) -> Floats:
+    """(..., k) nearly aligned harmonics -> the (..., n) turns to their correlation's peak."""
     pairs = (orders[:, :, None] * orders[:, None]).reshape(len(orders), -1)
-    curvature = (np.abs(match) @ pairs).reshape(*match.shape[:-1], *[orders.shape[1]] * 2)
+    curvature = (np.abs(cross_spectrum) @ pairs).reshape(
+        *cross_spectrum.shape[:-1], *[orders.shape[1]] * 2
+    )
     curvature += 1e-9 * np.eye(orders.shape[1])
-    return np.linalg.solve(curvature, (match.imag @ orders)[..., None])[..., 0] / (2 * np.pi)
+    return np.linalg.solve(curvature, (cross_spectrum.imag @ orders)[..., None])[..., 0] / (
+        2 * np.pi
+    )
 
 
-def waves_at(frequencies: Floats, length: int) -> NDArray[np.complex64]:
-    return _turned(np.outer(frequencies, (np.arange(length) + 0.5) / length))
+def _dft_matrix(frequencies: Floats, length: int) -> NDArray[np.complex64]:
+    return _phasor(np.outer(frequencies, (np.arange(length) + 0.5) / length))
 
 
-def _turned(turns: Floats) -> NDArray[np.complex64]:
+def _phasor(turns: Floats) -> NDArray[np.complex64]:
+    """exp(-2πi turns)"""
     angle = (-2 * np.pi * (turns - turns.round())).astype(np.float32)
     return np.asarray(np.cos(angle) + 1j * np.sin(angle), np.complex64)

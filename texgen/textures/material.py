@@ -4,11 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..image.arrays import (
-    Mask,
-    Pixels,
-    Shape,
-)
+from ..image.arrays import Mask, Pixels, Shape
 from ..image.resampling import resize, resize_mask
 
 # The maps that texgen knows, in the order in which they are stacked, and their channels.
@@ -42,15 +38,13 @@ class Material:
         return Material.of(maps, self.mask()[rows, columns])
 
     def filled(self) -> "Material":
-        """With each map's mean in place of what is not usable, so that it can never show."""
+        """A copy with each map's mean on the unusable pixels, so their colour cannot leak."""
         if self.usable is None or not self.usable.any():
             return self
         maps = {name: pixels.copy() for name, pixels in self.maps.items()}
         step = max(1, int(self.usable.sum()) // 10**5)
-        known, hidden = (
-            np.flatnonzero(self.usable.ravel()[::step]) * step,
-            np.flatnonzero(~self.usable),
-        )
+        known = np.flatnonzero(self.usable.ravel()[::step]) * step
+        hidden = np.flatnonzero(~self.usable)
         for pixels in maps.values():
             flat = pixels.reshape(-1, pixels.shape[2])
             flat[hidden] = flat[known].mean(0, float)

@@ -1,4 +1,8 @@
-"""Run the detail stage alone, with no trained model: a layout and a photo in, a tile out."""
+"""Image quilting (Efros and Freeman 2001) without a trained model.
+
+The patch search and the cuts run in an ONNX graph. This file prepares its inputs: the exemplar, and
+a low-resolution layout that guides the choice of patches, as in texture transfer.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -15,15 +19,15 @@ from ..progress import SILENT, Progress
 from .description import MapLayout
 from .exemplar import Exemplar
 from .material import MAPS, Material
-from .tiling import Grid, draw, fitted
+from .tiling import SizeConstraints, render_chunks, render_fitted
 
-CHUNK_CELLS = 8  # a side of a chunk: more wastes less at its rim, and takes more memory
+CHUNK_CELLS = 8  # per chunk side: more wastes less on overlap, and takes more memory
 
-SEARCH_SIDE = 16  # samples across a cell when windows are matched, and in a layout
+SEARCH_SIDE = 16  # samples per cell, in the patch search and in a layout
 
 
 def map_layouts(exemplar: Exemplar) -> list[MapLayout]:
-    """Where each map lies in the exemplar's stack."""
+    """Which of the exemplar's channels each map occupies."""
     channels = iter(range(exemplar.pixels.shape[2]))
     return [
         MapLayout(name, [next(channels) for _ in range(MAPS[name])], depth)
@@ -32,9 +36,9 @@ def map_layouts(exemplar: Exemplar) -> list[MapLayout]:
 
 
 def stage_inputs(exemplar: Exemplar) -> dict[str, NDArray[Any]]:
-    """The exemplar as the weightless graph takes it."""
-    rim = [(exemplar.rim, exemplar.rim)] * 2
-    photo = np.pad(exemplar.pixels.transpose(2, 0, 1), [(0, 0), *rim], "wrap")
+    """The exemplar as inputs of the quilting graph."""
+    padding = [(exemplar.rim, exemplar.rim)] * 2
+    photo = np.pad(exemplar.pixels.transpose(2, 0, 1), [(0, 0), *padding], "wrap")
     return {
         "photo": np.ascontiguousarray(to_float(photo)),
         "cell": np.array(exemplar.cell, np.int64),
@@ -53,11 +57,14 @@ def quilt(
 ) -> Material:
     """A tile of `shape` (h, w) that follows an (lh, lw, 3) layout, which is stretched over it.
 
-    `stage` is a session on `bundled.DETAIL_GRAPH`. `shown` draws only that much of the top left.
+    `stage` is a session on `bundled.QUILTING_GRAPH`. `shown` renders only that much of the top
+    left.
     """
     run = partial(stage.run, layout=layout.transpose(2, 0, 1), **stage_inputs(exemplar))
     chunk = CHUNK_CELLS * exemplar.cell
-    return Material(draw(run, shape, shown or shape, map_layouts(exemplar), chunk, progress))
+    return Material(
+        render_chunks(run, shape, shown or shape, map_layouts(exemplar), chunk, progress)
+    )
 
 
 def quilt_tile(
@@ -68,41 +75,46 @@ def quilt_tile(
     wrap: str = "xy",
     progress: Progress = SILENT,
 ) -> Material:
-    """`quilt` at whatever size holds whole courses, brought to `shape`."""
+    """`quilt` at a size that holds whole lattice periods, resized to `shape`."""
 
-    def drawn(torus: Shape, shown: Shape, names: Sequence[str]) -> dict[str, Pixels]:
+    def render(torus: Shape, shown: Shape, names: Sequence[str]) -> dict[str, Pixels]:
         return quilt(stage, exemplar, layout(torus), torus, progress, shown).maps
 
-    grid = Grid(1, 2 * exemplar.cell, exemplar.waves)
-    return fitted(drawn, grid, shape, wrap, list(exemplar.depths))
+    grid = SizeConstraints(1, 2 * exemplar.cell, exemplar.waves)
+    return render_fitted(render, grid, shape, wrap, list(exemplar.depths))
 
 
 def noise_layout(exemplar: Exemplar, shape: Shape, random: Generator) -> Image:
-    """Noise with the photo's spectrum, for a tile of `shape`."""
-    height, width = _small(exemplar, shape)
-    photo = _small_photo(exemplar)[:height, :width]
-    taper = np.sqrt(np.outer(*(np.hanning(n + 2)[1:-1] for n in photo.shape[:2])))[..., None]
+    """A layout by spectral synthesis: periodic Gaussian noise with the photo's power spectrum.
+
+    This is the asymptotic discrete spot noise of Galerne, Gousseau and Morel (2011).
+    """
+    height, width = _layout_shape(exemplar, shape)
+    photo = _photo_at_layout_scale(exemplar)[:height, :width]
+    window = np.sqrt(np.outer(*(np.hanning(n + 2)[1:-1] for n in photo.shape[:2])))[..., None]
     mean = photo.mean((0, 1))
-    spot = np.fft.rfft2((photo - mean) * taper / np.linalg.norm(taper), (height, width), (0, 1))
-    # One white noise filters all channels, which keeps their hues.
+    spot = np.fft.rfft2((photo - mean) * window / np.linalg.norm(window), (height, width), (0, 1))
+    # All channels share one white noise, which preserves their correlation, and so the hues.
     white = np.fft.rfft2(random.standard_normal((height, width)))
     noise = np.fft.irfft2(spot * white[..., None], (height, width), (0, 1))
     return np.asarray(noise + mean, np.float32)
 
 
 def photo_layout(exemplar: Exemplar, shape: Shape, random: Generator) -> Image:
-    """The photo itself from its top left, with noise in its holes."""
-    layout, photo = noise_layout(exemplar, shape, random), _small_photo(exemplar)
-    usable = resize_mask(exemplar.usable, _small(exemplar, exemplar.usable.shape))
+    """A layout that is the photo itself, from its top left, with noise in its holes."""
+    layout, photo = noise_layout(exemplar, shape, random), _photo_at_layout_scale(exemplar)
+    usable = resize_mask(exemplar.usable, _layout_shape(exemplar, exemplar.usable.shape))
     shared = tuple(slice(min(n, m)) for n, m in zip(usable.shape, layout.shape, strict=False))
     layout[shared][usable[shared]] = photo[shared][usable[shared]]
     return layout
 
 
-def _small(exemplar: Exemplar, shape: tuple[int, ...]) -> Shape:
+def _layout_shape(exemplar: Exemplar, shape: tuple[int, ...]) -> Shape:
     height, width = (max(2, round(n * SEARCH_SIDE / exemplar.cell)) for n in shape)
     return height, width
 
 
-def _small_photo(exemplar: Exemplar) -> Image:
-    return to_float(resize(exemplar.pixels[..., :3], _small(exemplar, exemplar.usable.shape)))
+def _photo_at_layout_scale(exemplar: Exemplar) -> Image:
+    return to_float(
+        resize(exemplar.pixels[..., :3], _layout_shape(exemplar, exemplar.usable.shape))
+    )

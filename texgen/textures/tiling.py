@@ -1,4 +1,8 @@
-"""Draw a seamless tile of any size from a texture model, a chunk at a time."""
+"""Render a seamless tile of any size from a texture model, a chunk at a time.
+
+A graph renders any window of a torus. The torus is sized to hold whole lattice periods and then
+resized; where that would stretch too much, the tile is cropped from a larger one and joined.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import limits
-from ..errors import TexgenError, UsageError
+from ..errors import Option, TexgenError, UsageError
 from ..image.arrays import DEPTHS, Pixels, Shape, to_depth
 from ..image.resampling import resize, wrapping
 from ..models.model import Model
@@ -22,25 +26,25 @@ from .material import Material
 Wrap = Literal["xy", "x", "y"]
 Size = int | tuple[int, int] | Literal["native"] | None
 
-SMALLEST_SIDE = 32  # drawn; a smaller tile is shrunk from it
-MOST_STRETCH = 0.08  # by which a tile is resampled so that whole courses fit
-MISFIT_COST = 3.0  # courses that do not fit step at the joins: this many times worse than stretch
-RESAMPLING_COST = 0.012  # stretch that is thought as bad as the softening of resampling at all
-MOST_MISFIT = 0.01  # that the joins hide; past it, the tile is cropped from a wider one
-LONGEST_WAVE = 2048  # pixels by which a torus may grow so that its pattern fits
-FREE_MARGIN = 256  # pixels at least that are drawn beyond a crop
+MIN_SIDE = 32  # rendered; a smaller tile is shrunk from it
+MAX_STRETCH = 0.08  # by which a tile is resampled so that whole courses fit
+STRAIN_WEIGHT = 3.0  # strain shows as steps at patch seams: this much worse than stretch
+RESAMPLING_COST = 0.012  # the blur of resampling at all, as an equivalent stretch
+MAX_STRAIN = 0.01  # that patch seams hide; beyond it, the tile is cropped from a wider one
+MAX_TORUS_GROWTH = 2048  # pixels by which a torus may grow so that its pattern fits
+CROP_MARGIN = 256  # pixels rendered beyond a crop: more gives a better seam, and is slower
 
 
-class Grid(NamedTuple):
-    """What a drawn size must suit, as in a model's `Description`."""
+class SizeConstraints(NamedTuple):
+    """What the size of a torus must suit. The fields are as in `Description`."""
 
     stride: int
     halo: int
     waves: ArrayLike
 
 
-class _Span(NamedTuple):
-    """One axis: the torus to draw on, how much of it to draw, and the side to close that to."""
+class _AxisPlan(NamedTuple):
+    """One axis: the torus's side, how much of it to render, and any side to crop and join at."""
 
     torus: int
     shown: int
@@ -60,18 +64,27 @@ def generate_tile(
     width, height = (size, size) if isinstance(size, int) else size
     check_request(width, height, seed)
     if wrap not in ("xy", "x", "y"):
-        raise UsageError(f"wrap must be xy, x or y, not {wrap!r}")
-    held = {layout.name: layout for layout in model.described(Description).maps}
-    if missing := [name for name in maps if name not in held]:
-        raise TexgenError(f"{model.session.name}: no {missing[0]} map; it has {', '.join(held)}")
-    about = model.described(Description)
+        raise UsageError(Option("wrap"), f" must be xy, x or y, not {wrap!r}")
+    description = model.described(Description)
+    layouts_by_name = {layout.name: layout for layout in description.maps}
+    if missing := [name for name in maps if name not in layouts_by_name]:
+        raise TexgenError(
+            f"{model.session.name}: no {missing[0]} map; it has {', '.join(layouts_by_name)}"
+        )
 
-    def drawn(torus: Shape, shown: Shape, names: Sequence[str]) -> dict[str, Pixels]:
+    def render(torus: Shape, shown: Shape, names: Sequence[str]) -> dict[str, Pixels]:
         run = partial(model.session.run, seed=np.array(seed, np.int64))
-        return draw(run, torus, shown, [held[n] for n in names], chunk or about.chunk, progress)
+        return render_chunks(
+            run,
+            torus,
+            shown,
+            [layouts_by_name[n] for n in names],
+            chunk or description.chunk,
+            progress,
+        )
 
-    grid = Grid(about.stride, about.halo, about.waves)
-    return fitted(drawn, grid, (height, width), wrap, maps)
+    constraints = SizeConstraints(description.stride, description.halo, description.waves)
+    return render_fitted(render, constraints, (height, width), wrap, maps)
 
 
 @dataclass(frozen=True)
@@ -92,30 +105,31 @@ class ModelTiler:
         return generate_tile(self.model, self.size, seed, self.wrap, self.maps, self.progress)
 
     def other(self, first: Material, seed: int, number: int) -> Material:
+        """An independent tile to make a variant from."""
         return self.tile(int(np.random.default_rng([seed, number]).integers(limits.SEED)))
 
 
-def fitted(
-    drawn: Callable[[Shape, Shape, Sequence[str]], dict[str, Pixels]],
-    grid: Grid,
+def render_fitted(
+    render: Callable[[Shape, Shape, Sequence[str]], dict[str, Pixels]],
+    constraints: SizeConstraints,
     shape: Shape,
     wrap: str,
     names: Sequence[str],
 ) -> Material:
-    """A tile of any `shape` whose pattern is whole, from what can draw part of any torus."""
-    spans = [_span(grid, axis, shape[axis], wrapping(wrap)[axis]) for axis in (0, 1)]
-    down, across = spans
-    # Colour guides a join, whichever maps are asked for, so that separate calls line up.
-    guide = ["color"] * any(span.closed_at for span in spans)
+    """A tile of any `shape` with an unbroken pattern, from `render(torus, shown, names)`."""
+    plans = [_plan_axis(constraints, axis, shape[axis], wrapping(wrap)[axis]) for axis in (0, 1)]
+    down, across = plans
+    # Colour guides the cut even if it is not asked for, so that separate calls line up.
+    guide = ["color"] if down.closed_at or across.closed_at else []
     needed = list(dict.fromkeys([*guide, *names]))
-    maps = drawn((down.torus, across.torus), (down.shown, across.shown), needed)
-    for axis, span in enumerate(spans):
-        if span.closed_at:
+    maps = render((down.torus, across.torus), (down.shown, across.shown), needed)
+    for axis, axis_plan in enumerate(plans):
+        if axis_plan.closed_at:
             from .cropping import close_near
 
-            other = spans[1 - axis]
+            other = plans[1 - axis]
             wraps = other.shown == other.torus or bool(axis and other.closed_at)
-            maps = close_near(Material(maps), axis, span.closed_at, MOST_STRETCH, wraps).maps
+            maps = close_near(Material(maps), axis, axis_plan.closed_at, MAX_STRETCH, wraps).maps
     return Material({name: resize(maps.pop(name), shape, wrap) for name in names})
 
 
@@ -130,12 +144,12 @@ def check_request(width: int, height: int, seed: int | None) -> None:
 def tile_inputs(
     size: ArrayLike, window: ArrayLike, channels: ArrayLike, known_plan: ArrayLike = ()
 ) -> dict[str, NDArray[np.int64]]:
-    """What every tile graph takes: see docs/model-format.md."""
+    """The inputs that every tile graph takes. See docs/model-format.md."""
     values = {"size": size, "window": window, "channels": channels, "known_plan": known_plan}
     return {name: np.array(value, np.int64) for name, value in values.items()}
 
 
-def draw(
+def render_chunks(
     run: Callable[..., list[NDArray[Any]]],
     torus: Shape,
     shown: Shape,
@@ -143,7 +157,7 @@ def draw(
     chunk: int,
     progress: Progress = SILENT,
 ) -> dict[str, Pixels]:
-    """The top left `shown` (h, w) of a `torus`, from a graph with the tile inputs."""
+    """Render the top left `shown` (h, w) of a `torus`, from a graph that takes `tile_inputs`."""
     maps = {m.name: np.empty((*shown, len(m.channels)), DEPTHS[m.depth]) for m in layouts}
     channels = [c for layout in layouts for c in layout.channels]
     edges = [np.linspace(0, side, -(-side // chunk) + 1).astype(int) for side in shown]
@@ -155,48 +169,54 @@ def draw(
         pixels, plan = run(**tile_inputs(torus, window, channels, plan))
         first = 0
         for layout in layouts:
-            own = pixels[..., first : first + len(layout.channels)]
-            maps[layout.name][top:bottom, left:right] = to_depth(own, layout.depth)
+            map_pixels = pixels[..., first : first + len(layout.channels)]
+            maps[layout.name][top:bottom, left:right] = to_depth(map_pixels, layout.depth)
             first += len(layout.channels)
     progress.advance("Drawing", 1.0)
     return maps
 
 
 def fitting_side(side: int, stride: int, waves: ArrayLike, axis: int) -> int:
-    """The side near `side` to draw at: a multiple of `stride` that holds whole courses."""
-    nearest = max(round(side / stride), -(-SMALLEST_SIDE // stride))
-    reach = int(side * MOST_STRETCH / stride)
+    """The multiple of `stride` near `side` that best trades stretch against lattice strain."""
+    nearest = max(round(side / stride), -(-MIN_SIDE // stride))
+    reach = int(side * MAX_STRETCH / stride)
     options = np.arange(nearest - reach, nearest + reach + 1) * stride
     costs = (options / side - 1) ** 2 + (options != side) * RESAMPLING_COST**2
-    return int(options[np.argmin(costs + (MISFIT_COST * _misfit(options, waves, axis)) ** 2)])
+    return int(
+        options[np.argmin(costs + (STRAIN_WEIGHT * _lattice_strain(options, waves, axis)) ** 2)]
+    )
 
 
 def roomy_side(least: int, most: int, stride: int, waves: ArrayLike, axis: int) -> int:
-    """The side in that range that holds whole courses best; of equals, the smallest."""
+    """The multiple of `stride` in that range with the least lattice strain, preferring small."""
     options = np.arange(-(-least // stride), most // stride + 1) * stride
-    return int(options[np.argmin(options * 1e-6 + _misfit(options, waves, axis))])
+    return int(options[np.argmin(options * 1e-6 + _lattice_strain(options, waves, axis))])
 
 
-def _span(grid: Grid, axis: int, side: int, wraps: bool) -> _Span:
-    stride, halo, waves = grid
+def _plan_axis(constraints: SizeConstraints, axis: int, side: int, wraps: bool) -> _AxisPlan:
+    stride, halo, waves = constraints
     if wraps:
         # On a torus far smaller than its halo, the search would grow finer than the photo.
-        side = max(side, halo // 4, SMALLEST_SIDE)
+        side = max(side, halo // 4, MIN_SIDE)
         fitting = fitting_side(side, stride, waves, axis)
-        if _misfit(np.array([fitting]), waves, axis)[0] <= max(MOST_MISFIT, stride / side / 2):
-            return _Span(fitting, fitting)
-    # The surplus is dropped, so the pattern can fit without any stretch. All of the torus is
-    # planned, which takes long where its windows are small, so then it gets less.
-    margin, longest = (
-        min(FREE_MARGIN, 4 * max(halo, stride)),
-        min(LONGEST_WAVE, 16 * max(halo, stride)),
-    )
+        if _lattice_strain(np.array([fitting]), waves, axis)[0] <= max(
+            MAX_STRAIN, stride / side / 2
+        ):
+            return _AxisPlan(fitting, fitting)
+    # The surplus is cropped, so the pattern fits without stretch. Patches are searched for the
+    # whole torus, which is slow when they are small, so the surplus scales with the halo.
+    margin = min(CROP_MARGIN, 4 * max(halo, stride))
+    longest = min(MAX_TORUS_GROWTH, 16 * max(halo, stride))
     torus = roomy_side(side + margin, side + margin + longest, stride, waves, axis)
-    return _Span(torus, min(torus, side + 4 * FREE_MARGIN), side) if wraps else _Span(torus, side)
+    return (
+        _AxisPlan(torus, min(torus, side + 4 * CROP_MARGIN), side)
+        if wraps
+        else _AxisPlan(torus, side)
+    )
 
 
-def _misfit(sides: NDArray[np.int64], waves: ArrayLike, axis: int) -> NDArray[np.float64]:
-    """The share by which the pattern must be strained to fit each side."""
+def _lattice_strain(sides: NDArray[np.int64], waves: ArrayLike, axis: int) -> NDArray[np.float64]:
+    """The relative change of frequency needed to fit whole periods into each side."""
     present = np.asarray(waves)[np.any(waves, axis=1)]
     cycles = sides[:, None] * present[:, axis]
     strain = (cycles - cycles.round()) / sides[:, None] / np.linalg.norm(present, axis=1)
