@@ -12,21 +12,21 @@ from tests.puppet import pose, save_poses
 from texgen import Painter, load_model
 from texgen.painting.reading import read_key_frames
 from texgen_training.hardware import choose_hardware
+from texgen_training.pix2pix.config import Settings, choose_preset
 from texgen_training.pix2pix.data import held_out
-from texgen_training.pix2pix.learner import Pix2Pix, Settings
-from texgen_training.pix2pix.presets import choose_preset
+from texgen_training.pix2pix.learner import Pix2Pix
 
 from .harness import publish
 from .painting import NAMES, OUT, marks, split
 
-STEPS, WEIGHTS = 500, (0, 0.3)
+STEPS = 500
 SMOOTH_STEPS, SMOOTH_WEIGHTS, SMOOTH = 1500, (0, 0.3, 1), {"zoom": 2, "is_smooth": True}
 
 
 def _trained(folder: Path, steps: int, weight: float, model: Path) -> Path:
     torch.set_num_threads(1)
     frames = read_key_frames(folder)[0]
-    preset = replace(choose_preset(not frames.character.paints, False), adversarial=weight)
+    preset = replace(choose_preset(not frames.character.paints, False), adversarial_weight=weight)
     settings = Settings(preset, frames.character, held_out(len(frames.lines)), 0, [], "")
     learner = Pix2Pix(frames, settings, choose_hardware("cpu"))
     for number in range(steps):
@@ -36,8 +36,8 @@ def _trained(folder: Path, steps: int, weight: float, model: Path) -> Path:
     return model
 
 
-def _flat(name: str, steps: int, weight: float) -> list[float]:
-    model = _trained(split(name) / "train", steps, weight, OUT / f"{name}_{steps}_{weight}.onnx")
+def _flat(name: str, steps: int) -> list[float]:
+    model = _trained(split(name) / "train", steps, 0, OUT / f"{name}_{steps}.onnx")
     found = marks(name, model)
     return [found[key] for key in ("right", "regions", "shading", "wrong")]
 
@@ -54,8 +54,7 @@ def _smooth(weight: float) -> list[str]:
 
 
 def main() -> None:
-    ways = {"the key frames' votes, untrained": (0, 0)}
-    ways |= {f"U-Net, adversarial weight {weight}": (STEPS, weight) for weight in WEIGHTS}
+    ways = {"the k-NN prior, untrained": 0, "U-Net": STEPS}
     save_poses(OUT / "smooth", range(24), **SMOOTH)
     for name in NAMES:
         split(name)
@@ -63,8 +62,8 @@ def main() -> None:
         smooth = list(pool.map(_smooth, SMOOTH_WEIGHTS))
         publish("smooth painting", [["Adversarial weight", "error, of 255", "within 24"], *smooth])
         rows = []
-        for way, (steps, weight) in ways.items():
-            found = pool.map(_flat, NAMES, [steps] * len(NAMES), [weight] * len(NAMES))
+        for way, steps in ways.items():
+            found = pool.map(_flat, NAMES, [steps] * len(NAMES))
             *shares, wrong = np.mean(list(found), 0)
             rows.append([way, *(f"{share:.3f}" for share in shares), f"{wrong:.1f}"])
     publish("painting rivals", [["Painter", "right", "regions", "shading", "areas wrong"], *rows])

@@ -35,17 +35,17 @@ def _networks() -> tuple[nn.Module, nn.Module]:
         nn.ConvTranspose2d(WIDTH, 4, 4, 2, 1),
         nn.Tanh(),
     )
-    critic = nn.Sequential(
+    discriminator = nn.Sequential(
         nn.Conv2d(4, WIDTH, 4, 2, 1),
         nn.LeakyReLU(0.2, True),
         *down(WIDTH, 2 * WIDTH),
         *down(2 * WIDTH, 4 * WIDTH),
         nn.Conv2d(4 * WIDTH, 1, 4),
     )
-    for layer in [*generator, *critic]:
+    for layer in [*generator, *discriminator]:
         if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
             nn.init.normal_(layer.weight, 0, 0.02)
-    return tuple(each.to(memory_format=torch.channels_last) for each in (generator, critic))
+    return tuple(each.to(memory_format=torch.channels_last) for each in (generator, discriminator))
 
 
 class PlainDcgan:
@@ -57,10 +57,10 @@ class PlainDcgan:
         torch.manual_seed(0)
         self.learned, hardware, self.steps = Learned.of(sprites), choose_hardware("cpu"), 0
         real = torch.tensor(sprites.pixels).permute(0, 3, 1, 2) / 127.5 - 1
-        self.generator, self.critic = generator, critic = _networks()
+        self.generator, self.discriminator = generator, discriminator = _networks()
         adams = [
             torch.optim.Adam(n.parameters(), 2e-4, (0.5, 0.999), fused=True)
-            for n in (generator, critic)
+            for n in (generator, discriminator)
         ]
         end = time.monotonic() + 60 * minutes
         while time.monotonic() < end:
@@ -69,14 +69,14 @@ class PlainDcgan:
                     generator(torch.randn(BATCH, NOISE, 1, 1)),
                     real[torch.randint(len(real), (BATCH,))],
                 )
-                critic.requires_grad_(True)
+                discriminator.requires_grad_(True)
                 loss = (
-                    softplus(-critic(some).float()).mean()
-                    + softplus(critic(fake.detach()).float()).mean()
+                    softplus(-discriminator(some).float()).mean()
+                    + softplus(discriminator(fake.detach()).float()).mean()
                 )
             _descend(adams[1], loss)
             with hardware.autocast():
-                loss = softplus(-critic.requires_grad_(False)(fake).float()).mean()
+                loss = softplus(-discriminator.requires_grad_(False)(fake).float()).mean()
             _descend(adams[0], loss)
             self.steps += 1
 
@@ -84,7 +84,7 @@ class PlainDcgan:
     def draw(self, noise, classes=None):
         drawn = self.generator.eval()(torch.tensor(noise)[..., None, None])
         pixels = (drawn.permute(0, 2, 3, 1) * 127.5 + 128).numpy().astype(np.uint8)
-        return pixels, self.critic.eval()(drawn).flatten().numpy()
+        return pixels, self.discriminator.eval()(drawn).flatten().numpy()
 
 
 def _descend(adam, loss) -> None:

@@ -17,7 +17,7 @@ from texgen.textures.exemplar import prepare
 from texgen.textures.quilting import noise_layout, quilt
 from texgen.textures.texture_sets import find_photos, read_photo
 from texgen.textures.tiling import fitting_side
-from texgen_training.sgan.presets import choose_preset
+from texgen_training.sgan.config import choose_preset
 
 from .harness import SHARED, WORK, publish, texgen, yardstick
 
@@ -50,7 +50,7 @@ def trained(name: str, detail: bool) -> tuple[Path, float]:
     else:
         alone = [] if detail else ["--no-detail", "--minutes", choose_preset(True, False).minutes]
         command = ["train", "sgan", photo_of(name), "--seed", 0, "--device", "cpu", "-o", model]
-        clock.write_text(str(texgen(*command, *alone)[0]))
+        clock.write_text(str(texgen(*command, *alone, "--force")[0]))
     return model, float(clock.read_text())
 
 

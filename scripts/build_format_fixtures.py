@@ -2,8 +2,8 @@
 
 python scripts/build_format_fixtures.py
 
-Run it once for each new format. It never replaces an earlier format's folder, since every later
-release must go on opening those very files.
+Run it once for each new checkpoint format, as it is released. It never replaces an earlier format's
+folder, since every later release must go on opening those very files.
 """
 
 import os
@@ -14,11 +14,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 from texgen.jobs import run_job
-from texgen.jobs.train import checkpoint_in
-from texgen.models.description import FORMAT
-from texgen_training.dcgan.presets import Preset as DcganPreset
-from texgen_training.pix2pix.presets import Preset as Pix2PixPreset
-from texgen_training.sgan.presets import Preset as SganPreset
+from texgen_training.checkpoint import FORMAT, NAME
+from texgen_training.dcgan.config import Preset as DcganPreset
+from texgen_training.pix2pix.config import Preset as Pix2PixPreset
+from texgen_training.sgan.config import Preset as SganPreset
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
 sys.path.insert(0, str(TESTS))
@@ -30,9 +29,23 @@ from puppet import save_poses  # noqa: E402
 
 STEPS = 8
 RUNS = {
-    "sgan": (["wall.png"], SganPreset([8, 8, 8, 8, 8], 1, 4, 2, 64, 1, 6e-3, 0.1, 1.0, 128**2)),
-    "dcgan": (["robots"], DcganPreset([8, 8, 8], [4, 4, 4, 4], 4, 1.0)),
-    "pix2pix": ("puppet", Pix2PixPreset([8, 8, 8], 32, 2, 0.0, 1.0)),
+    "sgan": (
+        ["wall.png"],
+        SganPreset(
+            widths=[8] * 5,
+            batch=2,
+            crop=64,
+            feature_stages=1,
+            learning_rate=6e-3,
+            minutes=1.0,
+            discriminator_width=4,
+        ),
+    ),
+    "dcgan": (
+        ["robots"],
+        DcganPreset(widths=[8] * 3, discriminator_widths=[4] * 4, batch=4, minutes=1.0),
+    ),
+    "pix2pix": ("puppet", Pix2PixPreset(widths=[8] * 3, crop=32, batch=2, minutes=1.0)),
 }
 
 
@@ -46,10 +59,10 @@ def main() -> None:
         save_frames({f"{n}x": robot(n, 16) for n in range(5)}, "robots")
         save_poses(Path("puppet"), range(3))
         for kind, (data, preset) in RUNS.items():
-            with patch(f"texgen_training.{kind}.start.choose_preset", return_value=preset):
+            with patch(f"texgen_training.{kind}.learner.choose_preset", return_value=preset):
                 run_job(f"train {kind}", {"data": data, "steps": STEPS, "seed": 1, "device": "cpu"})
             save(f"{kind}.png", drawn_by(Path(f"{kind}.onnx")))
-            checkpoint_in(Path(f"{kind}.run")).rename(f"{kind}.safetensors")
+            Path(f"{kind}.run", NAME).rename(f"{kind}.safetensors")
             shutil.rmtree(f"{kind}.run")
         os.chdir(TESTS)
         shutil.copytree(scratch, home)

@@ -12,7 +12,7 @@ from texgen.models.session import open_session
 from texgen.sprites.dcgan import SpriteDescription
 from texgen.sprites.drawer import Learned
 
-from .graph import Signature, Value, build, concat, describe, op
+from .graph import Signature, Value, build, concat, op, serialise
 from .layers import round_to_half
 
 TOLERANCE = 2e-3  # of white, and of a score's size
@@ -20,7 +20,7 @@ AGREEMENT = 0.99  # of the pixels; a near-tie for alpha may fall the other way
 CHECKED_COUNTS = 3, 32
 
 
-class SpriteNetwork(torch.nn.Module):
+class SpriteGenerator(torch.nn.Module):
     """What export needs of a generator: forward((n, noise), (n,) classes) -> (n, 4, h, w).
 
     That is colour of about -1..1, and half the logit of alpha, on a canvas at least the sprites'.
@@ -29,54 +29,56 @@ class SpriteNetwork(torch.nn.Module):
     noise: int
 
     @abstractmethod
-    def graph(self, noise: Value, classes: Value) -> Value:
-        """The same as graph nodes."""
+    def to_onnx(self, noise: Value, classes: Value) -> Value:
+        """`forward`, as ONNX nodes."""
 
 
-class Critic(torch.nn.Module):
-    """And of a discriminator: forward(sprites `as_shown`, classes) -> (n,) scores."""
+class SpriteDiscriminator(torch.nn.Module):
+    """What export needs of a discriminator: forward(premultiplied sprites, classes) -> (n,)."""
 
     @abstractmethod
-    def graph(self, sprites: Value, classes: Value) -> Value:
-        """The same as graph nodes."""
+    def to_onnx(self, sprites: Value, classes: Value) -> Value:
+        """`forward`, as ONNX nodes."""
 
 
-def as_shown(painted: Tensor, is_smooth: bool) -> Tensor:
-    """Premultiplied. Pixel art's alpha is hard, and passes on the gradient of the soft one."""
-    alpha = torch.sigmoid(2 * painted[:, 3:])
+def to_premultiplied(output: Tensor, is_smooth: bool) -> Tensor:
+    """(n, 4, h, w) RGBA. Pixel art's alpha is binary, by a straight-through estimator."""
+    alpha = torch.sigmoid(2 * output[:, 3:])
     if not is_smooth:
         alpha = alpha + ((alpha > 0.5).float() - alpha).detach()
-    return torch.cat([painted[:, :3].clamp(-1, 1) * alpha, alpha], 1)
+    return torch.cat([output[:, :3].clamp(-1, 1) * alpha, alpha], 1)
 
 
-def as_pixels(painted: Tensor, learned: Learned) -> Tensor:
+def to_pixels(output: Tensor, learned: Learned) -> Tensor:
     """(n, h, w, 4) in 0..1, as the model gives them."""
-    alpha = as_shown(painted, not learned.art.palette)[:, 3:]
-    pixels = torch.cat([painted[:, :3].clamp(-1, 1) / 2 + 0.5, alpha], 1)
+    alpha = to_premultiplied(output, not learned.art.palette)[:, 3:]
+    pixels = torch.cat([output[:, :3].clamp(-1, 1) / 2 + 0.5, alpha], 1)
     return pixels[..., : learned.height, : learned.width].permute(0, 2, 3, 1)
 
 
 def export_dcgan(
-    generator: SpriteNetwork,
-    critic: Critic,
+    generator: SpriteGenerator,
+    discriminator: SpriteDiscriminator,
     learned: Learned,
     trained_on: list[str],
     credit: str,
     training: dict[str, Any],
 ) -> bytes:
     """The networks: on the CPU, in eval mode. Their weights are rounded, to halve the file."""
-    for network in (generator, critic):
+    for network in (generator, discriminator):
         round_to_half(network)
 
     def body(noise: Value, classes: Value) -> list[Value]:
-        painted = generator.graph(noise, classes)
-        colour, logit = op("Clip", painted.cut(0, 3, 1), -1.0, 1.0), painted.cut(3, 4, 1)
+        output = generator.to_onnx(noise, classes)
+        colour, logit = op("Clip", output.slice(0, 3, 1), -1.0, 1.0), output.slice(3, 4, 1)
         alpha = (
-            op("Greater", logit, 0.0).real() if learned.art.palette else op("Sigmoid", 2.0 * logit)
+            op("Greater", logit, 0.0).to_float()
+            if learned.art.palette
+            else op("Sigmoid", 2.0 * logit)
         )
-        pixels = concat([colour * 0.5 + 0.5, alpha], 1).cut(0, learned.height, 2)
-        score = critic.graph(concat([colour * alpha, alpha], 1), classes)
-        return [pixels.cut(0, learned.width, 3).transpose(0, 2, 3, 1), score]
+        pixels = concat([colour * 0.5 + 0.5, alpha], 1).slice(0, learned.height, 2)
+        score = discriminator.to_onnx(concat([colour * alpha, alpha], 1), classes)
+        return [pixels.slice(0, learned.width, 3).transpose(0, 2, 3, 1), score]
 
     inputs: Signature = {
         "noise": (np.float32, ["n", generator.noise]),
@@ -89,21 +91,23 @@ def export_dcgan(
     description = SpriteDescription(
         "dcgan", list(inputs), trained_on, credit, training, generator.noise, learned
     )
-    model = describe(build(body, inputs, outputs), description)
-    _check(model, generator, critic, learned)
+    model = serialise(build(body, inputs, outputs), description)
+    _check(model, generator, discriminator, learned)
     return model
 
 
 @torch.no_grad()
-def _check(model: bytes, generator: SpriteNetwork, critic: Critic, learned: Learned) -> None:
+def _check(
+    model: bytes, generator: SpriteGenerator, discriminator: SpriteDiscriminator, learned: Learned
+) -> None:
     session, random = open_session(model, "the exported model", "cpu"), np.random.default_rng(0)
     for count in CHECKED_COUNTS:
         noise = random.standard_normal((count, generator.noise), np.float32)
         classes = torch.arange(count) % len(learned.classes)
         pixels, scores = session.run(noise=noise, classes=classes.numpy())
-        painted = generator(torch.tensor(noise), classes)
-        agrees = np.abs(pixels - as_pixels(painted, learned).numpy()) <= TOLERANCE
-        wanted = critic(as_shown(painted, not learned.art.palette), classes).numpy()
-        error = np.median(np.abs(scores - wanted)) / max(1, np.abs(wanted).max())
+        output = generator(torch.tensor(noise), classes)
+        agrees = np.abs(pixels - to_pixels(output, learned).numpy()) <= TOLERANCE
+        expected = discriminator(to_premultiplied(output, not learned.art.palette), classes).numpy()
+        error = np.median(np.abs(scores - expected)) / max(1, np.abs(expected).max())
         if not (agrees.mean() >= AGREEMENT and error <= TOLERANCE):
             raise TexgenError("export refused: the graph differs from the networks")

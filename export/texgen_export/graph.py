@@ -1,7 +1,8 @@
 """Write ONNX graphs as ordinary Python expressions.
 
-torch's exporter has no public way to write loops whose length depends on the input, which the
-detail stage is made of, and it takes a minute over a generator whose size is free.
+torch.onnx.export has no public way to write loops whose length depends on the input, which
+quilting and the k-NN prior are made of. For the plain networks it takes seconds where this takes
+hundredths, and doubles the file. So each has a `to_onnx`, which export checks against `forward`.
 Python floats become float32 constants and ints become int64; nothing is promoted.
 """
 
@@ -48,14 +49,14 @@ class Value:
     __mul__ = __rmul__ = _binary("Mul")
     __sub__, __rsub__ = _binary("Sub"), _binary("Sub", swap=True)
     __truediv__, __rtruediv__ = _binary("Div"), _binary("Div", swap=True)
-    __floordiv__ = _binary("Div")  # for whole numbers that are not negative
+    __floordiv__ = _binary("Div")  # for integers that are not negative
     __mod__ = _binary("Mod")
     __matmul__, __rmatmul__ = _binary("MatMul"), _binary("MatMul", swap=True)
 
     def take(self, indices: Any, axis: int = 0) -> Value:
         return op("Gather", self, indices, axis=axis)
 
-    def cut(self, start: int, stop: int | None, axis: int = 0) -> Value:
+    def slice(self, start: int, stop: int | None, axis: int = 0) -> Value:
         return op("Slice", self, [start], [2**62 if stop is None else stop], [axis])
 
     def shape(self, start: int = 0, stop: int = 8) -> Value:
@@ -71,11 +72,11 @@ class Value:
     def unsqueeze(self, *axes: int) -> Value:
         return op("Unsqueeze", self, axes)
 
-    def sum(self, *axes: int, keep: bool = False) -> Value:
-        return op("ReduceSum", self, axes, keepdims=int(keep))
+    def sum(self, *axes: int, keepdims: bool = False) -> Value:
+        return op("ReduceSum", self, axes, keepdims=int(keepdims))
 
-    def mean(self, *axes: int, keep: bool = False) -> Value:
-        return op("ReduceMean", self, axes, keepdims=int(keep))
+    def mean(self, *axes: int, keepdims: bool = False) -> Value:
+        return op("ReduceMean", self, axes, keepdims=int(keepdims))
 
     def argmin(self, axis: int) -> Value:
         return op("ArgMin", self, axis=axis, keepdims=0)
@@ -89,11 +90,10 @@ class Value:
     def clip(self, low: Any, high: Any) -> Value:
         return op("Min", op("Max", self, low), high)
 
-    def real(self) -> Value:
+    def to_float(self) -> Value:
         return op("Cast", self, to=TensorProto.FLOAT)
 
-    def whole(self) -> Value:
-        """Rounded to the nearest int64."""
+    def round_to_int(self) -> Value:
         return op("Cast", op("Round", self), to=TensorProto.INT64)
 
 
@@ -127,7 +127,7 @@ def arange(stop: Value) -> Value:
     return op("Range", 0, op("Squeeze", stop), 1)
 
 
-def top_indices(values: Value) -> Value:
+def argsort_descending(values: Value) -> Value:
     """The indices that sort a list, largest first."""
     return _node("TopK", [values, values.shape()], 2, {})[1]
 
@@ -191,7 +191,7 @@ def build(
     )
 
 
-def describe(model: onnx.ModelProto, description: Metadata) -> bytes:
+def serialise(model: onnx.ModelProto, description: Metadata) -> bytes:
     """The finished file."""
     model.producer_version = __version__
     helper.set_model_props(model, {KEY: description.to_json()})

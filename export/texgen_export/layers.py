@@ -1,4 +1,4 @@
-"""torch layers as graph nodes."""
+"""torch layers as ONNX nodes."""
 
 import numpy as np
 import torch
@@ -8,18 +8,18 @@ from torch.nn import functional
 from .graph import Value, constant, op
 
 
-class Doubling(nn.Conv2d):
-    """Nearest-neighbour enlarging and a 3×3 convolution, which leave no checkerboard, in one step.
+class ResizeConv(nn.Conv2d):
+    """Nearest-neighbour upsampling and a 3×3 convolution, fused into a transposed convolution.
 
     Each new pixel sees only four old ones, so this takes 4/9 of the work.
     """
 
     def forward(self, input: Tensor) -> Tensor:
-        kernel = _widened(self.weight).transpose(0, 1)
+        kernel = _fused_kernel(self.weight).transpose(0, 1)
         return functional.conv_transpose2d(input, kernel, self.bias, 2, 1)
 
 
-def _widened(kernels: Tensor) -> Tensor:
+def _fused_kernel(kernels: Tensor) -> Tensor:
     """(..., 3, 3) -> (..., 4, 4)."""
     k = functional.pad(kernels, (1, 1, 1, 1))
     return k[..., 1:, 1:] + k[..., :-1, 1:] + k[..., 1:, :-1] + k[..., :-1, :-1]
@@ -32,11 +32,9 @@ def apply(layer: nn.Module, x: Value) -> Value:
             for inner in layer:
                 x = apply(inner, x)
             return x
-        case Doubling(bias=None):
-            widening = _widened(torch.eye(9).view(9, 3, 3)).flatten(1).numpy()
-            kernel = (weights(layer.weight.transpose(0, 1).flatten(2)) @ widening).reshape(
-                0, 0, 4, 4
-            )
+        case ResizeConv(bias=None):
+            fusing = _fused_kernel(torch.eye(9).view(9, 3, 3)).flatten(1).numpy()
+            kernel = (weights(layer.weight.transpose(0, 1).flatten(2)) @ fusing).reshape(0, 0, 4, 4)
             return op("ConvTranspose", x, kernel, strides=[2, 2], pads=[1] * 4)
         case nn.Conv2d(padding=(top, left)):
             terms = _all(layer.weight, layer.bias)
@@ -50,14 +48,14 @@ def apply(layer: nn.Module, x: Value) -> Value:
             return op("Relu", x)
         case nn.LeakyReLU():
             return op("LeakyRelu", x, alpha=layer.negative_slope)
-    raise NotImplementedError(f"{layer} has no graph form")
+    raise NotImplementedError(f"{layer} has no ONNX form")
 
 
 def weights(tensor: Tensor) -> Value:
     """Stored in 16 bits where that loses nothing."""
     full = tensor.detach().cpu().numpy()
     half = tensor.detach().cpu().half().numpy()
-    return constant(half).real() if np.array_equal(half, full) else constant(full)
+    return constant(half).to_float() if np.array_equal(half, full) else constant(full)
 
 
 @torch.no_grad()

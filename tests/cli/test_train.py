@@ -3,18 +3,21 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from pictures import as_bytes, clouds, gravel, load, save
 from PIL import Image
+from workshop import contents, furnish
 
 from texgen import Progress
 from texgen.image.arrays import to_depth, to_float
 from texgen.image.reading import read_picture
 from texgen.image.writing import write_picture
-from texgen_training import features
-from texgen_training.sgan import start
+from texgen.output.atomic import exclusive_lock
+from texgen_training import pretrained
+from texgen_training.sgan import learner
 
 TRAIN = ["train", "sgan", "--steps", 2]
 
@@ -24,8 +27,56 @@ def test_a_default_name_never_replaces_a_model(cli):
     result = cli(*TRAIN, save("a.png", gravel()))
     assert result.status == 1
     assert "-o" in result.error[0]
-    assert "--resume" in result.error[0]
+    assert "--force" in result.error[0]
     assert sorted(os.listdir()) == ["a.png", "sgan.onnx"]
+    assert cli(*TRAIN, "a.png", "--force").status == 0
+    assert Path("sgan-old.onnx").read_text() == "older"
+
+
+@pytest.mark.parametrize(
+    ("kind", "data"), [("sgan", "wall.png"), ("dcgan", "robots"), ("pix2pix", "puppet")]
+)
+def test_no_run_replaces_anothers_checkpoint(cli, kind, data):
+    furnish()
+    for folder in ("rock.run", "rock-old.run"):
+        Path(folder).mkdir()
+        shutil.copy("sgan.safetensors", f"{folder}/checkpoint.safetensors")
+    train, before = ["train", kind, "--steps", 1, "-o", "rock.onnx"], contents(".")
+    refused = cli(*train, data)
+    assert (refused.status, len(refused.error)) == (1, 1)
+    assert all(word in refused.error[0] for word in ("rock.run", "--resume", " -o", "--force"))
+    assert cli(*train, "assets.toml", "--force").status == 1  # bad input moves nothing
+    assert contents(".") == before
+    forced = cli(*train, data, "--force")
+    assert forced.status == 0
+    assert "Moved the earlier rock.run to rock-old-2.run." in forced.error
+    kept = {"checkpoint.safetensors": before["sgan.safetensors"]}
+    assert contents("rock-old-2.run") == contents("rock-old.run") == kept
+
+
+@pytest.mark.parametrize("name", ["preview.png", "data.png", "losses.png", "training.gif"])
+def test_a_users_own_file_in_the_run_folder_is_not_replaced(cli, name):
+    Path("m.run").mkdir()
+    Path("m.run", name).write_text("mine")
+    result = cli(*TRAIN, save("a.png", gravel(128)), "-o", "m.onnx")
+    assert (result.status, contents("m.run")) == (1, {name: b"mine"})
+    assert f"m.run holds a {name}" in result.error[0]
+
+
+def test_force_does_not_take_the_folder_of_a_run_in_progress(cli):
+    Path("m.run").mkdir()
+    Path("m.run/checkpoint.safetensors").write_text("theirs")
+    with exclusive_lock(Path("m.run").absolute(), ""):
+        result = cli(*TRAIN, save("a.png", gravel(128)), "-o", "m.onnx", "--force")
+    assert "another texgen is training" in result.error[0]
+    assert contents("m.run") == {"checkpoint.safetensors": b"theirs"}
+
+
+def test_a_run_that_crashed_early_can_be_resumed(cli, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr(learner.Sgan, "preview", Mock(side_effect=MemoryError))
+        assert cli("train", "sgan", save("a.png", gravel(128)), "--steps", 5).status == 1
+    assert "Resuming after 1 steps" in cli(*TRAIN, "a.png", "--resume").error[0]
 
 
 def test_a_runs_pictures_never_replace_the_photo(cli):
@@ -88,8 +139,8 @@ def test_a_folder_of_photos_with_holes_trains(cli):
 def test_a_photo_past_the_budget_is_shrunk_with_a_message_unless_scale_says_otherwise(
     cli, monkeypatch
 ):
-    preset = replace(start.choose_preset(True, False), pixels=128**2)
-    monkeypatch.setattr(start, "choose_preset", lambda *_: preset)
+    preset = replace(learner.choose_preset(True, False), pixels=128**2)
+    monkeypatch.setattr(learner, "choose_preset", lambda *_: preset)
     shrunk = cli(*TRAIN, save("a.png", gravel()), "--json")
     kept = cli(*TRAIN, "a.png", "--json", "--scale", 1, "-o", "kept.onnx")
     assert [json.loads(r.out)["training"]["scale"] for r in (shrunk, kept)] == [0.5, 1]
@@ -140,7 +191,7 @@ def test_resume_refuses_other_photos_and_settings(cli, gravel_model, change):
 
 
 def test_with_no_network_the_first_download_says_what_to_do(cli, monkeypatch, tmp_path):
-    weights = features.RESNET.find(None, Progress())
+    weights = pretrained.RESNET.find(None, Progress())
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
     result = cli(*TRAIN, save("a.png", gravel(128)))

@@ -7,14 +7,14 @@ from pictures import gravel
 from texgen import Material, TexgenError
 from texgen.textures.exemplar import prepare
 from texgen_export import sgan
+from texgen_training.sgan.config import choose_preset
 from texgen_training.sgan.networks import Generator
 from texgen_training.sgan.noise import noise
-from texgen_training.sgan.presets import choose_preset
 
 
-def export(network, detail):
+def export(network, quilting):
     return sgan.export_sgan(
-        network.eval(), prepare([Material({"color": gravel()})]), detail, [], "", {}
+        network.eval(), prepare([Material({"color": gravel()})]), quilting, [], "", {}
     )
 
 
@@ -43,29 +43,29 @@ def test_only_a_model_that_says_so_holds_the_photo(wall_model, network_model):
         assert holds_bytes(trained) == trained.model.description.holds_photo == expected
 
 
-@pytest.mark.parametrize("detail", [True, False])
-def test_the_gpu_presets_export_and_pass_the_check(detail):
-    preset = choose_preset(detail, gpu=True)
-    model = onnx.load_from_string(export(Generator(preset.widths, preset.depth, 3, 0), detail))
+@pytest.mark.parametrize("quilting", [True, False])
+def test_the_gpu_presets_export_and_pass_the_check(quilting):
+    preset = choose_preset(quilting, gpu=True)
+    model = onnx.load_from_string(export(Generator(preset.widths, preset.depth, 3, 0), quilting))
     assert [output.name for output in model.graph.output] == ["pixels", "plan"]
 
 
 def test_a_graph_that_differs_from_torch_is_refused():
     class Drifting(Generator):
-        def graph(self, *arguments):
-            return super().graph(*arguments) + 0.01
+        def to_onnx(self, *arguments):
+            return super().to_onnx(*arguments) + 0.01
 
     with pytest.raises(TexgenError, match="differs from the network"):
-        export(Drifting([8] * 5, 1, 3, 0), detail=False)
+        export(Drifting([8] * 5, 1, 3, 0), quilting=False)
 
 
-def test_a_detail_stage_that_chooses_otherwise_is_refused(monkeypatch):
+def test_quilting_that_chooses_otherwise_is_refused(monkeypatch):
     honest = sgan.stage_inputs
     monkeypatch.setattr(
         sgan, "stage_inputs", lambda e: honest(e) | {"photo": honest(e)["photo"][:, ::-1]}
     )
-    with pytest.raises(TexgenError, match="other windows"):
-        export(Generator([8] * 5, 1, 3, 0), detail=True)
+    with pytest.raises(TexgenError, match="other patches"):
+        export(Generator([8] * 5, 1, 3, 0), quilting=True)
 
 
 def test_noise_is_white_and_unrelated_between_seeds_and_channels():

@@ -7,15 +7,32 @@ from pathlib import Path
 import numpy as np
 import pytest
 from graph_calls import drawn_by
-from pictures import load
+from pictures import load, save
+
+from texgen_training.checkpoint import read_checkpoint
+from texgen_training.hardware import choose_hardware
+from texgen_training.train import load_run
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format_1"
-DATA = {"sgan": "wall.png", "dcgan": "robots", "pix2pix": "puppet"}
-STEPS = 8  # that each was trained for
+VARIANTS = FORMAT_1.with_name("format_1_variants")
+DATA = {
+    "sgan": "wall.png",
+    "sgan_no_quilting": "wall.png",
+    "dcgan": "robots",
+    "dcgan_adversarial": "robots",
+    "pix2pix": "puppet",
+    "pix2pix_smooth": "smooth_puppet",
+}
 
 
-def is_as_it_was(pixels, kind):
-    was = load(FORMAT_1 / f"{kind}.png")
+@pytest.fixture(autouse=True)
+def fixtures(in_scratch_folder):
+    for folder in (FORMAT_1, VARIANTS):
+        shutil.copytree(folder, ".", dirs_exist_ok=True)
+
+
+def is_as_it_was(pixels, name):
+    was = load(f"{name}.png")
     assert was.std() > 10
     return (np.abs(pixels.astype(int) - was) <= 2).mean() > 0.99
 
@@ -36,16 +53,51 @@ def test_a_model_of_format_1_draws_what_it_drew(cli, kind, command, made, shape)
     assert load(made).shape == shape
 
 
-@pytest.mark.parametrize("kind", DATA)
-def test_a_checkpoint_of_format_1_exports_and_resumes(cli, kind):
-    shutil.copytree(FORMAT_1, ".", dirs_exist_ok=True)
+@pytest.mark.parametrize("name", DATA)
+def test_a_checkpoint_of_format_1_exports_and_resumes(cli, name):
     Path("a.run").mkdir()
-    shutil.copy(f"{kind}.safetensors", "a.run/checkpoint.safetensors")
+    path = Path(shutil.copy(f"{name}.safetensors", "a.run/checkpoint.safetensors"))
+    old = read_checkpoint(path)
+    steps = old.facts["run"]["steps"]
     assert cli("export", "a.run").status == 0
-    assert is_as_it_was(drawn_by(Path("a.onnx")), kind)
-    result = cli(
-        *["train", kind, DATA[kind], "-o", "a.onnx", "--device", "cpu", "--json"],
-        *["--resume", "--steps", STEPS + 2],
+    assert is_as_it_was(drawn_by(Path("a.onnx")), name)
+    train = ["train", old.kind, "-o", "a.onnx", "--device", "cpu", "--resume", "--steps", steps + 2]
+    result = cli(*train, DATA[name], "--json")
+    assert any(f"Resuming after {steps} steps" in line for line in result.error)
+    assert json.loads(result.out)["training"]["steps"] == steps + 2
+    new = read_checkpoint(path)
+    assert (old.format, new.format) == (1, 2)
+    assert [len(each) for each in new.under("losses").values()] == [steps + 2] * len(
+        old.under("losses")
     )
-    assert any(f"Resuming after {STEPS} steps" in line for line in result.error)
-    assert json.loads(result.out)["training"]["steps"] == STEPS + 2
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_migration_keeps_every_tensor_and_setting(name):
+    def values(data):
+        if isinstance(data, dict):
+            return sorted(
+                v for key in data if key not in ("inputs", "data_digest") for v in values(data[key])
+            )
+        return [json.dumps(data)]
+
+    def contents(tensors):
+        return sorted(each.contiguous().numpy().tobytes() for each in tensors)
+
+    old = read_checkpoint(Path(f"{name}.safetensors"))
+    learner, run = load_run(Path(f"{name}.safetensors"), choose_hardware("cpu"))
+    new = run.checkpoint(learner)
+    # With a palette, format 1 stored a discriminator that was never trained.
+    used = [v for k, v in old.tensors.items() if not (name == "pix2pix" and "/critic/" in k)]
+    assert contents(new.cpu_tensors().values()) == contents(used)
+    assert values(new.facts) == values(old.facts)
+
+
+def test_a_painter_of_format_1_does_not_resume_on_other_colours(cli):
+    Path("pix2pix.run").mkdir()
+    shutil.copy("pix2pix.safetensors", "pix2pix.run/checkpoint.safetensors")
+    for path in Path("puppet/painted").iterdir():
+        pixels = load(path).copy()
+        pixels[(pixels == (110, 70, 170, 255)).all(2), 0] = 111
+        save(path, pixels)
+    assert "other pictures" in cli("train", "pix2pix", "puppet", "--resume").error[-1]

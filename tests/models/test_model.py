@@ -15,7 +15,7 @@ from texgen import TexgenError
 from texgen.image.normals import handedness
 from texgen.models.bundled import MATERIALS, QUILTING_GRAPH
 from texgen.models.description import read_description
-from texgen_export.detail import weightless
+from texgen_export.quilting import standalone_graph
 
 HAS_CUDA = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
 PLAIN = st.recursive(
@@ -110,7 +110,7 @@ def test_cuda_draws_what_the_cpu_draws(network_model):
     assert np.abs(gpu.astype(int) - cpu).max() <= 1
 
 
-def test_the_shipped_detail_graph_is_built_from_its_source():
+def test_the_shipped_quilting_graph_is_built_from_its_source():
     def parts(graph):
         for node in graph.node:
             yield node.op_type, list(node.input), None
@@ -119,7 +119,9 @@ def test_the_shipped_detail_graph_is_built_from_its_source():
                 if attribute.HasField("t"):
                     yield "", [], numpy_helper.to_array(attribute.t)
 
-    pairs = zip(parts(onnx.load(QUILTING_GRAPH).graph), parts(weightless().graph), strict=True)
+    pairs = zip(
+        parts(onnx.load(QUILTING_GRAPH).graph), parts(standalone_graph().graph), strict=True
+    )
     for shipped, built in pairs:
         assert shipped[:2] == built[:2], "run scripts/build_detail_graph.py"
         assert built[2] is None or np.allclose(shipped[2], built[2], atol=1e-9)

@@ -6,8 +6,9 @@ import os
 import sys
 from pathlib import Path
 
-from texgen_training import commands, team
-from texgen_training.__main__ import take_part
+from texgen_training import distributed
+from texgen_training.__main__ import run_rank
+from texgen_training.train import LEARNERS
 
 
 def watched(kind, seen):
@@ -15,7 +16,9 @@ def watched(kind, seen):
 
     def watching(learner, number):
         losses = step(learner, number)
-        weights = [p for net in (learner.generator, learner.critic) for p in net.parameters()]
+        weights = [
+            p for net in (learner.generator, learner.discriminator) for p in net.parameters()
+        ]
         digest = hashlib.sha256(b"".join(p.detach().cpu().numpy().tobytes() for p in weights))
         seen.setdefault(kind.kind, []).append({"losses": losses, "weights": digest.hexdigest()})
         return losses
@@ -25,10 +28,10 @@ def watched(kind, seen):
 
 if __name__ == "__main__":
     seen = {}
-    for kind in (commands.Sgan, commands.Dcgan, commands.Pix2Pix):
+    for kind in LEARNERS.values():
         kind.step = watched(kind, seen)
-    with team.joined():
-        if rank := team.rank():  # as on another machine, which has none of the files
+    with distributed.process_group():
+        if rank := distributed.rank():  # as on another machine, which has none of the files
             os.chdir(f"rank{rank}")
-        statuses = [take_part(line.split()) for line in sys.argv[1:]]
+        statuses = [run_rank(line.split()) for line in sys.argv[1:]]
     Path("seen.json").write_text(json.dumps({"statuses": statuses, **seen}))

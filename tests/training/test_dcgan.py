@@ -17,8 +17,8 @@ from texgen_export import layers
 from texgen_training import checkpoint
 from texgen_training.dcgan import data, learner
 from texgen_training.dcgan.networks import Generator
-from texgen_training.features import RESNET
 from texgen_training.hardware import choose_hardware
+from texgen_training.train import load_run
 
 TRAIN = "train", "dcgan", "art", "--seed", 4, "--device", "cpu", "--steps"
 
@@ -28,26 +28,23 @@ def saved(run):
 
 
 def reopened(run, notes):
-    state, progress = saved(run), Progress()
+    dcgan, progress = load_run(Path(run, checkpoint.NAME), choose_hardware("cpu"))[0], Progress()
     progress.note = notes.append
-    dcgan = learner.Dcgan.restore(
-        state.facts["learner"], state.under("learner"), choose_hardware("cpu")
-    )
-    dcgan.prepare(RESNET.find(None, progress), progress)
+    dcgan.prepare(None, progress)
     return dcgan
 
 
 def test_training_learns_and_shows_its_data(sprite_model):
     losses = saved(sprite_model.run).under("losses")
-    assert losses["rebuilding"][-10:].mean() < 0.5 * losses["rebuilding"][0]
-    assert losses["distance"][-1] < 0.5 * losses["distance"][0]
+    assert losses["reconstruction"][-10:].mean() < 0.5 * losses["reconstruction"][0]
+    assert losses["feature_distance"][-1] < 0.5 * losses["feature_distance"][0]
     assert losses["discriminator"][-1] > 0
     shown = {*map(bytes, rgba(sprite_model.run / "data.png")[::2, ::2, :3].reshape(-1, 3))}
     assert {*map(bytes.fromhex, sprite_model.model.description.learned.art.palette)} <= shown
 
 
 def test_a_resumed_run_equals_an_unbroken_one(cli, monkeypatch):
-    monkeypatch.setattr(learner, "WARM_PASSES", 2)
+    monkeypatch.setattr(learner, "PRETRAIN_EPOCHS", 2)
     save_frames(armoury(8), "art")
     assert cli(*TRAIN, 6, "-o", "whole.onnx").status == 0
     assert cli(*TRAIN, 3).status == 0
@@ -76,28 +73,30 @@ def test_the_model_holds_no_pixels_no_path_and_only_standard_operators(sprite_mo
 
 def test_a_collapse_is_noticed_the_best_is_exported_and_training_goes_back(sprite_model):
     dcgan = reopened(sprite_model.run, notes := [])
-    best, before = dcgan.record.best, dcgan.export({"steps": 0})
-    for network in (dcgan.generator, dcgan.average):
+    best, before = dcgan.validation.best_step, dcgan.export({"steps": 0})
+    for network in (dcgan.generator, dcgan.generator_ema):
         network.body[-1].weight.data.zero_()
     for number in range(learner.PATIENCE):
         assert notes == []
-        dcgan.step(dcgan.record.due + number)
+        dcgan.step(dcgan.validation.next_step + number)
         assert dcgan.export({"steps": 0}) == before
-    assert notes == [f"The sprites all came to look alike, so training goes back to step {best}."]
-    assert torch.equal(dcgan.generator.body[-1].weight, dcgan.best.body[-1].weight)
+    assert notes == [
+        f"The sprites all came to look alike (mode collapse), so training goes back to step {best}."
+    ]
+    assert torch.equal(dcgan.generator.body[-1].weight, dcgan.best_generator.body[-1].weight)
 
 
 def test_a_run_that_grows_worse_keeps_its_best(sprite_model):
     dcgan = reopened(sprite_model.run, [])
-    best, due = dcgan.record.best, dcgan.record.due
-    dcgan.average.body[-1].bias[0] += 1
-    assert dcgan.step(due)["distance"] > learner.NEAR_TIE * dcgan.record.least
-    assert dcgan.record.best == best < due
+    best, due = dcgan.validation.best_step, dcgan.validation.next_step
+    dcgan.generator_ema.body[-1].bias[0] += 1
+    assert dcgan.step(due)["feature_distance"] > learner.NEAR_TIE * dcgan.validation.best_distance
+    assert dcgan.validation.best_step == best < due
 
 
 def test_export_refuses_a_graph_that_differs(sprite_model, monkeypatch):
-    honest = Generator.graph
-    monkeypatch.setattr(Generator, "graph", lambda *arguments: honest(*arguments) * 1.05)
+    honest = Generator.to_onnx
+    monkeypatch.setattr(Generator, "to_onnx", lambda *arguments: honest(*arguments) * 1.05)
     with pytest.raises(TexgenError, match="export refused"):
         reopened(sprite_model.run, []).export({"steps": 0})
 
@@ -111,7 +110,7 @@ def test_export_refuses_a_graph_that_differs(sprite_model, monkeypatch):
     ],
 )
 def test_each_size_trains_and_comes_out_as_it_went_in(cli, monkeypatch, sprites, size, is_soft):
-    monkeypatch.setattr(learner, "WARM_PASSES", 1)
+    monkeypatch.setattr(learner, "PRETRAIN_EPOCHS", 1)
     save_frames({f"{i}x": each for i, each in enumerate(sprites)}, "art")
     assert cli(*TRAIN, 3).status == 0
     assert cli("sprites", "--onnx", "dcgan.onnx", "--count", 1, "-o", "a.png").status == 0
@@ -120,15 +119,15 @@ def test_each_size_trains_and_comes_out_as_it_went_in(cli, monkeypatch, sprites,
 
 
 def test_the_least_set_trains_with_a_class_of_one_and_odd_names(cli, monkeypatch):
-    monkeypatch.setattr(learner, "WARM_PASSES", 0)
+    monkeypatch.setattr(learner, "PRETRAIN_EPOCHS", 0)
     save_frames({f"{ODD}/{i}x": robot(i, 8) for i in range(3)} | {"木/a": robot(9, 8)}, "art")
     assert cli(*TRAIN, 2).status == 0
     result = cli("sprites", "--onnx", "dcgan.onnx", "--class", "木", "--count", 2, "--json")
     assert [name[:2] for name in json.loads(result.out)["sprites"]] == ["木_"] * 2
 
 
-def test_doubling_equals_enlarging_and_convolving():
-    layer, x = layers.Doubling(3, 5, 3, padding=1, bias=False), torch.randn(2, 3, 4, 6)
+def test_resize_conv_equals_upsampling_and_convolving():
+    layer, x = layers.ResizeConv(3, 5, 3, padding=1, bias=False), torch.randn(2, 3, 4, 6)
     plain = functional.conv2d(
         functional.interpolate(x, scale_factor=2), layer.weight.flip(2, 3), padding=1
     )
@@ -137,7 +136,7 @@ def test_doubling_equals_enlarging_and_convolving():
 
 def test_augmentation_passes_gradients_and_leaves_transparency_empty():
     sprites = data.as_batch(torch.tensor(np.stack([robot(i) for i in range(8)])), False)
-    shown = data.augmented(data.premultiplied(sprites.requires_grad_()))
+    shown = data.diff_augment(data.premultiplied(sprites.requires_grad_()))
     assert not (shown[:, :3] * (shown[:, 3:] == 0)).any()
     shown[:, :3].sum().backward()
     assert (sprites.grad[:, :3].abs().sum(1) > 0)[sprites[:, 3] == 0].sum() == 0

@@ -16,7 +16,7 @@ from PIL import Image
 import texgen
 from texgen_training import checkpoint, loop
 from texgen_training.hardware import choose_hardware
-from texgen_training.run import Budget, Run
+from texgen_training.loop import Budget, Run
 from texgen_training.sgan.learner import Sgan
 
 
@@ -36,10 +36,15 @@ def test_a_resumed_run_equals_an_unbroken_one(cli):
 
 
 def test_training_learns_and_leaves_its_pictures(gravel_model, network_model):
-    losses = tensors(network_model.run)["losses/features"]
+    losses = tensors(network_model.run)["losses/gram"]
     assert len(losses) == 20
     assert losses[-3:].mean() < 0.7 * losses[0]
-    assert sorted(os.listdir(gravel_model.run)) == sorted(p.name for p in loop.run_files(Path()))
+    assert set(os.listdir(gravel_model.run)) == {
+        checkpoint.NAME,
+        "preview.png",
+        "losses.png",
+        "training.gif",
+    }
     assert Image.open(gravel_model.run / "training.gif").n_frames >= 5
     assert np.asarray(Image.open(gravel_model.run / "losses.png").convert("L")).std() > 10
 
@@ -71,7 +76,7 @@ def test_a_diverged_run_is_not_exported_and_the_last_sound_one_is_kept(cli, monk
     def step(self, number):
         losses = honest(self, number)
         if number == 2:
-            self.average.last.weight.mul_(factor)
+            self.generator_ema.to_image.weight.mul_(factor)
         return losses
 
     monkeypatch.setattr(Sgan, "step", step)
@@ -89,6 +94,9 @@ def test_export_rebuilds_the_model_from_the_checkpoint_alone(cli, any_model):
     assert cli("export", "moved.run").status == 0
     assert Path("moved.onnx").read_text() == "the user's"
     assert Path("moved-2.onnx").read_bytes() == any_model.path.read_bytes()
+    assert "to moved-old.onnx" in cli("export", "moved.run", "--force").error[0]
+    assert Path("moved-old.onnx").read_text() == "the user's"
+    assert Path("moved.onnx").read_bytes() == any_model.path.read_bytes()
 
 
 @pytest.mark.parametrize("damage", ["short", "flipped", "pickle"])

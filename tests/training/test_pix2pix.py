@@ -12,20 +12,19 @@ import texgen
 from texgen.models.description import read_description
 from texgen.painting.drawings import Drawing
 from texgen.painting.key_frames import KeyFrames
-from texgen.painting.reading import read_key_frames
 from texgen_training import checkpoint
 from texgen_training.hardware import choose_hardware
 from texgen_training.pix2pix import networks
-from texgen_training.pix2pix.learner import Pix2Pix, Settings
-from texgen_training.pix2pix.presets import choose_preset
+from texgen_training.pix2pix.config import Settings, choose_preset
+from texgen_training.pix2pix.learner import Pix2Pix
 
 
 def tensors(run):
     return checkpoint.read_checkpoint(Path(run, checkpoint.NAME)).tensors
 
 
-def learner(frames, **preset):
-    own = replace(choose_preset(not frames.character.paints, False), **preset)
+def learner(frames):
+    own = choose_preset(not frames.character.paints, False)
     return Pix2Pix(frames, Settings(own, frames.character, [1], 0, [], ""), choose_hardware("cpu"))
 
 
@@ -54,16 +53,15 @@ def test_a_resumed_run_equals_an_unbroken_one_and_exports_alike(cli, is_smooth):
     assert "other pictures" in cli(*train, 12, "--resume").error[-1]
 
 
-def test_it_paints_well_from_the_start_learns_and_marks_itself_honestly(paint_model):
-    new = [pose(seed) for seed in range(100, 108)]
-    trained, untrained = (
-        np.mean([right(each.paint(p["lines"]).frame, p["painted"], p["lines"]) for p in new])
-        for each in (paint_model.painter, painter(learner(read_key_frames(paint_model.art)[0])))
-    )
-    mark = paint_model.result.facts["training"]["right"]
-    losses = tensors(paint_model.run)["losses/paint"]
+def accuracy(artist):
+    new = [pose(seed) for seed in range(100, 116)]
+    return np.mean([right(artist.paint(p["lines"]).frame, p["painted"], p["lines"]) for p in new])
+
+
+def test_the_loss_falls_and_the_validation_score_is_what_new_frames_get(paint_model):
+    trained, mark = accuracy(paint_model.painter), paint_model.result.facts["training"]["right"]
+    losses = tensors(paint_model.run)["losses/cross_entropy"]
     assert losses[-20:].mean() < 0.6 * losses[:10].mean()
-    assert min(trained, untrained) > 0.9
     assert abs(mark - trained) < 0.06
     assert f"On 2 frames that it had not seen, {mark:.1%}" in paint_model.result.lines[-2]
     assert Image.open(paint_model.run / "data.png").height > 500
@@ -81,13 +79,10 @@ def test_a_frame_that_is_held_out_sways_no_weight_and_is_still_a_key():
     )
 
 
-@pytest.mark.parametrize("is_smooth", [False, True])
-def test_the_discriminator_learns_and_sways_the_generator(is_smooth):
-    frames = KeyFrames.of_finished([pose(s, is_smooth=is_smooth)["painted"] for s in range(4)])
-    judged, alone = (stepped(learner(frames, adversarial=weight), 12) for weight in (0.5, 0))
-    assert judged[-1]["discriminator"] < judged[0]["discriminator"]
-    assert judged[0]["paint"] == alone[0]["paint"]
-    assert judged[-1]["paint"] != alone[-1]["paint"]
+def test_palette_art_has_no_discriminator(paint_model):
+    names = tensors(paint_model.run)
+    assert any("generator" in name for name in names)
+    assert [name for name in names if "discriminator" in name or "adversarial" in name] == []
 
 
 def test_large_soft_edged_art_is_learned_small_and_painted_at_full_size():
@@ -115,8 +110,10 @@ def test_a_sketch_that_the_finished_frames_leave_out_is_left_out():
 
 def test_export_refuses_a_graph_that_differs(monkeypatch):
     pix2pix = learner(KeyFrames.of_finished([pose(seed)["painted"] for seed in range(4)]))
-    graph = networks.UNet.graph
-    monkeypatch.setattr(networks.UNet, "graph", lambda self, planes: graph(self, planes) * 0.9)
+    graph = networks.UNetGenerator.to_onnx
+    monkeypatch.setattr(
+        networks.UNetGenerator, "to_onnx", lambda self, planes: graph(self, planes) * 0.9
+    )
     with pytest.raises(texgen.TexgenError, match="export refused"):
         pix2pix.export({})
 

@@ -5,7 +5,7 @@ from pictures import courses, edge_jump, grain, gravel, load, same_when_slid, sa
 
 from texgen import Progress
 from texgen_training.hardware import Hardware
-from texgen_training.style import painter
+from texgen_training.style import synthesis
 from texgen_training.style.vgg import VGG, Vgg
 
 
@@ -39,11 +39,11 @@ def test_style_keeps_courses_and_a_seed_repeats(cli):
 def test_statistics_taken_in_parts_are_those_of_the_whole_wherever_the_edge_lies(monkeypatch):
     hardware = Hardware(torch.device("cpu"), False)
     vgg = Vgg(VGG.find(None, Progress()), hardware.device)
-    artist = painter.Painter(gravel(64).astype("f"), vgg, hardware, Progress())
+    artist = synthesis.GramSynthesiser(gravel(64).astype("f"), vgg, hardware, Progress())
     tile = torch.randn(1, 3, 64, 48, generator=torch.manual_seed(0))
     whole = artist._moments(tile)
-    monkeypatch.setattr(painter, "PART", 32)
-    assert painter._distance(artist._moments(tile.roll((8, 16), (2, 3))), whole) < 1e-6
+    monkeypatch.setattr(synthesis, "WINDOW", 32)
+    assert synthesis.style_loss(artist._moments(tile.roll((8, 16), (2, 3))), whole) < 1e-6
 
 
 def test_the_wrong_weights_and_too_large_a_tile_get_one_line(cli):

@@ -7,7 +7,7 @@ from ..progress import Progress
 from .models import account
 from .options import Result, argument, option
 from .train import check_model_name
-from .training_extra import training_commands
+from .training_extra import training_module
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,15 @@ class ExportOptions:
     output: Path | None = option(
         None, "The model to write. Default: the run's name.", "-o", "FILE.onnx"
     )
+    force: bool = option(False, "Without -o: take the run's name, and move a file with it aside.")
 
 
 def run(options: ExportOptions, progress: Progress) -> Result:
     if options.output:
         check_model_name(options.output)
     progress.advance("Exporting", 0.0)
-    target = training_commands().export(options.checkpoint, options.output, progress)
+    target = training_module("train").export(
+        options.checkpoint, options.output, options.force, progress
+    )
     model = account(target, str(target))
     return Result({"output": str(target)} | model.facts, model.lines)

@@ -1,21 +1,21 @@
-"""`texgen train`: what the command does alike for every kind of network."""
+"""`texgen train`: each network's options, as a plain config for the training package."""
 
 import math
 import os
 import shlex
 import subprocess
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from .. import limits
-from ..errors import TexgenError, UsageError
+from ..errors import Message, Option, TexgenError, UsageError
 from ..progress import Progress
 from ..seeds import check_seed
 from ..textures.texture_sets import find_photos
 from .models import account
 from .options import CELL_HELP, Result, argument, option, parse_cell
-from .training_extra import training_commands
+from .training_extra import training_module
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +27,7 @@ class TrainOptions:
         None, "Train this many steps in all; a seed then repeats.", shown="N"
     )
     resume: bool = option(False, "Go on from the run saved beside the output.")
+    force: bool = option(False, "Start anew, and move an earlier run of this name aside.")
     seed: int | None = option(None, "Default: a new one.", shown="N")
     credit: str = option("", "Who made the pictures; kept in the model.", shown="TEXT")
     device: Literal["auto", "cpu", "cuda", "mps"] = option("auto", "Where to train.")
@@ -34,51 +35,47 @@ class TrainOptions:
         None, "The model to write. Default: named for the command.", "-o", "FILE.onnx"
     )
 
-    def target(self, kind: str) -> Path:
-        """The model to write, once the options are known to be sound."""
-        check_positive("--minutes", self.minutes)
-        check_positive("--steps", self.steps)
+    def config(self, module: str, name: str, **own: object) -> Any:
+        """That config class of the training package, from these options and its `own` fields.
+
+        Refuses at once if the run's outputs are in use.
+        """
+        check_positive("minutes", self.minutes)
+        check_positive("steps", self.steps)
         check_seed(self.seed)
-        target = self.output or Path(f"{kind}.onnx")
-        check_model_name(target)
-        earlier = [p for p in (target, checkpoint_in(run_folder(target))) if os.path.lexists(p)]
-        if earlier and not (self.output or self.resume):
-            raise TexgenError(
-                f"{earlier[0]} is there already; name the new model with -o, or go on with --resume"
-            )
-        return target
+        if self.output:
+            check_model_name(self.output)
+        common = {each.name: getattr(self, each.name) for each in fields(TrainOptions)}
+        config = getattr(training_module(module), name)(**common, **own)
+        training_module("train").check_outputs(config)
+        return config
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgedOptions(TrainOptions):
-    """Of a network whose training a pretrained one judges."""
+class PerceptualOptions(TrainOptions):
+    """Of a network whose training uses a pretrained feature extractor."""
 
     features: Path | None = option(
         None, "A folder with ResNet-18's model.safetensors, to train offline.", shown="FOLDER"
     )
 
 
-def run_folder(model: Path) -> Path:
-    return model.with_suffix(".run")
-
-
-def checkpoint_in(folder: Path) -> Path:
-    return folder / "checkpoint.safetensors"
-
-
-def trained(target: Path, interrupted: bool, command: str) -> Result:
+def train(config: Any, data: object, progress: Progress, command: str) -> Result:
     """`command` is the one that uses the model."""
-    model = account(target, str(target))
-    lines = [*model.lines, f"Next: texgen {command} --onnx {_quoted(target)}"]
+    trained = training_module("train").train(config, data, progress)
+    model, interrupted = account(trained.model, str(trained.model)), trained.interrupted
+    lines = [*model.lines, f"Next: texgen {command} --onnx {_quoted(trained.model)}"]
     if interrupted:
-        lines.insert(0, "Stopped early. The model works; --resume trains it further.")
-    facts = {"output": str(target), "run": str(run_folder(target)), "interrupted": interrupted}
+        lines.insert(
+            0, Message("Stopped early. The model works; ", Option("resume"), " trains it further.")
+        )
+    facts = {"output": str(trained.model), "run": str(trained.folder), "interrupted": interrupted}
     return Result(facts | model.facts, lines, interrupted)
 
 
-def check_positive(flag: str, value: float | None) -> None:
+def check_positive(name: str, value: float | None) -> None:
     if value is not None and not 0 < value < math.inf:
-        raise UsageError(f"{flag} must be more than 0")
+        raise UsageError(Option(name), " must be more than 0")
 
 
 def check_model_name(path: Path) -> None:
@@ -91,7 +88,7 @@ def _quoted(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class SganOptions(JudgedOptions):
+class SganOptions(PerceptualOptions):
     """Learn a material from one photo or several, and write a model for `texgen tile --onnx`."""
 
     data: list[Path] = argument("Photos of one material, or a folder of them.")
@@ -103,19 +100,28 @@ class SganOptions(JudgedOptions):
 
 
 def run_sgan(options: SganOptions, progress: Progress) -> Result:
-    check_positive("--scale", options.scale)
+    check_positive("scale", options.scale)
     if not options.data:
         raise UsageError("name a photo to learn from")
-    target, photos = options.target("sgan"), find_photos(options.data)
+    photos = find_photos(options.data)
     if len(photos) > limits.PHOTOS:
         raise TexgenError(f"{options.data[0]}: {len(photos)} photos; the limit is {limits.PHOTOS}")
     progress.advance("Preparing", 0.0)
-    interrupted = training_commands().train_sgan(options, photos, target, progress)
-    return trained(target, interrupted, "tile --size 2048")
+    config = options.config(
+        "sgan.config",
+        "SganConfig",
+        scale=options.scale,
+        quilting=not options.no_detail,
+        relight=not options.keep_lighting,
+        features=options.features,
+        trained_on=[photo.color.name for photo in photos],
+        inputs=[path for photo in photos for path in photo.maps.values()],
+    )
+    return train(config, photos, progress, "tile --size 2048")
 
 
 @dataclass(frozen=True)
-class DcganOptions(JudgedOptions):
+class DcganOptions(PerceptualOptions):
     """Learn from a folder of sprites, and write a model for `texgen sprites --onnx`."""
 
     data: list[Path] = argument("Sprites, sheets, or folders of them. Sub-folders are classes.")
@@ -127,11 +133,12 @@ def run_dcgan(options: DcganOptions, progress: Progress) -> Result:
 
     if not options.data:
         raise UsageError("name a folder of sprites to learn from")
-    target, cell = options.target("dcgan"), parse_cell(options.cell)
-    commands = training_commands()
+    cell, names = parse_cell(options.cell), [*dict.fromkeys(p.resolve().name for p in options.data)]
+    config = options.config(
+        "dcgan.config", "DcganConfig", features=options.features, trained_on=names
+    )
     sprites, files = read_set(options.data, cell, progress)
-    interrupted = commands.train_dcgan(options, sprites, files, target, progress)
-    return trained(target, interrupted, "sprites")
+    return train(replace(config, inputs=files), sprites, progress, "sprites")
 
 
 @dataclass(frozen=True)
@@ -147,13 +154,12 @@ class Pix2PixOptions(TrainOptions):
 def run_pix2pix(options: Pix2PixOptions, progress: Progress) -> Result:
     from ..painting.reading import read_key_frames
 
-    target = options.target("pix2pix")
-    commands = training_commands()
+    names = [options.data.resolve().name]
+    config = options.config("pix2pix.config", "Pix2PixConfig", trained_on=names)
     frames, files = read_key_frames(options.data, progress)
-    interrupted = commands.train_pix2pix(options, frames, files, target, progress)
-    result = trained(target, interrupted, "paint LINES")
+    result = train(replace(config, inputs=files), frames, progress, "paint LINES")
     held, right = (result.facts["training"][key] for key in ("held_out", "right"))
     how = "exactly" if frames.character.paints else "nearly"
-    unseen = f"{held} frame{'s' * (held > 1)} that it had not seen"
-    verdict = f"On {unseen}, {right:.1%} of the pixels are {how} right."
-    return replace(result, lines=[*result.lines[:-1], verdict, result.lines[-1]])
+    unseen = f"{held} {'frames' if held > 1 else 'frame'} that it had not seen"
+    score = f"On {unseen}, {right:.1%} of the pixels are {how} right."
+    return replace(result, lines=[*result.lines[:-1], score, result.lines[-1]])

@@ -1,1 +1,1 @@
-"""Training: one loop, and a folder for each network."""
+"""Training: one `train(config, data)` in train.py, one loop, and a folder for each network."""

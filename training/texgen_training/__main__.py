@@ -1,4 +1,7 @@
-"""`torchrun … -m texgen_training KIND …`: `texgen train KIND …`, on several GPUs or machines."""
+"""`torchrun … -m texgen_training KIND …`: `texgen train KIND …`, on several GPUs or machines.
+
+This is a front end: nothing imports it, and no other file here knows the command line.
+"""
 
 import signal
 import sys
@@ -6,25 +9,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from texgen import cli
-from texgen.cli.display import say
-from texgen.errors import TexgenError
+from texgen.cli.display import flag, say
+from texgen.errors import TexgenError, spelled
 
-from . import handover, team
-from .commands import follow
+from . import distributed
+from .train import release_workers, serve_as_worker
 
 
-def take_part(arguments: Sequence[str]) -> int:
+def run_rank(arguments: Sequence[str]) -> int:
     """This rank's exit status."""
-    if team.rank() == 0:
+    if distributed.rank() == 0:
         status = cli.main(["train", *arguments])
         with suppress(TexgenError):  # they may be gone already
-            handover.dismiss()
+            release_workers()
         return status
     try:
-        while handed := handover.receive():
-            follow(handed)
+        serve_as_worker()
     except TexgenError as error:
-        say(f"texgen: rank {team.rank()}: {error}", sys.stderr)
+        say(f"texgen: rank {distributed.rank()}: {spelled(error.message, flag)}", sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
@@ -32,5 +34,5 @@ def take_part(arguments: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    with team.joined():
-        sys.exit(take_part(sys.argv[1:]))
+    with distributed.process_group():
+        sys.exit(run_rank(sys.argv[1:]))

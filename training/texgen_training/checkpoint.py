@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +14,10 @@ from safetensors.torch import save
 from torch import Tensor
 
 from texgen.errors import TexgenError
-from texgen.jobs.train import checkpoint_in
 from texgen.output.atomic import atomic_write
 
-FORMAT = 1
-NAME = checkpoint_in(Path()).name
+FORMAT = 2  # keys are attribute names, so a rename needs a new format and a step in migration.py
+NAME = "checkpoint.safetensors"
 
 Part = torch.nn.Module | torch.optim.Optimizer
 
@@ -28,9 +27,13 @@ class Checkpoint:
     kind: str
     facts: dict[str, Any]
     tensors: dict[str, Tensor]
+    format: int = FORMAT
 
     def under(self, prefix: str) -> dict[str, Tensor]:
         return under(self.tensors, prefix)
+
+    def cpu_tensors(self) -> dict[str, Tensor]:
+        return {name: each.detach().cpu().contiguous() for name, each in self.tensors.items()}
 
 
 def under(tensors: Mapping[str, Tensor], prefix: str) -> dict[str, Tensor]:
@@ -43,33 +46,32 @@ def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    tensors = {
-        name: tensor.detach().cpu().contiguous() for name, tensor in checkpoint.tensors.items()
-    }
-    header = {"format": FORMAT, "kind": checkpoint.kind, "facts": checkpoint.facts}
+    tensors = checkpoint.cpu_tensors()
+    header = {"format": checkpoint.format, "kind": checkpoint.kind, "facts": checkpoint.facts}
     with atomic_write(path) as draft:
         draft.write_bytes(
-            save(tensors, {"texgen": json.dumps(header | {"sha256": _digest(tensors)})})
+            save(tensors, {"texgen": json.dumps(header | {"sha256": _checksum(tensors)})})
         )
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
+    """As it is stored: `migration.migrate` brings it up to date."""
     if not path.is_file():
         raise TexgenError(f"{path}: no such checkpoint")
-    with blaming(path), safe_open(path, "pt") as file:
+    with as_damage(path), safe_open(path, "pt") as file:
         header = json.loads((file.metadata() or {})["texgen"])
         if header["format"] > FORMAT:
             raise TexgenError(f"{path}: a checkpoint from a newer texgen; upgrade texgen")
         # Copied, since the file is mapped and will be replaced.
         tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-        if _digest(tensors) != header["sha256"]:
+        if _checksum(tensors) != header["sha256"]:
             raise ValueError
-        return Checkpoint(header["kind"], header["facts"], tensors)
+        return Checkpoint(header["kind"], header["facts"], tensors, header["format"])
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Whatever goes wrong while a checkpoint is unpacked is the file's fault."""
+def as_damage(path: Path) -> Iterator[None]:
+    """Report any error of the block as damage to this checkpoint."""
     try:
         yield
     except (OSError, SafetensorError, LookupError, ValueError, TypeError, RuntimeError) as error:
@@ -77,7 +79,7 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def state_of(parts: Mapping[str, Part]) -> dict[str, Tensor]:
-    """Networks and optimisers, flat."""
+    """The state dicts of networks and optimisers, as one flat dict."""
     tensors: dict[str, Tensor] = {}
     for name, part in parts.items():
         if isinstance(part, torch.nn.Module):
@@ -88,7 +90,7 @@ def state_of(parts: Mapping[str, Part]) -> dict[str, Tensor]:
     return tensors
 
 
-def restore(parts: Mapping[str, Part], tensors: Mapping[str, Tensor]) -> None:
+def load_state(parts: Mapping[str, Part], tensors: Mapping[str, Tensor]) -> None:
     for name, part in parts.items():
         own = under(tensors, name)
         if isinstance(part, torch.nn.Module):
@@ -103,8 +105,14 @@ def restore(parts: Mapping[str, Part], tensors: Mapping[str, Tensor]) -> None:
                         moments[key] = torch.empty_like(weight).copy_(moment)
 
 
-def _digest(tensors: Mapping[str, Tensor]) -> str:
-    digest = hashlib.sha256()
+def digest(contents: Iterable[bytes]) -> str:
+    """SHA-256 of a set of items, whatever their order."""
+    each = sorted(hashlib.sha256(content).digest() for content in contents)
+    return hashlib.sha256(b"".join(each)).hexdigest()
+
+
+def _checksum(tensors: Mapping[str, Tensor]) -> str:
+    checksum = hashlib.sha256()
     for name in sorted(tensors):
-        digest.update(tensors[name].numpy().tobytes())
-    return digest.hexdigest()
+        checksum.update(tensors[name].numpy().tobytes())
+    return checksum.hexdigest()

@@ -4,10 +4,11 @@ import os
 from dataclasses import dataclass
 
 import torch
+from torch import nn
 
-from texgen.errors import TexgenError
+from texgen.errors import Option, TexgenError
 
-from . import team
+from . import distributed
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,20 @@ class Hardware:
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
 
+    def place(self, *networks: nn.Module) -> None:
+        """Move them to the device, in the layout in which convolutions are quickest."""
+        for network in networks:
+            network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
 
 def choose_hardware(name: str = "auto") -> Hardware:
     """`name` is "auto", "cpu", "cuda" or "mps". bfloat16 is only quick where it is native."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    present["mps"] &= team.size() == 1  # it cannot share gradients
+    present["mps"] &= distributed.world_size() == 1  # it cannot share gradients
     if name == "auto":
         name = next(kind for kind, there in present.items() if there)
     if not present[name]:
-        raise TexgenError(f"torch finds no {name} device here; leave out --device")
+        raise TexgenError(f"torch finds no {name} device here; leave out ", Option("device"))
     if name == "cuda":
         # Both are needed for a run to repeat.
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")

@@ -6,85 +6,165 @@ import threading
 import time
 from collections.abc import Iterator, Sized
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
-from texgen.errors import TexgenError
+from texgen.errors import Message, Option, TexgenError
+from texgen.plain import from_plain
 from texgen.progress import Progress
 
-from . import checkpoint, reports, team
-from .run import Learner, Run
+from . import checkpoint, distributed, reports
+from .checkpoint import Checkpoint, prefixed
+from .learner import Learner
 
 CHECKPOINT_SECONDS = 20.0  # the most work that a crash loses
 PREVIEW_GROWTH = 1.3  # previews thin out by this factor, as the picture changes ever more slowly
+
+
+@dataclass(frozen=True)
+class Budget:
+    """For the whole run, across resumes. It ends at whichever comes first."""
+
+    minutes: float | None = None
+    steps: int | None = None
+
+    def spent(self, steps: int, seconds: float) -> float:
+        by_time = seconds / (60 * self.minutes) if self.minutes else 0.0
+        return min(1.0, max(by_time, steps / self.steps if self.steps else 0.0))
+
+
+@dataclass
+class Run:
+    """What the loop remembers of a run. previews: JPEG files, by step."""
+
+    seed: int
+    data_digest: str
+    budget: Budget
+    steps: int = 0
+    seconds: float = 0.0
+    device: str = "cpu"
+    losses: dict[str, list[float]] = field(default_factory=dict)
+    previews: dict[int, bytes] = field(default_factory=dict)
+
+    def is_over(self) -> bool:
+        return self.budget.spent(self.steps, self.seconds) >= 1
+
+    def facts(self) -> dict[str, Any]:
+        """For a model's metadata."""
+        seconds = round(self.seconds, 1)
+        return {"steps": self.steps, "seconds": seconds, "seed": self.seed, "device": self.device}
+
+    def checkpoint(self, learner: Learner[Any, Any]) -> Checkpoint:
+        facts, tensors = learner.state()
+        own = {
+            name: getattr(self, name)
+            for name in ("seed", "data_digest", "steps", "seconds", "device")
+        }
+        previews = {
+            str(step): torch.frombuffer(bytearray(jpeg), dtype=torch.uint8)
+            for step, jpeg in self.previews.items()
+        }
+        return Checkpoint(
+            learner.kind,
+            {"run": own | {"budget": asdict(self.budget)}, "learner": facts},
+            prefixed("learner", tensors)
+            | prefixed("losses", {name: torch.tensor(past) for name, past in self.losses.items()})
+            | prefixed("previews", previews),
+        )
+
+    @classmethod
+    def restore(cls, checkpoint: Checkpoint) -> "Run":
+        run = from_plain(cls, checkpoint.facts["run"])
+        run.losses = {name: past.tolist() for name, past in checkpoint.under("losses").items()}
+        run.previews = {
+            int(k): v.numpy().tobytes() for k, v in checkpoint.under("previews").items()
+        }
+        return run
 
 
 def run_files(folder: Path) -> list[Path]:
     return [folder / name for name in (checkpoint.NAME, *reports.NAMES)]
 
 
-def train(
-    learner: Learner, run: Run, folder: Path, progress: Progress, interrupted: Sized = ()
+def run_loop(
+    learner: Learner[Any, Any], run: Run, folder: Path, progress: Progress, interrupted: Sized = ()
 ) -> None:
     """Step until the budget is spent or `interrupted` fills, and leave the run in `folder`."""
+    summary = learner.data_summary()
+    if summary:
+        progress.note(f"{summary[1]}. See {folder / reports.DATA}.")
+    ranks = distributed.world_size()
+    where = f"{run.device} in {ranks} processes" if ranks > 1 else run.device
+    precision = "mixed precision" if learner.hardware.bfloat16 else "full precision"
+    progress.note(f"Training on {where}, {precision}, seed {run.seed}. Watch it in {folder}.")
     started, saved = time.monotonic() - run.seconds, time.monotonic()
     try:
-        while not team.anyone(run.steps > 0 and (run.is_over() or bool(interrupted))):
+        while not distributed.all_reduce_any(
+            run.steps > 0 and (run.is_over() or bool(interrupted))
+        ):
             for name, loss in _step(learner, run, folder).items():
                 run.losses.setdefault(name, []).append(loss)
-            if run.steps >= max(run.frames, default=0) * PREVIEW_GROWTH + 4:
-                _require_sound(learner, run, folder)
-                run.frames[run.steps] = reports.show(folder, learner.preview())
+            if run.steps == 1:
+                # Before any picture: the checkpoint is what marks a folder's pictures as ours.
+                checkpoint.write_checkpoint(folder / checkpoint.NAME, run.checkpoint(learner))
+            if summary:
+                reports.write_data(folder, summary[0])
+                summary = None
+            if run.steps >= max(run.previews, default=0) * PREVIEW_GROWTH + 4:
+                _check_divergence(learner, run, folder)
+                run.previews[run.steps] = reports.write_preview(folder, learner.preview())
             if time.monotonic() - saved >= CHECKPOINT_SECONDS:
                 _save(learner, run, folder)
                 saved = time.monotonic()
             run.seconds = time.monotonic() - started
             progress.advance("Training", run.budget.spent(run.steps, run.seconds))
     except BaseException:
-        team.leave()  # or the others would wait for its next step
+        distributed.destroy_process_group()  # or the other ranks would wait for the next step
         raise
     _save(learner, run, folder)
-    last = reports.show(folder, learner.preview())
-    reports.animate(folder, run.frames | {run.steps: last})
+    last = reports.write_preview(folder, learner.preview())
+    reports.write_animation(folder, run.previews | {run.steps: last})
 
 
-def assist(learner: Learner, run: Run, interrupted: Sized = ()) -> None:
+def run_worker_loop(learner: Learner[Any, Any], run: Run, interrupted: Sized = ()) -> None:
     """On the other ranks: step along with rank 0, whose clock alone counts."""
-    while not team.anyone(run.steps > 0 and bool(interrupted)):
+    while not distributed.all_reduce_any(run.steps > 0 and bool(interrupted)):
         _step(learner, run, None)
 
 
-def _step(learner: Learner, run: Run, folder: Path | None) -> dict[str, float]:
-    # Seeding each step leaves no generator state to save.
-    seeds = np.random.SeedSequence([run.seed, run.steps, team.rank()])
+def _step(learner: Learner[Any, Any], run: Run, folder: Path | None) -> dict[str, float]:
+    # Seeding each step leaves no random state to save.
+    seeds = np.random.SeedSequence([run.seed, run.steps, distributed.rank()])
     torch.manual_seed(int(seeds.generate_state(1)[0]))
     losses = learner.step(run.steps)
-    if team.anyone(not all(map(math.isfinite, losses.values()))):
+    if distributed.all_reduce_any(not all(map(math.isfinite, losses.values()))):
         raise _diverged(run, folder)
     run.steps += 1
     return losses
 
 
-def _save(learner: Learner, run: Run, folder: Path) -> None:
-    _require_sound(learner, run, folder)
+def _save(learner: Learner[Any, Any], run: Run, folder: Path) -> None:
+    _check_divergence(learner, run, folder)
     checkpoint.write_checkpoint(folder / checkpoint.NAME, run.checkpoint(learner))
-    reports.plot(folder, run.losses)
+    reports.plot_losses(folder, run.losses)
 
 
-def _require_sound(learner: Learner, run: Run, folder: Path) -> None:
-    if not learner.is_sound():
+def _check_divergence(learner: Learner[Any, Any], run: Run, folder: Path) -> None:
+    if learner.has_diverged():
         raise _diverged(run, folder)
 
 
 def _diverged(run: Run, folder: Path | None) -> TexgenError:
-    saved = folder and folder / checkpoint.NAME
-    rescue = f", or export the last sound checkpoint, {saved}" if saved and saved.exists() else ""
-    return TexgenError(
-        f"training diverged at step {run.steps}, so no model was written; "
-        f"try another --seed{rescue}"
-    )
+    advice = Message("try another ", Option("seed"))
+    if folder and (saved := folder / checkpoint.NAME).exists():
+        advice = Message(
+            advice, " with ", Option("force"), f", or export the last checkpoint, {saved}"
+        )
+    return TexgenError(f"training diverged at step {run.steps}, so no model was written; ", advice)
 
 
 @contextmanager

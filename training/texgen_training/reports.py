@@ -1,4 +1,4 @@
-"""Pictures of a run: the latest preview, the losses, and a GIF of it all."""
+"""Pictures of a run: its data, the latest preview, the losses, and a GIF of the previews."""
 
 from collections.abc import Mapping, Sequence
 from io import BytesIO
@@ -12,39 +12,44 @@ from texgen.image.arrays import Pixels
 from texgen.image.writing import write_picture
 from texgen.output.atomic import atomic_write
 
-PREVIEW, LOSSES, FILM = NAMES = ("preview.png", "losses.png", "training.gif")
-FILM_SIDE = 768
+DATA, PREVIEW, LOSSES, ANIMATION = NAMES = ("data.png", "preview.png", "losses.png", "training.gif")
+ANIMATION_SIDE = 768
 PLOT_POINTS = 300
 
 
-def show(folder: Path, preview: Pixels) -> bytes:
-    """Write the preview, and return it as a small JPEG for the film."""
+def write_data(folder: Path, picture: Pixels) -> None:
+    with atomic_write(folder / DATA) as draft:
+        write_picture(draft, picture)
+
+
+def write_preview(folder: Path, preview: Pixels) -> bytes:
+    """Write the preview, and return it as a small JPEG for the animation."""
     with atomic_write(folder / PREVIEW) as draft:
         write_picture(draft, preview)
     frame, jpeg = Image.fromarray(preview), BytesIO()
-    frame.thumbnail((FILM_SIDE, FILM_SIDE))
+    frame.thumbnail((ANIMATION_SIDE, ANIMATION_SIDE))
     frame.save(jpeg, "jpeg", quality=90)
     return jpeg.getvalue()
 
 
-def animate(folder: Path, frames: Mapping[int, bytes]) -> None:
+def write_animation(folder: Path, frames: Mapping[int, bytes]) -> None:
     images = [Image.open(BytesIO(frames[step])) for step in sorted(frames)]
     for image, step in zip(images, sorted(frames), strict=True):
         ImageDraw.Draw(image).text(
             (6, 4), f"step {step}", "white", stroke_width=2, stroke_fill="black"
         )
     pauses = [200] * (len(images) - 1) + [2000]
-    with atomic_write(folder / FILM) as draft:
+    with atomic_write(folder / ANIMATION) as draft:
         images[0].save(draft, save_all=True, append_images=images[1:], duration=pauses, loop=0)
 
 
-def plot(folder: Path, losses: Mapping[str, Sequence[float]]) -> None:
+def plot_losses(folder: Path, losses: Mapping[str, Sequence[float]]) -> None:
     figure = Figure(figsize=(3 * len(losses), 2.8), layout="constrained")
     for axes, name in zip(
         figure.subplots(1, len(losses), squeeze=False)[0], sorted(losses), strict=True
     ):
-        runs = np.array_split(np.array(losses[name]), min(PLOT_POINTS, len(losses[name])))
-        axes.plot(np.cumsum([len(run) for run in runs]), [run.mean() for run in runs])
+        bins = np.array_split(np.array(losses[name]), min(PLOT_POINTS, len(losses[name])))
+        axes.plot(np.cumsum([len(each) for each in bins]), [each.mean() for each in bins])
         axes.set(title=name, xlabel="step")
     with atomic_write(folder / LOSSES) as draft:
         figure.savefig(draft)

@@ -1,1 +1,1 @@
-"""A DCGAN for small sets of sprites."""
+"""A GAN for small sets of sprites. networks.py says how it departs from the DCGAN paper."""

@@ -1,4 +1,4 @@
-"""A set as the networks take it: padded, mirrored if it may be, and sorted into families."""
+"""The DCGAN's data: sprites mirrored, padded, augmented and clustered by shape."""
 
 from dataclasses import dataclass
 
@@ -10,37 +10,57 @@ from torch.nn import functional
 from texgen.image.arrays import Pixels
 from texgen.sprites import families
 from texgen.sprites.eigen import principal_components
+from texgen.sprites.sets import SpriteSet
 
-FAMILY = 6  # the most sprites in one: larger families blend more, and blur more
-AXES = 4  # along which the sprites of a family differ
-CODE = 256  # the most numbers that describe one sprite to the generator
-PARTNERS = 4  # families, its own first, whose parts a family may take
-FITTING = 1.2  # times the usual distance to the nearest family, past which parts do not fit
-SMALLEST_SIDE = 16  # that the discriminator can halve four times
+CLUSTER_SIZE = 6  # the most sprites in one: larger clusters interpolate more, and blur more
+LATENT_DIMS = 4  # of a latent code: the directions in which a cluster's sprites differ
+PCA_DIMS = 256  # the most principal components that describe one sprite to the generator
+PARTNERS = 4  # clusters, its own first, that a cluster may be spliced with
+PARTNER_REACH = 1.2  # times the median distance to the nearest cluster, past which parts do not fit
+MIN_CLASS_TO_JUDGE = 20  # sprites; a smaller class is taken to face as the whole set does
+MAX_MIRRORED = 1000  # a larger set gains less from twice the sprites than it loses in time
+MIN_SIDE = 16  # that the discriminator can halve four times
 SHIFT = 1 / 16  # of a side: the most that augmentation moves a sprite
 TINT, SATURATION = 0.15, 0.3  # the most that it changes them
 
 
 @dataclass(frozen=True)
-class Kinship:
-    """Of n sprites in f families, with codes of k numbers, on a grid of cells.
+class Clusters:
+    """Of n sprites in c clusters, with k principal components, on a grid of cells.
 
-    family: (n,), with sprites in the order of their classes. partners: (f, PARTNERS). along:
-    (f, rows, columns), the place along a family's long axis. A sprite's code starts at about
-    means[family] + places @ axes[family], with means (f, k), places (n, AXES), axes (f, AXES, k).
+    A sprite's components start at about means[cluster] + latent_code @ axes[cluster].
     """
 
-    family: Tensor
-    partners: Tensor
-    along: Tensor
-    means: Tensor
-    axes: Tensor
-    places: Tensor
+    cluster_of: Tensor  # (n,), with sprites in the order of their classes
+    partners: Tensor  # (c, PARTNERS)
+    axial_position: Tensor  # (c, rows, columns): each cell's position along the cluster's long axis
+    means: Tensor  # (c, k)
+    axes: Tensor  # (c, LATENT_DIMS, k)
+    latent_codes: Tensor  # (n, LATENT_DIMS)
+
+
+def with_mirrored(sprites: SpriteSet) -> tuple[Pixels, Pixels]:
+    """Pixels and labels in the order of the classes, with flips where a class faces both ways."""
+    pixels, labels = sprites.pixels, sprites.labels
+    is_fixed = families.faces_one_way(pixels)
+    either_way = [
+        not (
+            families.faces_one_way(pixels[labels == label])
+            or (is_fixed and count < MIN_CLASS_TO_JUDGE)
+        )
+        for label, count in enumerate(sprites.counts)
+    ]
+    asymmetric = (pixels != pixels[:, :, ::-1]).any((1, 2, 3))
+    flipped = np.array(either_way)[labels] & asymmetric & (len(pixels) <= MAX_MIRRORED)
+    pixels = np.concatenate([pixels, pixels[flipped, :, ::-1]])
+    labels = np.concatenate([labels, labels[flipped]])
+    order = labels.argsort(kind="stable")
+    return pixels[order], labels[order]
 
 
 def padded(pixels: Pixels, stride: int) -> Pixels:
     """(n, h, w, 4) with room added below and to the right, up to whole cells."""
-    extra = [max(SMALLEST_SIDE, -(-n // stride) * stride) - n for n in pixels.shape[1:3]]
+    extra = [max(MIN_SIDE, -(-n // stride) * stride) - n for n in pixels.shape[1:3]]
     return np.pad(pixels, ((0, 0), (0, extra[0]), (0, extra[1]), (0, 0)))
 
 
@@ -55,57 +75,63 @@ def premultiplied(sprites: Tensor) -> Tensor:
     return torch.cat([sprites[:, :3] * sprites[:, 3:], sprites[:, 3:]], 1)
 
 
-def augmented(sprites: Tensor) -> Tensor:
-    """Premultiplied (n, 4, h, w), tinted and shifted differentiably (Zhao et al. 2020)."""
+def diff_augment(sprites: Tensor) -> Tensor:
+    """DiffAugment (Zhao et al. 2020) of premultiplied (n, 4, h, w): colour and translation."""
     count, _, height, width = sprites.shape
-    chance = (2 * torch.rand(count, 4, 1, 1) - 1).to(sprites.device)
+    uniform = (2 * torch.rand(count, 4, 1, 1) - 1).to(sprites.device)
     colour, alpha = sprites.split([3, 1], 1)
-    colour = colour.lerp(colour.mean(1, keepdim=True), SATURATION * chance[:, 3:])
-    colour = (colour + alpha) * (1 + TINT * chance[:, :3]) - alpha
+    colour = colour.lerp(colour.mean(1, keepdim=True), SATURATION * uniform[:, 3:])
+    colour = (colour + alpha) * (1 + TINT * uniform[:, :3]) - alpha
     reach = round(SHIFT * min(height, width))
-    roomy = functional.pad(torch.cat([colour, alpha], 1), [reach] * 4)
+    bordered = functional.pad(torch.cat([colour, alpha], 1), [reach] * 4)
     moves = torch.randint(2 * reach + 1, (4, 2)).tolist()
-    parts = zip(roomy.chunk(4), moves, strict=False)
+    parts = zip(bordered.chunk(4), moves, strict=False)
     return torch.cat([part[..., y : y + height, x : x + width] for part, (y, x) in parts])
 
 
-def kinship(pixels: Pixels, labels: Pixels, stride: int) -> Kinship:
+def find_clusters(pixels: Pixels, labels: Pixels, stride: int) -> Clusters:
     """Of padded (n, h, w, 4) sprites, in the order of their (n,) classes."""
     points = families.shapes(pixels)
-    family = families.families(points, labels, FAMILY)
-    groups = [np.flatnonzero(family == each) for each in range(family.max() + 1)]
+    cluster_of = families.families(points, labels, CLUSTER_SIZE)
+    groups = [np.flatnonzero(cluster_of == each) for each in range(cluster_of.max() + 1)]
     centres = np.stack([points[group].mean(0) for group in groups])
     partners = families.neighbours(centres, labels[[group[0] for group in groups]], PARTNERS)
-    apart = np.stack(
+    distances = np.stack(
         [np.linalg.norm(centres[column] - centres, axis=1) for column in partners.T], 1
     )
-    partners = np.where(apart > FITTING * np.median(apart[:, 1]), partners[:, :1], partners)
-    along = np.stack([families.lengthwise(families.bodies(pixels[g]).mean(0)) for g in groups])
+    partners = np.where(
+        distances > PARTNER_REACH * np.median(distances[:, 1]), partners[:, :1], partners
+    )
+    axial_position = np.stack(
+        [families.lengthwise(families.bodies(pixels[g]).mean(0)) for g in groups]
+    )
 
-    codes, random = _codes(pixels), np.random.default_rng(0)
-    places = random.standard_normal((len(pixels), AXES), np.float32)
+    codes, random = _pca_coefficients(pixels), np.random.default_rng(0)
+    latent_codes = random.standard_normal((len(pixels), LATENT_DIMS), np.float32)
     means = np.stack([codes[group].mean(0) for group in groups])
-    axes = 0.05 * random.standard_normal((len(groups), AXES, codes.shape[1]), np.float32)
+    axes = 0.05 * random.standard_normal((len(groups), LATENT_DIMS, codes.shape[1]), np.float32)
     for own, group, mean in zip(axes, groups, means, strict=True):
         left, sizes, right = np.linalg.svd(codes[group] - mean, full_matrices=False)
-        rank, root = min(AXES, len(group) - 1), len(group) ** 0.5
-        places[group, :rank] = left[:, :rank] * root
+        rank, root = min(LATENT_DIMS, len(group) - 1), len(group) ** 0.5
+        latent_codes[group, :rank] = left[:, :rank] * root
         own[:rank] = sizes[:rank, None] * right[:rank] / root
-    cells = functional.avg_pool2d(torch.tensor(along), stride)
-    return Kinship(
-        torch.tensor(family),
+    cells = functional.avg_pool2d(torch.tensor(axial_position), stride)
+    return Clusters(
+        torch.tensor(cluster_of),
         torch.tensor(partners),
         cells,
-        *map(torch.tensor, (means, axes, places)),
+        *map(torch.tensor, (means, axes, latent_codes)),
     )
 
 
-def _codes(pixels: Pixels) -> Pixels:
+def _pca_coefficients(pixels: Pixels) -> Pixels:
     """(n, k): principal components, from which the generator starts with most of each sprite."""
     step = max(1, round(max(pixels.shape[1:3]) / families.SIDE))
     small = premultiplied(as_batch(torch.tensor(pixels[:, ::step, ::step]), True))
     rows = (small - small.mean(0)).flatten(1).numpy()
-    weights = principal_components(rows, CODE)[0]
-    # Half whitened: fine detail gets a say, and the broad shape still leads.
+    weights = principal_components(rows, PCA_DIMS)[0]
+    # Half whitened: fine detail counts, and the broad shape still dominates.
     weights = weights / np.sqrt(weights.std(0) + 1e-3)
-    return np.pad(weights / (weights.std() + 1e-6), ((0, 0), (0, max(0, AXES - weights.shape[1]))))
+    return np.pad(
+        weights / (weights.std() + 1e-6), ((0, 0), (0, max(0, LATENT_DIMS - weights.shape[1])))
+    )

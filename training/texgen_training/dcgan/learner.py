@@ -1,248 +1,321 @@
-"""A DCGAN in training."""
+"""A DCGAN in training: the generator and discriminator steps, model selection and export."""
 
-import copy
 import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.optim import Adam
 
 from texgen.image.arrays import Pixels
-from texgen.image.contact_sheets import contact_sheet
+from texgen.image.contact_sheets import captioned, contact_sheet
+from texgen.names import listed
 from texgen.plain import from_plain
 from texgen.progress import SILENT, Progress
 from texgen.sprites.drawer import Learned
-from texgen_export.dcgan import as_pixels, as_shown, export_dcgan
+from texgen.sprites.sets import SpriteSet
+from texgen_export.dcgan import export_dcgan, to_pixels, to_premultiplied
 
-from .. import team
-from ..averaging import blend_in, ready_to_settle
-from ..checkpoint import Part, prefixed, restore, state_of, under
-from ..features import Features
+from .. import distributed
+from ..checkpoint import Part, digest, load_state, prefixed, state_of, under
+from ..ema import frozen_copy, is_finite, recalibrate_batch_norm, update_ema
 from ..hardware import Hardware
-from . import data, losses
-from .networks import NOISE, Discriminator, Generator
-from .optimisers import Optimisers
-from .presets import Preset
-from .review import Reviewer
+from ..learner import Learner
+from ..optimisers import Muon, Optimisers, inverse_sqrt_decay, scale_adversarial_gradient
+from ..pretrained import RESNET, ResNetFeatures
+from .config import DcganConfig, Settings, choose_preset
+from .data import (
+    LATENT_DIMS,
+    Clusters,
+    as_batch,
+    diff_augment,
+    find_clusters,
+    padded,
+    premultiplied,
+    with_mirrored,
+)
+from .losses import logistic_loss, overshoot_loss, reconstruction_loss
+from .networks import NOISE_DIMS, Discriminator, Generator
+from .validation import Validator
 
-WARM_PASSES = 30  # over the set with no discriminator, while the generator learns its sprites
-ADVERSARIAL = 0.4  # its gradient's length against rebuilding's: more is crisper, and less steady
-JITTER = 0.45  # of a sprite's place as it is rebuilt: more cleans blends, and blurs the sprites
-AVERAGE_SPAN = 0.03  # share of the run so far that the exported weights average over
-REVIEW_STEPS, REVIEW_GROWTH = 50, 1.04  # reviews lie at least this far apart
-REVIEWED = 256  # sprites
-NEAR_TIE = 1.15  # times the least distance yet, within which the later weights are preferred
-PATIENCE = 3  # collapsed reviews in a row, after which the run goes back to its best
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What a run was asked for and found in its set, and keeps when resumed."""
-
-    preset: Preset
-    learned: Learned
-    mirrored: bool
-    trained_on: list[str]
-    credit: str
+STEADY_STEPS = 4000  # at the full learning rates
+MUON_LR, GENERATOR_LR, DISCRIMINATOR_LR = 3e-3, 2e-3, 1e-3
+CODE_LR, ANCHOR_LR = 5e-3, 2e-2  # higher, since a cluster's own weights are in few batches
+PRETRAIN_EPOCHS = 30  # of reconstruction alone, before the discriminator joins
+ADVERSARIAL_WEIGHT = (
+    0.4  # its gradient's norm against reconstruction's: more is crisper, less stable
+)
+LATENT_JITTER = 0.45  # noise on a latent code: more cleans interpolations, and blurs the sprites
+EMA_SPAN = 0.03  # share of the run so far that the EMA covers
+VALIDATION_STEPS, VALIDATION_GROWTH = 50, 1.04  # validations lie at least this far apart
+VALIDATION_SAMPLES = 256
+NEAR_TIE = 1.15  # times the best distance yet, within which the later weights are preferred
+PATIENCE = 3  # validations in a row with mode collapse, after which the run rolls back to its best
+SHOWN_WIDTH, SHOWN_ROWS = 1024, 64  # the most that the data's picture has, in pixels and sprites
 
 
 @dataclass
-class Record:
-    """Of the reviews. least: the least distance yet. best: the step whose weights are kept."""
+class ValidationState:
+    """distance: the latest feature distance. best_step: whose weights `best_generator` holds."""
 
-    due: int = REVIEW_STEPS
+    next_step: int = VALIDATION_STEPS
     distance: float = 0.0
-    least: float | None = None
-    best: int | None = None
+    best_distance: float | None = None
+    best_step: int | None = None
     collapses: int = 0
 
 
-class Dcgan:
-    kind: ClassVar[str] = "dcgan"
+class Dcgan(Learner[DcganConfig, SpriteSet]):
+    kind, config_type = "dcgan", DcganConfig
 
     def __init__(
         self,
         pixels: Tensor,
         labels: Tensor,
-        kin: data.Kinship,
+        clusters: Clusters,
         settings: Settings,
         hardware: Hardware,
         seed: int,
     ) -> None:
         """pixels: padded (n, h, w, 4) uint8, in the order of their (n,) classes."""
-        self.settings, self.hardware, self.minutes = settings, hardware, settings.preset.minutes
-        self.pixels, self.labels, self._kin = pixels, labels.to(hardware.device), kin
-        self.record, self._progress = Record(), SILENT
+        self.settings, self.hardware = settings, hardware
+        self.minutes, self.credit = settings.preset.minutes, settings.credit
+        self.pixels, self.labels, self._clusters = pixels, labels.to(hardware.device), clusters
+        self.validation, self._progress = ValidationState(), SILENT
         self._is_smooth = not settings.learned.art.palette
         torch.manual_seed(seed)
-        self.generator = Generator(settings.preset, kin, labels.bincount())
-        self.critic = Discriminator(settings.preset, len(settings.learned.classes))
-        # Each sprite's place in its family stays in the run, and out of the model.
-        self.places = nn.ParameterList([kin.places.clone()])
-        for network in (self.generator, self.critic, self.places):
-            network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.average = copy.deepcopy(self.generator).requires_grad_(False)
-        self.best = copy.deepcopy(self.average)
-        self.best_critic = copy.deepcopy(self.critic).requires_grad_(False)
-        self._optimisers = Optimisers(self.generator, self.critic, self.places[0], self.hardware)
+        self.generator = Generator(settings.preset, clusters, labels.bincount())
+        self.discriminator = Discriminator(settings.preset, len(settings.learned.classes))
+        # One for each sprite. They stay in the run, and out of the model.
+        self.latent_codes = nn.ParameterList([clusters.latent_codes.clone()])
+        hardware.place(self.generator, self.discriminator, self.latent_codes)
+        self.generator_ema = frozen_copy(self.generator)
+        self.best_generator = frozen_copy(self.generator)
+        self.best_discriminator = frozen_copy(self.discriminator)
+        self._generator_optimisers, self._discriminator_optimisers = self._new_optimisers()
 
-    def prepare(self, features: Path, progress: Progress) -> None:
-        some = self._real(torch.arange(0, len(self.pixels), len(self.pixels) // 2048 + 1))
-        self._reviewer = Reviewer(
-            Features(features, self.hardware.device), data.premultiplied(some)
-        )
-        self._progress = progress
+    def _new_optimisers(self) -> tuple[Optimisers, Optimisers]:
+        """Muon for the kernels between hidden layers, and Adam for the rest."""
+        generator, bfloat16 = self.generator, self.hardware.bfloat16
+        codes = [generator.means, generator.axes, self.latent_codes[0]]
+        anchors = [generator.anchor_keys, generator.anchor_offsets]
+        kernels, rest = _split_kernels(generator, leave_out={*codes, *anchors})
+        rates = (rest, GENERATOR_LR), (codes, CODE_LR), (anchors, ANCHOR_LR)
+        adam = Adam([{"params": p, "lr": lr} for p, lr in rates], betas=(0.5, 0.99), fused=True)
+        first = Optimisers("generator", adam=adam, muon=Muon(kernels, MUON_LR, 0.8, bfloat16))
+        kernels, rest = _split_kernels(self.discriminator, leave_out=set())
+        adam = Adam(rest, DISCRIMINATOR_LR, (0.0, 0.99), fused=True)
+        muon = Muon(kernels, MUON_LR, 0.5, bfloat16)
+        return first, Optimisers("discriminator", adam=adam, muon=muon)
+
+    @classmethod
+    def start(
+        cls, config: DcganConfig, data: SpriteSet, hardware: Hardware, seed: int, progress: Progress
+    ) -> Self:
+        preset = choose_preset(max(data.pixels.shape[1:3]), hardware.is_gpu)
+        pixels, labels = with_mirrored(data)
+        pixels, mirrored = padded(pixels, preset.stride), len(pixels) > len(data.pixels)
+        settings = Settings(preset, Learned.of(data), mirrored, config.trained_on, config.credit)
+        clusters = find_clusters(pixels, labels, preset.stride)
+        return cls(torch.tensor(pixels), torch.tensor(labels), clusters, settings, hardware, seed)
+
+    @staticmethod
+    def data_digest(data: SpriteSet) -> str:
+        pairs = zip(data.pixels, data.labels, strict=True)
+        return digest(sprite.tobytes() + bytes(int(label)) for sprite, label in pairs)
+
+    def prepare(self, features: Path | None, progress: Progress) -> None:
+        resnet = ResNetFeatures(RESNET.find(features, progress), self.hardware.device)
+        real = self._real(torch.arange(0, len(self.pixels), len(self.pixels) // 2048 + 1))
+        self._validator, self._progress = Validator(resnet, premultiplied(real)), progress
 
     def step(self, number: int) -> dict[str, float]:
-        self._optimisers.pace(number)
-        batch = self.settings.preset.batch
-        is_warm = 2 * batch * number >= WARM_PASSES * min(len(self.pixels), 1024)
-        found = self._step_both(batch) if is_warm else self._step_rebuilding(2 * batch)
-        blend_in(self.average, self.generator, number, AVERAGE_SPAN)
-        if number == 0 or number + 1 >= self.record.due:
-            self._review(number + 1)
-        return {"adversarial": 0.0, "discriminator": 0.0, "distance": self.record.distance} | {
-            name: loss.item() for name, loss in found.items()
+        batch, lr_scale = self.settings.preset.batch, inverse_sqrt_decay(number, STEADY_STEPS)
+        if 2 * batch * number < PRETRAIN_EPOCHS * min(len(self.pixels), 1024):
+            losses = self._reconstruction_step(2 * batch, lr_scale)
+        else:
+            losses = self._adversarial_step(batch, lr_scale)
+        update_ema(self.generator_ema, self.generator, number, EMA_SPAN)
+        if number == 0 or number + 1 >= self.validation.next_step:
+            self._validate(number + 1)
+        usual = {
+            "adversarial": 0.0,
+            "discriminator": 0.0,
+            "feature_distance": self.validation.distance,
+        }
+        return usual | {name: loss.item() for name, loss in losses.items()}
+
+    def _reconstruction_step(self, count: int, lr_scale: float) -> dict[str, Tensor]:
+        indices = torch.randint(len(self.pixels), (count,))
+        with self.hardware.autocast():
+            reconstructed = self.generator.decode(self._features_of(indices))
+        loss = reconstruction_loss(reconstructed, self._real(indices))
+        self._generator_optimisers.step(loss, lr_scale)
+        return {"reconstruction": loss}
+
+    def _adversarial_step(self, count: int, lr_scale: float) -> dict[str, Tensor]:
+        indices = torch.randint(len(self.pixels), (count,))
+        real, (noise, classes) = self._real(indices), self._noise(count, torch.default_generator)
+        self.discriminator.requires_grad_(False)
+        with self.hardware.autocast():
+            features = [self._features_of(indices), self.generator.sample_features(noise, classes)]
+            reconstructed, generated = self.generator.decode(torch.cat(features)).chunk(2)
+            fake = diff_augment(to_premultiplied(generated, self._is_smooth))
+            adversarial = logistic_loss(self.discriminator.logits(fake, classes), 1.0)
+        reconstruction = reconstruction_loss(reconstructed, real)
+        (reconstruction_grad,) = torch.autograd.grad(reconstruction, reconstructed)
+        (adversarial_grad,) = torch.autograd.grad(adversarial, generated)
+        scaled = scale_adversarial_gradient(
+            adversarial_grad, reconstruction_grad, ADVERSARIAL_WEIGHT
+        )
+        # A surrogate loss, which has just those two gradients.
+        surrogate = (reconstructed * reconstruction_grad + generated * scaled).sum()
+        self._generator_optimisers.step(surrogate + overshoot_loss(generated), lr_scale)
+        labels = torch.cat([self.labels[indices], classes])
+        return {
+            "reconstruction": reconstruction,
+            "adversarial": adversarial,
+            "discriminator": self._discriminator_step(real, fake.detach(), labels, lr_scale),
         }
 
-    def _step_rebuilding(self, count: int) -> dict[str, Tensor]:
-        chosen = torch.randint(len(self.pixels), (count,))
+    def _discriminator_step(
+        self, real: Tensor, fake: Tensor, labels: Tensor, lr_scale: float
+    ) -> Tensor:
+        self.discriminator.requires_grad_(True)
+        both = torch.cat([diff_augment(premultiplied(real)), fake])
+        target = torch.tensor([1.0, -1.0], device=both.device).repeat_interleave(len(real))[:, None]
         with self.hardware.autocast():
-            painted = self.generator.paint(self._coarse(chosen))
-        loss = losses.rebuilding_loss(painted, self._real(chosen))
-        self._optimisers.descend("generator", loss)
-        return {"rebuilding": loss}
-
-    def _step_both(self, count: int) -> dict[str, Tensor]:
-        chosen = torch.randint(len(self.pixels), (count,))
-        real, (noise, classes) = self._real(chosen), self._noise(count, torch.default_generator)
-        self.critic.requires_grad_(False)
-        with self.hardware.autocast():
-            coarse = torch.cat([self._coarse(chosen), self.generator.joined(noise, classes)])
-            rebuilt, drawn = self.generator.paint(coarse).chunk(2)
-            fake = data.augmented(as_shown(drawn, self._is_smooth))
-            adversarial = losses.logistic_loss(self.critic.verdicts(fake, classes), 1.0)
-        rebuilding = losses.rebuilding_loss(rebuilt, real)
-        (held,) = torch.autograd.grad(rebuilding, rebuilt)
-        (pushed,) = torch.autograd.grad(adversarial, drawn)
-        # A discriminator that has learned a small set by heart would otherwise push without bound.
-        pushed *= ADVERSARIAL * held.norm() / (pushed.norm() + 1e-12)
-        self._optimisers.descend(
-            "generator", (rebuilt * held + drawn * pushed).sum() + losses.overshoot_loss(drawn)
-        )
-        judged = self._step_critic(real, self.labels[chosen], fake.detach(), classes)
-        return {"rebuilding": rebuilding, "adversarial": adversarial, "discriminator": judged}
-
-    def _step_critic(self, real: Tensor, labels: Tensor, fake: Tensor, classes: Tensor) -> Tensor:
-        self.critic.requires_grad_(True)
-        both = torch.cat([data.augmented(data.premultiplied(real)), fake])
-        truth = torch.tensor([1.0, -1.0], device=both.device).repeat_interleave(len(real))[:, None]
-        with self.hardware.autocast():
-            loss = losses.logistic_loss(
-                self.critic.verdicts(both, torch.cat([labels, classes])), truth
-            )
-        self._optimisers.descend("critic", loss)
+            loss = logistic_loss(self.discriminator.logits(both, labels), target)
+        self._discriminator_optimisers.step(loss, lr_scale)
         return loss
 
-    def _real(self, chosen: Tensor) -> Tensor:
-        return data.as_batch(self.pixels[chosen].to(self.hardware.device), self._is_smooth)
+    def _real(self, indices: Tensor) -> Tensor:
+        return as_batch(self.pixels[indices].to(self.hardware.device), self._is_smooth)
 
-    def _coarse(self, chosen: Tensor) -> Tensor:
-        jitter = JITTER * torch.randn(len(chosen), data.AXES).to(self.hardware.device)
-        place = nn.functional.normalize(self.places[0][chosen], dim=1) * data.AXES**0.5
-        return self.generator.coarse(self.generator.family[chosen], place + jitter)
+    def _features_of(self, indices: Tensor) -> Tensor:
+        """The feature maps of these training sprites, from their jittered latent codes."""
+        jitter = LATENT_JITTER * torch.randn(len(indices), LATENT_DIMS).to(self.hardware.device)
+        latents = nn.functional.normalize(self.latent_codes[0][indices], dim=1) * LATENT_DIMS**0.5
+        return self.generator.features(self.generator.cluster_of[indices], latents + jitter)
 
     def _noise(self, count: int, random: torch.Generator) -> tuple[Tensor, Tensor]:
         classes = self.labels[torch.randint(len(self.labels), (count,), generator=random)]
-        return torch.randn(count, NOISE, generator=random).to(self.hardware.device), classes
+        return torch.randn(count, NOISE_DIMS, generator=random).to(self.hardware.device), classes
 
     def _fixed_noise(self, count: int) -> tuple[Tensor, Tensor]:
         return self._noise(count, torch.Generator().manual_seed(0))
 
-    def _settled(self) -> Generator:
-        """The averaged weights, with batch statistics of their own, measured as in training."""
-        network = ready_to_settle(self.average)
+    def _eval_generator(self) -> Generator:
         count = 8 * self.settings.preset.batch
-        own = torch.linspace(0, len(self.pixels) - 1, count).long()
-        rebuilt = network.coarse(network.family[own], self.places[0].detach()[own])
-        network.paint(torch.cat([rebuilt, network.joined(*self._fixed_noise(count))]))
-        return network.eval()
+        indices = torch.linspace(0, len(self.pixels) - 1, count).long()
 
-    def _review(self, steps: int) -> None:
-        record, network = self.record, self._settled()
+        def as_in_training(network: Generator) -> Tensor:
+            real = network.features(
+                network.cluster_of[indices], self.latent_codes[0].detach()[indices]
+            )
+            fake = network.sample_features(*self._fixed_noise(count))
+            return network.decode(torch.cat([real, fake]))
+
+        return recalibrate_batch_norm(self.generator_ema, as_in_training)
+
+    def _validate(self, steps: int) -> None:
+        """Keep the best weights so far, and roll back to them after lasting mode collapse."""
+        state, generator = self.validation, self._eval_generator()
         with self.hardware.autocast():
-            drawn = as_shown(network(*self._fixed_noise(REVIEWED)), self._is_smooth)
-            verdict = self._reviewer.verdict(drawn)
-        distance, is_collapsed = team.leaders(verdict.distance, verdict.is_collapsed)
-        record.due = max(steps + REVIEW_STEPS, round(steps * REVIEW_GROWTH))
-        record.distance = distance
-        if is_collapsed:
-            record.collapses += record.best is not None
-            if record.collapses >= PATIENCE:
-                self._go_back()
-        elif steps > 1 and distance <= NEAR_TIE * (record.least or math.inf):
-            record.least, record.best = min(record.least or math.inf, distance), steps
-            self.best.load_state_dict(network.state_dict())
-            self.best_critic.load_state_dict(self.critic.state_dict())
-        record.collapses *= bool(is_collapsed)
+            generated = generator(*self._fixed_noise(VALIDATION_SAMPLES))
+            metrics = self._validator.measure(to_premultiplied(generated, self._is_smooth))
+        state.distance, is_collapsed = distributed.broadcast(metrics.distance, metrics.is_collapsed)
+        state.next_step = max(steps + VALIDATION_STEPS, round(steps * VALIDATION_GROWTH))
+        if not is_collapsed:
+            state.collapses, best = 0, state.best_distance or math.inf
+            if steps > 1 and state.distance <= NEAR_TIE * best:
+                state.best_distance, state.best_step = min(best, state.distance), steps
+                self.best_generator.load_state_dict(generator.state_dict())
+                self.best_discriminator.load_state_dict(self.discriminator.state_dict())
+        elif state.best_step is not None:
+            state.collapses += 1
+            if state.collapses >= PATIENCE:
+                self._roll_back()
 
-    def _go_back(self) -> None:
+    def _roll_back(self) -> None:
         self._progress.note(
-            f"The sprites all came to look alike, so training goes back to step {self.record.best}."
+            "The sprites all came to look alike (mode collapse), "
+            f"so training goes back to step {self.validation.best_step}."
         )
-        for network in (self.generator, self.average):
-            network.load_state_dict(self.best.state_dict())
-        self.critic.load_state_dict(self.best_critic.state_dict())
-        self._optimisers.restart()
-        self.record.collapses = 0
+        for network in (self.generator, self.generator_ema):
+            network.load_state_dict(self.best_generator.state_dict())
+        self.discriminator.load_state_dict(self.best_discriminator.state_dict())
+        self._generator_optimisers.reset()
+        self._discriminator_optimisers.reset()
+        self.validation.collapses = 0
 
-    def is_sound(self) -> bool:
-        return all(each.isfinite().all() for each in self.average.parameters())
+    def has_diverged(self) -> bool:
+        return not is_finite(self.generator_ema)
+
+    def data_summary(self) -> tuple[Pixels, str]:
+        learned, labels = self.settings.learned, self.labels.cpu().numpy()
+        pixels = self.pixels.numpy()[:, : learned.height, : learned.width].copy()
+        if learned.art.palette:
+            pixels[..., 3] = 255 * (pixels[..., 3] > 127)
+        columns, zoom = min(24, SHOWN_WIDTH // learned.width), max(1, 64 // learned.width)
+        step = len(pixels) // (columns * SHOWN_ROWS) + 1
+        sheets = [
+            (
+                f"{each.name}: {each.count}",
+                contact_sheet(pixels[labels == i][::step], columns, zoom),
+            )
+            for i, each in enumerate(learned.classes)
+        ]
+        classes = listed([f"{each.count} {each.name}" for each in learned.classes])
+        art = "pixel art" if learned.art.palette else "smooth art"
+        way = "mirrored where it faces no one way" if self.settings.mirrored else "not mirrored"
+        return captioned(sheets), f"{classes}; {learned.width}x{learned.height} {art}, {way}"
 
     def preview(self) -> Pixels:
-        """What the generator draws, before any choosing or finishing."""
+        """The generator's raw output, before any selection or clean-up."""
         learned = self.settings.learned
         columns = min(16, max(4, 512 // learned.width))
         noise, classes = self._fixed_noise(columns * columns // 2)
-        drawn = as_pixels(self._settled()(noise, classes.sort().values), learned)
-        return contact_sheet((255 * drawn).round().byte().cpu().numpy(), columns)
+        pixels = to_pixels(self._eval_generator()(noise, classes.sort().values), learned)
+        return contact_sheet((255 * pixels).round().byte().cpu().numpy(), columns)
 
     def export(self, training: dict[str, Any]) -> bytes:
-        settings, has_best = self.settings, self.record.best is not None
-        generator = copy.deepcopy(self.best).eval() if has_best else self._settled()
-        critic = copy.deepcopy(self.best_critic if has_best else self.critic).requires_grad_(False)
-        noise, classes = self._fixed_noise(REVIEWED)
-        verdicts = critic.verdicts(as_shown(generator(noise, classes), self._is_smooth), classes)
-        critic.balance = 1 / (torch.stack([each.mean(1).std() for each in verdicts]) + 1e-2)
-        training = training | {"kept_step": self.record.best or training["steps"]}
+        settings, best_step = self.settings, self.validation.best_step
+        generator = frozen_copy(self.best_generator).eval() if best_step else self._eval_generator()
+        discriminator = frozen_copy(self.best_discriminator if best_step else self.discriminator)
+        noise, classes = self._fixed_noise(VALIDATION_SAMPLES)
+        fake = to_premultiplied(generator(noise, classes), self._is_smooth)
+        spreads = [head.mean(1).std() for head in discriminator.logits(fake, classes)]
+        discriminator.score_weights = 1 / (torch.stack(spreads) + 1e-2)
+        training = training | {"kept_step": best_step or training["steps"]}
         training |= {"mirrored": settings.mirrored, "preset": asdict(settings.preset)}
-        return export_dcgan(
-            generator.cpu(),
-            critic.cpu(),
-            settings.learned,
-            settings.trained_on,
-            settings.credit,
-            training,
-        )
+        about = settings.learned, settings.trained_on, settings.credit, training
+        return export_dcgan(generator.cpu(), discriminator.cpu(), *about)
 
     def _parts(self) -> dict[str, Part]:
-        names = ("generator", "average", "best", "critic", "best_critic", "places")
-        return {name: getattr(self, name) for name in names} | self._optimisers.each
+        names = ["generator", "generator_ema", "discriminator", "latent_codes"]
+        networks = {n: getattr(self, n) for n in [*names, "best_generator", "best_discriminator"]}
+        return networks | self._generator_optimisers.parts | self._discriminator_optimisers.parts
 
     def state(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
-        facts = {"settings": asdict(self.settings), "record": asdict(self.record)}
+        facts = {"settings": asdict(self.settings), "validation": asdict(self.validation)}
         sprites = {"pixels": self.pixels, "labels": self.labels}
-        return facts, state_of(self._parts()) | sprites | prefixed("kin", vars(self._kin))
+        return facts, state_of(self._parts()) | sprites | prefixed("clusters", vars(self._clusters))
 
     @classmethod
-    def restore(
-        cls, facts: dict[str, Any], tensors: dict[str, Tensor], hardware: Hardware
-    ) -> "Dcgan":
-        kin = data.Kinship(**under(tensors, "kin"))
+    def restore(cls, facts: dict[str, Any], tensors: dict[str, Tensor], hardware: Hardware) -> Self:
+        clusters = Clusters(**under(tensors, "clusters"))
         settings = from_plain(Settings, facts["settings"])
-        learner = cls(tensors["pixels"], tensors["labels"], kin, settings, hardware, seed=0)
-        learner.record = from_plain(Record, facts["record"])
-        restore(learner._parts(), tensors)
+        learner = cls(tensors["pixels"], tensors["labels"], clusters, settings, hardware, seed=0)
+        learner.validation = from_plain(ValidationState, facts["validation"])
+        load_state(learner._parts(), tensors)
         return learner
+
+
+def _split_kernels(network: nn.Module, leave_out: set[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+    """The kernels that write more channels than a picture has, and the other weights."""
+    kernels: list[Tensor] = [w for w in network.parameters() if w.ndim == 4 and len(w) > 4]
+    taken = leave_out | set(kernels)
+    return kernels, [each for each in network.parameters() if each not in taken]

@@ -1,4 +1,4 @@
-"""What the two networks are held to."""
+"""The DCGAN's losses."""
 
 from collections.abc import Sequence
 
@@ -7,22 +7,22 @@ from torch import Tensor
 from torch.nn import functional
 
 COLOUR_WEIGHT = 3.0  # against alpha's 1
-EDGE_WEIGHT = 1.5  # steps between neighbours: eyes and highlights, which colour alone blurs
+EDGE_WEIGHT = 1.5  # of the gradient loss: keeps eyes and highlights, which L1 alone blurs
 
 
-def rebuilding_loss(painted: Tensor, real: Tensor) -> Tensor:
-    """How far what the generator paints at each sprite's own place is from that sprite."""
-    error = (painted[:, :3] - real[:, :3]) * real[:, 3:]
+def reconstruction_loss(output: Tensor, real: Tensor) -> Tensor:
+    """(n, 4, h, w) each: L1 on colour and on its gradients, and cross-entropy on alpha."""
+    error = (output[:, :3] - real[:, :3]) * real[:, 3:]
     edges = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
-    alpha = functional.binary_cross_entropy_with_logits(2 * painted[:, 3:], real[:, 3:])
+    alpha = functional.binary_cross_entropy_with_logits(2 * output[:, 3:], real[:, 3:])
     return COLOUR_WEIGHT * error.abs().mean() + EDGE_WEIGHT * edges + alpha
 
 
-def overshoot_loss(painted: Tensor) -> Tensor:
-    """Past black or white the discriminator no longer sees a colour, so nothing else holds it."""
-    return ((painted[:, :3].abs() - 1).relu() * (painted[:, 3:] > 0)).mean()
+def overshoot_loss(output: Tensor) -> Tensor:
+    """Penalises colour past black or white, where the clamp leaves it no other gradient."""
+    return ((output[:, :3].abs() - 1).relu() * (output[:, 3:] > 0)).mean()
 
 
-def logistic_loss(verdicts: Sequence[Tensor], truth: Tensor | float) -> Tensor:
-    """truth: 1 for real and -1 for drawn."""
-    return torch.stack([functional.softplus(-truth * each).mean() for each in verdicts]).sum()
+def logistic_loss(logits: Sequence[Tensor], target: Tensor | float) -> Tensor:
+    """The non-saturating GAN loss, summed over heads. target: 1 for real and -1 for fake."""
+    return torch.stack([functional.softplus(-target * each).mean() for each in logits]).sum()

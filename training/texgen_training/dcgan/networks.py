@@ -1,8 +1,15 @@
-"""The generator and the discriminator.
+"""The sprite generator and discriminator. They start from DCGAN (Radford et al. 2016), but are a
+latent-optimised auto-decoder with a projection discriminator.
 
-Noise over a whole small set gives blobs. So the noise first picks a family of sprites with about
-one shape, and a second family that fits it. Each gives a coarse map of features, the two are
-joined across the long axis, as a hilt to a blade, and convolutions draw one sprite from the join.
+A plain DCGAN on a few hundred sprites gives blobs. The departures:
+- The generator is an auto-decoder, as in GLO (Bojanowski et al. 2018): each training sprite has a
+  learned latent code, from which it is reconstructed. The adversarial loss only sharpens samples.
+- The latent space is a mixture: sprites of about one shape form a cluster, with its own mean and
+  axes. Noise picks a cluster and a partner cluster. Their feature maps are spliced across the long
+  axis, as a hilt to a blade, and decoded as one sprite.
+- Upsampling is a resize convolution (Odena et al. 2016), which leaves no checkerboard.
+- The discriminator has a patch head, and a class-conditional projection head (Miyato and Koyama
+  2018). Its inputs go through DiffAugment (Zhao et al. 2020). It is exported too, to rank samples.
 """
 
 from itertools import pairwise
@@ -11,143 +18,156 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from texgen_export.dcgan import Critic, SpriteNetwork
+from texgen_export.dcgan import SpriteDiscriminator, SpriteGenerator
 from texgen_export.graph import Value, concat, constant, op
-from texgen_export.layers import Doubling, apply, weights
+from texgen_export.layers import ResizeConv, apply, weights
 
-from .data import AXES, PARTNERS, Kinship
-from .presets import Preset
+from .config import Preset
+from .data import LATENT_DIMS, PARTNERS, Clusters
 
 SLOPE = 0.2
-FEATURES = 4096  # in the coarse map, where it has few enough cells
-ANCHORS = 16  # that a family's noise is drawn towards
-FREEDOM = 0.3  # share of the noise that is left as it is: more is newer, and blurrier
-GRIP = 2.0  # how sharply the noise chooses among anchors
-TRAVEL = 4.0  # how much faster than its key an anchor moves
-JOIN, STRAY, SHARPNESS = 0.2, 0.25, 6.0  # where along the axis families meet, in deviations
-NOISE = 4 + 2 * AXES  # family, partner, which end, where the join is; then each family's axes
+FEATURES = 4096  # numbers in the coarse feature map, where it has few enough cells
+ANCHORS = 16  # learned points in each cluster, to which a latent code attends
+RESIDUAL_WEIGHT = 0.3  # of the latent code beside its anchors: more is more novel, and blurrier
+INVERSE_TEMPERATURE = 2.0  # of the softmax over anchors
+OFFSET_GAIN = 4.0  # how much faster than its key an anchor's value learns
+SPLICE_MEAN, SPLICE_STD, SPLICE_SHARPNESS = 0.2, 0.25, 6.0  # along the axis, in its deviations
+NOISE_DIMS = 4 + 2 * LATENT_DIMS  # cluster, partner, which end, splice position; two latent codes
 
 
-class Generator(SpriteNetwork):
-    noise = NOISE
-    family: Tensor
+class Generator(SpriteGenerator):
+    noise = NOISE_DIMS
+    cluster_of: Tensor
     partners: Tensor
-    along: Tensor
+    axial_position: Tensor
     counts: Tensor
 
-    def __init__(self, preset: Preset, kin: Kinship, counts: Tensor) -> None:
-        """counts: how many of `kin.family` are of each class."""
+    def __init__(self, preset: Preset, clusters: Clusters, counts: Tensor) -> None:
+        """counts: (classes,), the sprites in each."""
         super().__init__()
-        for name in ("family", "partners", "along"):
-            self.register_buffer(name, getattr(kin, name).clone())
+        for name in ("cluster_of", "partners", "axial_position"):
+            self.register_buffer(name, getattr(clusters, name).clone())
         self.register_buffer("counts", counts.clone())
-        self.means, self.axes = nn.Parameter(kin.means.clone()), nn.Parameter(kin.axes.clone())
-        self.keys = nn.Parameter(torch.randn(len(kin.means), ANCHORS, AXES) / AXES**0.5)
-        self.moves = nn.Parameter(torch.zeros_like(self.keys))
-        rows, columns = kin.along.shape[1:]
+        self.means = nn.Parameter(clusters.means.clone())
+        self.axes = nn.Parameter(clusters.axes.clone())
+        keys = torch.randn(len(clusters.means), ANCHORS, LATENT_DIMS) / LATENT_DIMS**0.5
+        self.anchor_keys = nn.Parameter(keys)
+        self.anchor_offsets = nn.Parameter(torch.zeros_like(self.anchor_keys))
+        rows, columns = clusters.axial_position.shape[1:]
         depth, first = min(64, max(24, FEATURES // (rows * columns))), preset.widths[0]
         self.shape = rows, columns, depth
-        self.spread = nn.Linear(kin.means.shape[1], rows * columns * depth)
-        self.near = nn.Sequential(nn.BatchNorm2d(depth), *_layer(nn.Conv2d, depth, first * 3 // 4))
+        self.project = nn.Linear(clusters.means.shape[1], rows * columns * depth)
+        self.stem = nn.Sequential(nn.BatchNorm2d(depth), *_layer(nn.Conv2d, depth, first * 3 // 4))
         # Lets each part take its colours from the whole.
-        self.whole = nn.Conv2d(first * 3 // 4, first * 3 // 4, 1)
+        self.global_context = nn.Conv2d(first * 3 // 4, first * 3 // 4, 1)
         layers = _layer(nn.Conv2d, first * 3 // 4, first)
         for scale, (coarse, fine) in enumerate(pairwise(preset.widths), 2):
-            layers += _layer(Doubling, coarse, fine)
+            layers += _layer(ResizeConv, coarse, fine)
             layers += _layer(nn.Conv2d, fine, fine) if scale < len(preset.widths) else []
         self.body = nn.Sequential(*layers, nn.Conv2d(preset.widths[-1], 4, 3, padding=1))
 
-    def coarse(self, family: Tensor, place: Tensor) -> Tensor:
-        """(n,) and (n, AXES) -> (n, rows, columns, depth)."""
-        place = functional.normalize(place, dim=1)[:, None] * AXES**0.5
-        keys = self.keys[family]
-        chosen = (GRIP * (place * keys).sum(2, keepdim=True)).softmax(1)
-        place = FREEDOM * place[:, 0] + (chosen * (keys + TRAVEL * self.moves[family])).sum(1)
-        code = self.means[family] + (place[..., None] * self.axes[family]).sum(1)
-        features: Tensor = self.spread(code)
-        return features.view(-1, *self.shape)
+    def features(self, cluster: Tensor, latent: Tensor) -> Tensor:
+        """(n,) clusters and (n, LATENT_DIMS) latent codes -> (n, rows, columns, depth)."""
+        latent = functional.normalize(latent, dim=1)[:, None] * LATENT_DIMS**0.5
+        keys = self.anchor_keys[cluster]
+        attention = (INVERSE_TEMPERATURE * (latent * keys).sum(2, keepdim=True)).softmax(1)
+        values = keys + OFFSET_GAIN * self.anchor_offsets[cluster]
+        latent = RESIDUAL_WEIGHT * latent[:, 0] + (attention * values).sum(1)
+        code = self.means[cluster] + (latent[..., None] * self.axes[cluster]).sum(1)
+        flat: Tensor = self.project(code)
+        return flat.view(-1, *self.shape)
 
-    def joined(self, noise: Tensor, classes: Tensor) -> Tensor:
-        """(n, NOISE) and (n,) -> (n, rows, columns, depth)."""
-        share, counts = torch.special.ndtr(noise[:, :2]).clamp(max=0.99999), self.counts[classes]
-        ours = self.family[self.counts.cumsum(0)[classes] - counts + (share[:, 0] * counts).long()]
-        theirs = self.partners[ours, (share[:, 1] * PARTNERS).long()]
-        first, second = self.coarse(
-            torch.cat([ours, theirs]), torch.cat(noise[:, 4:].chunk(2, 1))
-        ).chunk(2)
-        end, stray = noise[:, 2, None, None], noise[:, 3, None, None]
-        past = torch.sigmoid(SHARPNESS * (self.along[ours] * end.sign() - JOIN - STRAY * stray))
-        return first.lerp(second, past[..., None].to(first.dtype))
+    def sample_features(self, noise: Tensor, classes: Tensor) -> Tensor:
+        """(n, NOISE_DIMS) and (n,) -> (n, rows, columns, depth), spliced from two clusters."""
+        uniform, counts = torch.special.ndtr(noise[:, :2]).clamp(max=0.99999), self.counts[classes]
+        sprite = self.counts.cumsum(0)[classes] - counts + (uniform[:, 0] * counts).long()
+        cluster = self.cluster_of[sprite]
+        partner = self.partners[cluster, (uniform[:, 1] * PARTNERS).long()]
+        latents = torch.cat(noise[:, 4:].chunk(2, 1))
+        first, second = self.features(torch.cat([cluster, partner]), latents).chunk(2)
+        end, shift = noise[:, 2, None, None], noise[:, 3, None, None]
+        position = self.axial_position[cluster] * end.sign()
+        blend = torch.sigmoid(SPLICE_SHARPNESS * (position - SPLICE_MEAN - SPLICE_STD * shift))
+        return first.lerp(second, blend[..., None].to(first.dtype))
 
-    def paint(self, coarse: Tensor) -> Tensor:
+    def decode(self, features: Tensor) -> Tensor:
         """-> (n, 4, h, w): colour of about -1..1, and half the logit of alpha."""
-        x = self.near(coarse.permute(0, 3, 1, 2))
-        painted: Tensor = self.body(x + self.whole(x.mean((2, 3), keepdim=True)))
-        return painted.float()
+        x = self.stem(features.permute(0, 3, 1, 2))
+        output: Tensor = self.body(x + self.global_context(x.mean((2, 3), keepdim=True)))
+        return output.float()
 
     def forward(self, noise: Tensor, classes: Tensor) -> Tensor:
-        return self.paint(self.joined(noise, classes))
+        return self.decode(self.sample_features(noise, classes))
 
-    def graph(self, noise: Value, classes: Value) -> Value:
-        family, partners, counts = (t.numpy() for t in (self.family, self.partners, self.counts))
-        share = op("Min", 0.5 + 0.5 * op("Erf", noise.cut(0, 2, 1) * 0.5**0.5), 0.99999)
-        within = op("Floor", share.take(0, 1) * constant(counts).take(classes).real()).whole()
-        ours = constant(family).take(constant(counts.cumsum() - counts).take(classes) + within)
-        partner = op("Floor", share.take(1, 1) * float(PARTNERS)).whole()
-        theirs = constant(partners.ravel()).take(ours * PARTNERS + partner)
-        first = self._coarse_graph(ours, noise.cut(4, 4 + AXES, 1))
-        second = self._coarse_graph(theirs, noise.cut(4 + AXES, None, 1))
-        end, stray = (noise.take(column, 1).unsqueeze(1, 2) for column in (2, 3))
-        along = weights(self.along).take(ours) * op("Sign", end)
-        past = op("Sigmoid", SHARPNESS * (along - JOIN - STRAY * stray)).unsqueeze(3)
-        x = apply(self.near, (first + past * (second - first)).transpose(0, 3, 1, 2))
-        return apply(self.body, x + apply(self.whole, op("GlobalAveragePool", x)))
+    def to_onnx(self, noise: Value, classes: Value) -> Value:
+        counts, partners = self.counts.numpy(), self.partners.numpy()
+        uniform = op("Min", 0.5 + 0.5 * op("Erf", noise.slice(0, 2, 1) * 0.5**0.5), 0.99999)
+        within = uniform.take(0, 1) * constant(counts).take(classes).to_float()
+        within = op("Floor", within).round_to_int()
+        starts = counts.cumsum() - counts
+        cluster = constant(self.cluster_of.numpy()).take(constant(starts).take(classes) + within)
+        partner = op("Floor", uniform.take(1, 1) * float(PARTNERS)).round_to_int()
+        partner_cluster = constant(partners.ravel()).take(cluster * PARTNERS + partner)
+        first = self._features_onnx(cluster, noise.slice(4, 4 + LATENT_DIMS, 1))
+        second = self._features_onnx(partner_cluster, noise.slice(4 + LATENT_DIMS, None, 1))
+        end, shift = (noise.take(column, 1).unsqueeze(1, 2) for column in (2, 3))
+        position = weights(self.axial_position).take(cluster) * op("Sign", end)
+        blend = op("Sigmoid", SPLICE_SHARPNESS * (position - SPLICE_MEAN - SPLICE_STD * shift))
+        blend = blend.unsqueeze(3)
+        x = apply(self.stem, (first + blend * (second - first)).transpose(0, 3, 1, 2))
+        return apply(self.body, x + apply(self.global_context, op("GlobalAveragePool", x)))
 
-    def _coarse_graph(self, family: Value, place: Value) -> Value:
-        place = place * (AXES**0.5 / op("Max", (place * place).sum(1, keep=True).sqrt(), 1e-12))
-        keys, moves, means, axes = (
-            weights(each).take(family) for each in (self.keys, self.moves, self.means, self.axes)
+    def _features_onnx(self, cluster: Value, latent: Value) -> Value:
+        norm = op("Max", (latent * latent).sum(1, keepdims=True).sqrt(), 1e-12)
+        latent = latent * (LATENT_DIMS**0.5 / norm)
+        keys, offsets, means, axes = (
+            weights(each).take(cluster)
+            for each in (self.anchor_keys, self.anchor_offsets, self.means, self.axes)
         )
-        chosen = op("Softmax", GRIP * (place.unsqueeze(1) * keys).sum(2, keep=True), axis=1)
-        place = FREEDOM * place + (chosen * (keys + TRAVEL * moves)).sum(1)
-        code = means + (place.unsqueeze(2) * axes).sum(1)
-        return apply(self.spread, code).reshape(-1, *self.shape)
+        similarity = (latent.unsqueeze(1) * keys).sum(2, keepdims=True)
+        attention = op("Softmax", INVERSE_TEMPERATURE * similarity, axis=1)
+        latent = RESIDUAL_WEIGHT * latent + (attention * (keys + OFFSET_GAIN * offsets)).sum(1)
+        code = means + (latent.unsqueeze(2) * axes).sum(1)
+        return apply(self.project, code).reshape(-1, *self.shape)
 
 
-class Discriminator(Critic):
-    """It judges each small patch, and the whole sprite given its class."""
+class Discriminator(SpriteDiscriminator):
+    """A projection discriminator with a PatchGAN head. `forward` gives (n,) scores for ranking."""
 
-    balance: Tensor
+    score_weights: Tensor
 
     def __init__(self, preset: Preset, classes: int) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        for depth, (before, after) in enumerate(pairwise([4, *preset.critic])):
-            halving = nn.Conv2d(before, after, 4 if depth < 2 else 3, 2, 1)
-            nn.init.kaiming_normal_(halving.weight, SLOPE)
-            layers += [halving, nn.LeakyReLU(SLOPE, inplace=True)]
-        self.near, self.far = nn.Sequential(*layers[:-4]), nn.Sequential(*layers[-4:])
-        self.patch = nn.Conv2d(preset.critic[-3], 1, 1)
-        self.whole = nn.Linear(preset.critic[-1], 1)
-        self.classes = nn.Parameter(torch.zeros(classes, preset.critic[-1]))
-        self.register_buffer("balance", torch.ones(2))  # what each verdict counts for in a score
+        for depth, (before, after) in enumerate(pairwise([4, *preset.discriminator_widths])):
+            downsample = nn.Conv2d(before, after, 4 if depth < 2 else 3, 2, 1)
+            nn.init.kaiming_normal_(downsample.weight, SLOPE)
+            layers += [downsample, nn.LeakyReLU(SLOPE, inplace=True)]
+        self.shallow, self.deep = nn.Sequential(*layers[:-4]), nn.Sequential(*layers[-4:])
+        self.patch_head = nn.Conv2d(preset.discriminator_widths[-3], 1, 1)
+        self.global_head = nn.Linear(preset.discriminator_widths[-1], 1)
+        self.class_embedding = nn.Parameter(torch.zeros(classes, preset.discriminator_widths[-1]))
+        self.register_buffer("score_weights", torch.ones(2))  # of each head
 
-    def verdicts(self, sprites: Tensor, classes: Tensor) -> tuple[Tensor, Tensor]:
+    def logits(self, sprites: Tensor, classes: Tensor) -> tuple[Tensor, Tensor]:
         """Premultiplied (n, 4, h, w) -> logits for (n, patches) and (n, 1)."""
-        near = self.near(sprites.contiguous(memory_format=torch.channels_last))
-        far = self.far(near).mean((2, 3)).float()
-        whole = self.whole(far).float() + (far * self.classes[classes]).sum(1, keepdim=True)
-        return self.patch(near).float().flatten(1), whole
+        shallow = self.shallow(sprites.contiguous(memory_format=torch.channels_last))
+        deep = self.deep(shallow).mean((2, 3)).float()
+        projection = (deep * self.class_embedding[classes]).sum(1, keepdim=True)
+        global_logit = self.global_head(deep).float() + projection
+        return self.patch_head(shallow).float().flatten(1), global_logit
 
     def forward(self, sprites: Tensor, classes: Tensor) -> Tensor:
-        return torch.stack([v.mean(1) for v in self.verdicts(sprites, classes)], 1) @ self.balance
+        heads = [each.mean(1) for each in self.logits(sprites, classes)]
+        return torch.stack(heads, 1) @ self.score_weights
 
-    def graph(self, sprites: Value, classes: Value) -> Value:
-        near = apply(self.near, sprites)
-        far = apply(self.far, near).mean(2, 3)
-        own = (far * weights(self.classes).take(classes)).sum(1, keep=True)
-        patches = apply(self.patch, near).mean(2, 3)
-        return concat([patches, apply(self.whole, far) + own], 1) @ weights(self.balance)
+    def to_onnx(self, sprites: Value, classes: Value) -> Value:
+        shallow = apply(self.shallow, sprites)
+        deep = apply(self.deep, shallow).mean(2, 3)
+        projection = (deep * weights(self.class_embedding).take(classes)).sum(1, keepdims=True)
+        patches = apply(self.patch_head, shallow).mean(2, 3)
+        heads = concat([patches, apply(self.global_head, deep) + projection], 1)
+        return heads @ weights(self.score_weights)
 
 
 def _layer(kind: type[nn.Conv2d], before: int, after: int) -> list[nn.Module]:

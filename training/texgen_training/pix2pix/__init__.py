@@ -1,1 +1,1 @@
-"""Pix2Pix: a U-Net that paints line art, and the PatchGAN that judges it."""
+"""Pix2Pix for painting line art. networks.py says how it departs from the paper."""

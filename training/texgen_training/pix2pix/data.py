@@ -1,7 +1,8 @@
-"""Batches from a few frames: bent, cropped, and hinted by the other frames only."""
+"""Pix2Pix's data: the validation split, and augmented crops with a leave-one-out k-NN prior."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,47 +14,72 @@ from torch.nn import functional
 from texgen.image.arrays import Pixels
 from texgen.painting.key_frames import KeyFrames
 from texgen.painting.painter import MARGIN
-from texgen_export.pix2pix import hinter
-from texgen_export.pix2pix.hints import NEAR, SEEN, Keys
+from texgen_export.knn_prior import LINE_PLANES, LINE_REACH, FrameIndex, compile_prior
 
-from .presets import Preset
+from ..checkpoint import digest, under
+from .config import Preset
 
-HELD_OUT, MOST_HELD_OUT = 8, 24  # one frame in this many is never learned, up to this many
-MOST_KEYS, KEY_PLACES = 64, 400_000  # more of either paints better, and more slowly
-FRESH_EVERY = 8  # steps between newly hinted frames, each of which takes about as long as a step
-POOL_NUMBERS = 300_000_000  # in the hinted frames at hand
-TYPICAL_FRAMES, TYPICAL_CROPS = 16, 48
-BENT = 0.8  # share of the crops; the others keep the artist's exact pixels
-TURN, STRETCH, SWAY, SWAY_SPAN = 0.2, 0.1, 2.0, 20  # radians, a share, and pixels
-UNHINTED, HOLED = 0.2, 0.3  # shares of the crops that lose all or some hints, as a new pose does
+HELD_OUT, MAX_HELD_OUT = 8, 24  # one frame in this many is for validation, up to this many
+MAX_INDEXED_FRAMES, MAX_INDEXED_PIXELS = (
+    64,
+    400_000,
+)  # in the prior's index: more paints better, and more slowly
+FRESH_EVERY = 8  # steps between new examples, each of whose priors takes about as long as a step
+POOL_NUMBERS = 300_000_000  # in the cached examples: bounds the memory
+CALIBRATION_FRAMES, CALIBRATION_CROPS = 16, 48  # that batch norm is recalibrated on
+WARPED_SHARE = 0.8  # share of the crops that are warped; the others keep the artist's exact pixels
+ROTATION, STRETCH = 0.2, 0.1  # standard deviations of the affine warp: radians, and a share
+ELASTIC, ELASTIC_SPACING = (
+    2.0,
+    20,
+)  # pixels: the elastic warp's deviation, and the spacing of its knots
+PRIOR_DROPOUT, PRIOR_CUTOUT = (
+    0.2,
+    0.3,
+)  # shares of crops that lose all or part of the prior, as new poses do
 
 Grid = tuple[NDArray[np.int64], NDArray[np.int64]]
 
 
 class Example(NamedTuple):
-    """planes, paint: (h, w, c). drawn: (n, 2), where there is something to learn."""
+    """planes, paint: (h, w, c). painted_at: (n, 2) positions that have paint."""
 
     planes: Tensor
     paint: Tensor
-    drawn: NDArray[np.int64]
+    painted_at: NDArray[np.int64]
+
+
+def frames_digest(character: Mapping[str, Any], lines: list[Pixels], paint: list[Pixels]) -> str:
+    """character: as a dict. Only its values count, so that no Python name reaches the digest."""
+    pairs = (a.tobytes() + b.tobytes() for a, b in zip(lines, paint, strict=True))
+    return digest([json.dumps(list(character.values()), sort_keys=True).encode(), *pairs])
+
+
+def stored_frames(tensors: Mapping[str, Tensor]) -> tuple[list[Pixels], list[Pixels]]:
+    """The lines and paint in a learner's state."""
+    lines, paint = under(tensors, "lines"), under(tensors, "paint")
+    names = [str(i) for i in range(len(lines))]
+    return [lines[n].numpy() for n in names], [paint[n].numpy() for n in names]
 
 
 def held_out(count: int) -> list[int]:
-    """Evenly spread, as the frames that are left to paint lie between those that are painted."""
-    held = int(np.clip(round(count / HELD_OUT), 1, MOST_HELD_OUT))
+    """The validation frames: evenly spread, as in-betweens lie among the key frames."""
+    held = int(np.clip(round(count / HELD_OUT), 1, MAX_HELD_OUT))
     return [(2 * each + 1) * count // (2 * held) for each in range(held)]
 
 
-def voters(frames: KeyFrames, among: Sequence[int]) -> list[int]:
-    """Which of those frames serve as keys."""
-    inks = (np.pad(frames.lines[i][..., 0], NEAR) for i in among[:: len(among) // 16 + 1])
-    places = np.mean([np.count_nonzero(ndimage.maximum_filter(i, 2 * NEAR + 1)) for i in inks])
-    count = min(len(among), int(np.clip(KEY_PLACES // places, 8, MOST_KEYS)))
+def reference_frames(frames: KeyFrames, among: Sequence[int]) -> list[int]:
+    """Which of those frames go into the k-NN prior's index."""
+    inks = (np.pad(frames.lines[i][..., 0], LINE_REACH) for i in among[:: len(among) // 16 + 1])
+    positions = np.mean(
+        [np.count_nonzero(ndimage.maximum_filter(i, 2 * LINE_REACH + 1)) for i in inks]
+    )
+    count = min(len(among), int(np.clip(MAX_INDEXED_PIXELS // positions, 8, MAX_INDEXED_FRAMES)))
     return [among[each * len(among) // count] for each in range(count)]
 
 
-def keys_of(frames: KeyFrames, chosen: Sequence[int]) -> Keys:
-    return Keys.of(
+def index_of(frames: KeyFrames, chosen: Sequence[int]) -> FrameIndex:
+    return FrameIndex.of(
         [frames.lines[i][..., 0] > 0 for i in chosen], [frames.paint[i][..., 0] for i in chosen]
     )
 
@@ -61,29 +87,40 @@ def keys_of(frames: KeyFrames, chosen: Sequence[int]) -> Keys:
 class Batches:
     """A step's batch depends only on its number and torch's generator, so a run can resume."""
 
-    def __init__(self, frames: KeyFrames, learned: list[int], preset: Preset, seed: int) -> None:
-        self._frames, self._learned, self._preset, self._seed = frames, learned, preset, seed
-        self._is_flat, self._pool = bool(frames.character.paints), dict[int, Example]()
-        if self._is_flat:
-            self._voters = np.array(voters(frames, learned))
-            self._hinted = hinter(keys_of(frames, self._voters.tolist()), frames.character.planes)
+    def __init__(
+        self, frames: KeyFrames, training_set: list[int], preset: Preset, seed: int
+    ) -> None:
+        self._frames, self._training_set, self._preset, self._seed = (
+            frames,
+            training_set,
+            preset,
+            seed,
+        )
+        self._has_palette, self._pool = bool(frames.character.paints), dict[int, Example]()
+        if self._has_palette:
+            self._references = np.array(reference_frames(frames, training_set))
+            self._prior = compile_prior(
+                index_of(frames, self._references.tolist()), frames.character.planes
+            )
             area = np.mean([np.prod(np.add(each.shape[:2], 2 * MARGIN)) for each in frames.lines])
-            self._room = max(16, int(POOL_NUMBERS / (3 * frames.character.planes * area)))
+            self._pool_size = max(16, int(POOL_NUMBERS / (3 * frames.character.planes * area)))
 
     def batch(self, step: int) -> tuple[Tensor, Tensor]:
         """(n, planes, crop, crop), and the paint for it: (n, 1 or 4 × layers, crop, crop) uint8."""
         random = np.random.default_rng(int(torch.randint(2**62, ())))
-        first, last = 0, len(self._learned)
-        if self._is_flat:
-            last = min(last, self._room) + step // FRESH_EVERY
-            first = max(0, last - self._room)
+        first, last = 0, len(self._training_set)
+        if self._has_palette:
+            last = min(last, self._pool_size) + step // FRESH_EVERY
+            first = max(0, last - self._pool_size)
             self._pool = {number: each for number, each in self._pool.items() if number >= first}
         return self._crops(random.integers(first, last, self._preset.batch).tolist(), random)
 
-    def typical(self) -> Tensor:
+    def calibration_batch(self) -> Tensor:
         """The planes of a large batch that is always the same."""
-        count = min(len(self._learned), TYPICAL_FRAMES)
-        numbers = [each % count * len(self._learned) // count for each in range(TYPICAL_CROPS)]
+        count = min(len(self._training_set), CALIBRATION_FRAMES)
+        numbers = [
+            each % count * len(self._training_set) // count for each in range(CALIBRATION_CROPS)
+        ]
         return self._crops(numbers, np.random.default_rng(self._seed))[0]
 
     def _crops(self, numbers: list[int], random: np.random.Generator) -> tuple[Tensor, Tensor]:
@@ -93,72 +130,80 @@ class Batches:
 
     def _example(self, number: int) -> Example:
         if number not in self._pool:
-            index = self._learned[number % len(self._learned)]
+            index = self._training_set[number % len(self._training_set)]
             lines, paint = self._frames.lines[index], self._frames.paint[index]
             if self._frames.character.is_cut_out:
                 pads = (MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)
                 lines, paint = np.pad(lines, pads), np.pad(paint, pads)
-            if self._is_flat:
-                planes, paint = self._with_hints(lines[..., 0] > 0, paint, index, number)
+            if self._has_palette:
+                planes, paint = self._with_prior(lines[..., 0] > 0, paint, index, number)
             else:
                 planes = torch.tensor(lines)
-            drawn = np.argwhere(paint[::2, ::2].any(2)) * 2
-            drawn = drawn[:: len(drawn) // 1000 + 1] if len(drawn) else np.array([[MARGIN] * 2])
-            self._pool[number] = Example(planes, torch.tensor(paint), drawn)
+            painted_at = np.argwhere(paint[::2, ::2].any(2)) * 2
+            painted_at = (
+                painted_at[:: len(painted_at) // 1000 + 1]
+                if len(painted_at)
+                else np.array([[MARGIN] * 2])
+            )
+            self._pool[number] = Example(planes, torch.tensor(paint), painted_at)
         return self._pool[number]
 
-    def _with_hints(
+    def _with_prior(
         self, ink: Pixels, paint: Pixels, index: int, number: int
     ) -> tuple[Tensor, Pixels]:
-        """After the first round, a frame may be bent, and hear from only some of the others."""
-        random, own = np.random.default_rng([self._seed, number]), self._voters == index
-        barred = own
-        if number >= len(self._learned):
-            barred = own | (random.random(len(own)) < random.choice([0, 0.3, 0.6]))
+        """After the first epoch, a frame may be warped, and get its prior from fewer others."""
+        random, own = np.random.default_rng([self._seed, number]), self._references == index
+        excluded = own
+        if number >= len(self._training_set):
+            excluded = own | (random.random(len(own)) < random.choice([0, 0.3, 0.6]))
             if random.random() < 0.5:
-                grid = _grid(random, ink.shape, np.array(ink.shape) // 2, ink.shape, 0.6)
+                grid = _warp_grid(random, ink.shape, np.array(ink.shape) // 2, ink.shape, 0.6)
                 ink, paint = ink[grid], paint[grid]
-        planes = torch.tensor(self._hinted(ink, own if barred.all() else barred))
+        planes = torch.tensor(self._prior(ink, own if excluded.all() else excluded))
         return planes.permute(1, 2, 0).contiguous().bfloat16(), paint
 
     def _crop(self, example: Example, random: np.random.Generator) -> tuple[Tensor, Tensor]:
         side, (height, width) = self._preset.crop, example.paint.shape[:2]
         # The middle of a small figure is in every crop, and all of a large one is in some.
         reach = min(1.0, 0.4 * max(height, width) / side)
-        centre = example.drawn.mean(0) * (1 - reach) + reach * random.choice(example.drawn)
-        bend = float(random.random() < BENT)
-        rows, columns = _grid(random, (side, side), centre.round(), (height, width), bend)
+        centre = example.painted_at.mean(0) * (1 - reach) + reach * random.choice(
+            example.painted_at
+        )
+        strength = float(random.random() < WARPED_SHARE)
+        rows, columns = _warp_grid(random, (side, side), centre.round(), (height, width), strength)
         flat = torch.tensor(rows * width + columns).flatten()
         planes, paint = (
             each.flatten(0, 1).index_select(0, flat).view(side, side, -1) for each in example[:2]
         )
-        if not self._is_flat:
+        if not self._has_palette:
             return planes / 255, paint
         chance, (top, left) = random.random(), random.integers(-10, side - 20, 2).clip(0)
-        if chance < UNHINTED:
-            planes[..., SEEN:] = 0
-        elif chance < UNHINTED + HOLED:
-            planes[top : top + side // 2, left : left + side // 2, SEEN:] = 0
+        if chance < PRIOR_DROPOUT:
+            planes[..., LINE_PLANES:] = 0
+        elif chance < PRIOR_DROPOUT + PRIOR_CUTOUT:
+            planes[top : top + side // 2, left : left + side // 2, LINE_PLANES:] = 0
         return planes, paint
 
 
-def _grid(
+def _warp_grid(
     random: np.random.Generator,
     size: Sequence[int],
     centre: NDArray[np.generic],
     bounds: Sequence[int],
-    bend: float,
+    strength: float,
 ) -> Grid:
-    """The rows and columns of a window about `centre` that is turned, stretched and swayed."""
-    turn, (tall, wide, shear) = (
-        random.normal() * TURN * bend,
-        random.normal(size=3) * STRETCH * bend,
+    """The rows and columns of a window about `centre`, under an affine and an elastic warp."""
+    angle, (tall, wide, shear) = (
+        random.normal() * ROTATION * strength,
+        random.normal(size=3) * STRETCH * strength,
     )
-    rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     matrix = rotation @ np.array([[1 + tall, 0], [shear, 1 + wide]])
     offsets = np.indices(size) - np.reshape(size, (2, 1, 1)) // 2
-    knots = random.normal(0, SWAY * bend, (1, 2, *(side // SWAY_SPAN + 2 for side in size)))
-    sway = functional.interpolate(torch.tensor(knots), tuple(size), mode="bicubic")[0].numpy()
-    places = np.tensordot(matrix, offsets, 1) + sway + centre.reshape(2, 1, 1)
-    rows, columns = np.rint(places).astype(np.int64).clip(0, np.reshape(bounds, (2, 1, 1)) - 1)
+    knots = random.normal(
+        0, ELASTIC * strength, (1, 2, *(side // ELASTIC_SPACING + 2 for side in size))
+    )
+    elastic = functional.interpolate(torch.tensor(knots), tuple(size), mode="bicubic")[0].numpy()
+    positions = np.tensordot(matrix, offsets, 1) + elastic + centre.reshape(2, 1, 1)
+    rows, columns = np.rint(positions).astype(np.int64).clip(0, np.reshape(bounds, (2, 1, 1)) - 1)
     return rows, columns

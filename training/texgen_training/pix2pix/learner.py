@@ -1,171 +1,176 @@
-"""A Pix2Pix in training."""
+"""Pix2Pix in training: its losses, the generator and discriminator steps, and export."""
 
-import copy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
-from torch.optim import Adam, Optimizer
+from torch.optim import Adam
 
 from texgen.image.arrays import Pixels, to_float
-from texgen.painting.character import LINE, Character, PaintDescription
+from texgen.names import listed
+from texgen.painting.character import LINE, PaintDescription
 from texgen.painting.key_frames import KeyFrames
+from texgen.painting.previews import as_learned
 from texgen.plain import from_plain
+from texgen.progress import Progress
 from texgen_export.pix2pix import export_pix2pix
 
-from ..averaging import blend_in, ready_to_settle
-from ..checkpoint import Part, prefixed, restore, state_of, under
+from ..checkpoint import Part, load_state, prefixed, state_of
+from ..ema import frozen_copy, is_finite, recalibrate_batch_norm, update_ema
 from ..hardware import Hardware
-from ..muon import Muon
-from ..team import Gradients
-from . import data, review
-from .networks import UNet, patch_critic
-from .presets import Preset
+from ..learner import Learner
+from ..optimisers import Muon, Optimisers, inverse_sqrt_decay, scale_adversarial_gradient
+from .config import Pix2PixConfig, Settings, choose_preset
+from .data import Batches, frames_digest, held_out, index_of, reference_frames, stored_frames
+from .networks import UNetGenerator, patch_discriminator
+from .validation import ValidationSet
 
-KERNEL_RATE, OTHER_RATE, CRITIC_RATE = 1e-2, 5e-3, 5e-4
-WARM_STEPS, STEADY_STEPS = 30, 500  # the rates rise, hold, and then fall as 1 / √steps
-AVERAGE_SPAN = 0.15  # share of the run so far that the exported weights average over
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What a run was asked for and found in its frames, and keeps when resumed."""
-
-    preset: Preset
-    character: Character
-    held_out: list[int]
-    seed: int
-    trained_on: list[str]
-    credit: str
+MUON_LR, ADAM_LR, DISCRIMINATOR_LR = 1e-2, 5e-3, 5e-4
+WARMUP_STEPS, STEADY_STEPS = 30, 500  # of the generator's learning rates
+EMA_SPAN = 0.15  # share of the run so far that the EMA covers
 
 
-class Pix2Pix:
-    kind: ClassVar[str] = "pix2pix"
+class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
+    kind, config_type = "pix2pix", Pix2PixConfig
 
     def __init__(self, frames: KeyFrames, settings: Settings, hardware: Hardware) -> None:
         self.frames, self.settings, self.hardware = frames, settings, hardware
         preset, character = settings.preset, settings.character
-        self.minutes, self._is_flat = preset.minutes, bool(character.paints)
-        self._learned = [i for i in range(len(frames.lines)) if i not in settings.held_out]
+        self.minutes, self.credit = preset.minutes, settings.credit
+        self._has_palette = bool(character.paints)
+        self._training_set = [i for i in range(len(frames.lines)) if i not in settings.held_out]
         torch.manual_seed(settings.seed)
-        self.generator = UNet(character, preset.widths)
-        planes = (
-            character.planes + 1 if self._is_flat else character.channels + character.planes - 1
-        )
-        self.critic = patch_critic(planes, preset.widths[0])
-        for network in (self.generator, self.critic):
-            network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.average = copy.deepcopy(self.generator).requires_grad_(False)
+        self.generator = UNetGenerator(character, preset.widths)
+        hardware.place(self.generator)
+        self.generator_ema = frozen_copy(self.generator)
         stages = [self.generator.down, self.generator.up]
         kernels = [each for stage in stages for each in stage.parameters() if each.ndim == 4]
         rest = [each for each in self.generator.parameters() if each not in set(kernels)]
-        self._optimisers: dict[str, Optimizer] = {
-            "muon": Muon([{"params": kernels}], 0.9, hardware.bfloat16),
-            "adam": Adam(rest, betas=(0.9, 0.99), fused=True),
-            "critic_adam": Adam(self.critic.parameters(), CRITIC_RATE, (0.5, 0.99), fused=True),
-        }
-        self._generator_gradients = Gradients(self.generator.parameters())
-        self._critic_gradients = Gradients(self.critic.parameters())
+        self._generator_optimisers = Optimisers(
+            "generator",
+            muon=Muon(kernels, MUON_LR, 0.9, hardware.bfloat16),
+            adam=Adam(rest, ADAM_LR, (0.9, 0.99), fused=True),
+        )
+        self.discriminator: nn.Module | None = None
+        if not self._has_palette:
+            channels = character.channels + character.planes - 1
+            self.discriminator = patch_discriminator(channels, preset.widths[0])
+            hardware.place(self.discriminator)
+            adam = Adam(self.discriminator.parameters(), DISCRIMINATOR_LR, (0.5, 0.99), fused=True)
+            self._discriminator_optimisers = Optimisers("discriminator", adam=adam)
+
+    @classmethod
+    def start(
+        cls,
+        config: Pix2PixConfig,
+        data: KeyFrames,
+        hardware: Hardware,
+        seed: int,
+        progress: Progress,
+    ) -> Self:
+        preset = choose_preset(not data.character.paints, hardware.is_gpu)
+        held = held_out(len(data.lines))
+        settings = Settings(preset, data.character, held, seed, config.trained_on, config.credit)
+        return cls(data, settings, hardware)
+
+    @staticmethod
+    def data_digest(data: KeyFrames) -> str:
+        return frames_digest(asdict(data.character), data.lines, data.paint)
 
     @cached_property
-    def _batches(self) -> data.Batches:
-        return data.Batches(self.frames, self._learned, self.settings.preset, self.settings.seed)
+    def _batches(self) -> Batches:
+        return Batches(self.frames, self._training_set, self.settings.preset, self.settings.seed)
 
     @cached_property
-    def _typical(self) -> Tensor:
-        return self._batches.typical()
+    def _calibration_batch(self) -> Tensor:
+        return self._batches.calibration_batch()
+
+    @cached_property
+    def _validation_set(self) -> ValidationSet:
+        return ValidationSet(self.frames, self._training_set, self.settings.held_out)
 
     def step(self, number: int) -> dict[str, float]:
-        planes, paint = self._batches.batch(number)
-        planes = planes if self.hardware.bfloat16 else planes.float()
-        planes, paint = planes.to(self.hardware.device), paint.to(self.hardware.device)
+        inputs, target = self._batches.batch(number)
+        inputs = inputs if self.hardware.bfloat16 else inputs.float()
+        inputs, target = inputs.to(self.hardware.device), target.to(self.hardware.device)
         with self.hardware.autocast():
-            drawn = self.generator(planes)
-        losses = {"paint": (_choice_loss if self._is_flat else _colour_loss)(drawn.float(), paint)}
-        (pull,) = torch.autograd.grad(losses["paint"], drawn)
-        if weight := self.settings.preset.adversarial:
-            real, fake = self._as_judged(planes, paint, drawn.float())
-            losses["adversarial"] = functional.softplus(-self._verdicts(fake)).mean()
-            (push,) = torch.autograd.grad(losses["adversarial"], drawn)
-            # A discriminator soon knows a few frames by heart, and would push without bound.
-            pull = pull + push * (weight * pull.norm() / (push.norm() + 1e-12))
-            losses["discriminator"] = self._step_critic(real, fake.detach())
-        self._step_generator(drawn, pull, number)
+            output = self.generator(inputs)
+        if self._has_palette:
+            name, reconstruction = "cross_entropy", cross_entropy_loss(output.float(), target)
+        else:
+            name, reconstruction = "l1", l1_loss(output.float(), target)
+        losses = {name: reconstruction}
+        (gradient,) = torch.autograd.grad(reconstruction, output)
+        if self.discriminator is not None:
+            lines = inputs.float()  # the discriminator is conditional
+            real = torch.cat([lines, target / 255], 1)
+            fake = torch.cat([lines, output.float()[:, :-1]], 1)
+            losses["adversarial"] = functional.softplus(-self._logits(fake)).mean()
+            (adversarial,) = torch.autograd.grad(losses["adversarial"], output)
+            weight = self.settings.preset.adversarial_weight
+            gradient = gradient + scale_adversarial_gradient(adversarial, gradient, weight)
+            losses["discriminator"] = self._discriminator_step(real, fake.detach())
+        lr_scale = inverse_sqrt_decay(number, STEADY_STEPS, WARMUP_STEPS)
+        self._generator_optimisers.step((output * gradient).sum(), lr_scale)
+        update_ema(self.generator_ema, self.generator, number, EMA_SPAN)
         return {name: loss.item() for name, loss in losses.items()}
 
-    def _step_generator(self, drawn: Tensor, pull: Tensor, number: int) -> None:
-        pace = min(1, (number + 1) / WARM_STEPS, (STEADY_STEPS / (number + 1)) ** 0.5)
-        self.generator.zero_grad()
-        self._generator_gradients.backward((drawn * pull).sum())
-        for name, rate in (("muon", KERNEL_RATE), ("adam", OTHER_RATE)):
-            self._optimisers[name].param_groups[0]["lr"] = rate * pace
-            self._optimisers[name].step()
-        blend_in(self.average, self.generator, number, AVERAGE_SPAN)
-
-    def _step_critic(self, real: Tensor, fake: Tensor) -> Tensor:
-        true, false = self._verdicts(torch.cat([real, fake])).chunk(2)
-        loss = (functional.softplus(-true) + functional.softplus(false)).mean()
-        self.critic.zero_grad()
-        self._critic_gradients.backward(loss)
-        self._optimisers["critic_adam"].step()
+    def _discriminator_step(self, real: Tensor, fake: Tensor) -> Tensor:
+        real_logits, fake_logits = self._logits(torch.cat([real, fake])).chunk(2)
+        loss = (functional.softplus(-real_logits) + functional.softplus(fake_logits)).mean()
+        self._discriminator_optimisers.step(loss)
         return loss
 
-    def _verdicts(self, pictures: Tensor) -> Tensor:
+    def _logits(self, pairs: Tensor) -> Tensor:
+        assert self.discriminator is not None
         with self.hardware.autocast():
-            verdicts: Tensor = self.critic(pictures.contiguous(memory_format=torch.channels_last))
-        return verdicts.float()
+            logits: Tensor = self.discriminator(pairs.contiguous(memory_format=torch.channels_last))
+        return logits.float()
 
-    def _as_judged(self, planes: Tensor, paint: Tensor, drawn: Tensor) -> tuple[Tensor, Tensor]:
-        """The artist's paint and ours, each with its lines."""
-        lines = planes[:, : self.settings.character.channels].float()
-        if not self._is_flat:
-            return torch.cat([lines, paint / 255], 1), torch.cat([lines, drawn[:, :-1]], 1)
-        # Choices are hard, or softness alone would give ours away. The gradient is the soft one's.
-        soft, blank = drawn.softmax(1), torch.zeros_like(drawn)
-        fake = blank.scatter(1, soft.argmax(1, keepdim=True), 1) + soft - soft.detach()
-        real = blank.scatter(1, paint.long(), 1)
-        return torch.cat([lines, real * (1 - lines)], 1), torch.cat([lines, fake * (1 - lines)], 1)
+    def has_diverged(self) -> bool:
+        return not is_finite(self.generator_ema)
 
-    def is_sound(self) -> bool:
-        return all(each.isfinite().all() for each in self.average.parameters())
+    def _eval_generator(self) -> UNetGenerator:
+        batch = self._calibration_batch.float().to(self.hardware.device)
+        return recalibrate_batch_norm(self.generator_ema, lambda network: network(batch))
 
-    @cached_property
-    def _exam(self) -> review.Exam:
-        return review.Exam(self.frames, self._learned, self.settings.held_out)
-
-    def _settled(self) -> UNet:
-        """The averaged weights, with batch statistics of their own."""
-        network = ready_to_settle(self.average)
-        network(self._typical.float().to(self.hardware.device))
-        return network.eval()
+    def data_summary(self) -> tuple[Pixels, str]:
+        character, held = self.frames.character, len(self.settings.held_out)
+        art = f"{character.planes - 2} colours" if character.paints else "smooth art"
+        if character.shrink > 1:
+            art += f", at 1/{character.shrink} size"
+        frames = f"{len(self.frames.lines)} frames, {held} of them held out"
+        return as_learned(self.frames), f"{frames}; {listed(character.layers)}; {art}"
 
     def preview(self) -> Pixels:
-        return self._exam.picture(self._settled())
+        return self._validation_set.picture(self._eval_generator())
 
     def export(self, training: dict[str, Any]) -> bytes:
-        """The frames that were held out are marked first, and then become keys like the others."""
-        settings, frames, network = self.settings, self.frames, self._settled()
-        marks = {"held_out": len(settings.held_out), "right": self._exam.right(network)}
-        training = training | {"frames": len(frames.lines), **marks}
+        """The validation frames are scored first, and then join the k-NN prior's index."""
+        settings, frames, generator = self.settings, self.frames, self._eval_generator()
+        training = training | {
+            "frames": len(frames.lines),
+            "held_out": len(settings.held_out),
+            "right": self._validation_set.accuracy(generator),
+            "preset": asdict(settings.preset),
+        }
         description = PaintDescription(
-            self.kind,
-            ["lines"],
-            settings.trained_on,
-            settings.credit,
-            training | {"preset": asdict(settings.preset)},
-            settings.character,
+            self.kind, ["lines"], settings.trained_on, settings.credit, training, settings.character
         )
         every = range(len(frames.lines))
-        keys = data.keys_of(frames, data.voters(frames, every)) if self._is_flat else None
+        index = index_of(frames, reference_frames(frames, every)) if self._has_palette else None
         sample = to_float(frames.lines[0].transpose(2, 0, 1))
-        return export_pix2pix(network.cpu(), keys, description, sample)
+        return export_pix2pix(generator.cpu(), index, description, sample)
 
     def _parts(self) -> dict[str, Part]:
-        names = ("generator", "average", "critic")
-        return {name: getattr(self, name) for name in names} | self._optimisers
+        parts: dict[str, Part] = {"generator": self.generator, "generator_ema": self.generator_ema}
+        if self.discriminator is not None:
+            parts["discriminator"] = self.discriminator
+            parts |= self._discriminator_optimisers.parts
+        return parts | self._generator_optimisers.parts
 
     def state(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         tensors = state_of(self._parts())
@@ -175,26 +180,20 @@ class Pix2Pix:
         return {"settings": asdict(self.settings)}, tensors
 
     @classmethod
-    def restore(
-        cls, facts: dict[str, Any], tensors: dict[str, Tensor], hardware: Hardware
-    ) -> "Pix2Pix":
+    def restore(cls, facts: dict[str, Any], tensors: dict[str, Tensor], hardware: Hardware) -> Self:
         settings = from_plain(Settings, facts["settings"])
-        lines, paint = (
-            [own[str(i)].numpy() for i in range(len(own))]
-            for own in (under(tensors, "lines"), under(tensors, "paint"))
-        )
-        learner = cls(KeyFrames(settings.character, lines, paint), settings, hardware)
-        restore(learner._parts(), tensors)
+        learner = cls(KeyFrames(settings.character, *stored_frames(tensors)), settings, hardware)
+        load_state(learner._parts(), tensors)
         return learner
 
 
-def _choice_loss(logits: Tensor, paint: Tensor) -> Tensor:
-    """Cross-entropy, but for the pixels under lines."""
-    rows, wanted = logits.permute(0, 2, 3, 1).flatten(0, 2), paint.flatten().long()
-    return functional.cross_entropy(rows, wanted, ignore_index=LINE)
+def cross_entropy_loss(logits: Tensor, target: Tensor) -> Tensor:
+    """(n, paints, h, w) against (n, 1, h, w) palette indices. Pixels under lines are ignored."""
+    rows = logits.permute(0, 2, 3, 1).flatten(0, 2)
+    return functional.cross_entropy(rows, target.flatten().long(), ignore_index=LINE)
 
 
-def _colour_loss(drawn: Tensor, paint: Tensor) -> Tensor:
-    """L1. The last plane learns how far off the others are."""
-    error = (drawn[:, :-1] - paint / 255).abs()
-    return error.mean() + (drawn[:, -1] - error.detach().amax(1)).square().mean()
+def l1_loss(output: Tensor, target: Tensor) -> Tensor:
+    """(n, c + 1, h, w) against (n, c, h, w) uint8. The last plane regresses the others' error."""
+    error = (output[:, :-1] - target / 255).abs()
+    return error.mean() + (output[:, -1] - error.detach().amax(1)).square().mean()

@@ -1,1 +1,1 @@
-"""A Spatial GAN: noise on a grid in, texture out."""
+"""A Spatial GAN (SGAN) for textures. networks.py says how it departs from the paper."""

@@ -1,30 +1,72 @@
-"""The exemplar as the networks see it: at their scale, whitened, and cut into crops."""
+"""The SGAN's data: photos read into an exemplar, which is scaled, whitened and cut into crops."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
 
-from texgen.errors import TexgenError
+from texgen import limits
+from texgen.errors import Message, Option, TexgenError, naming
 from texgen.image.arrays import to_float
+from texgen.image.reading import picture_area
 from texgen.image.resampling import resize
-from texgen.textures.exemplar import Exemplar
+from texgen.progress import Progress
+from texgen.textures.exemplar import Exemplar, prepare, shrink
 from texgen.textures.quilting import SEARCH_SIDE
+from texgen.textures.texture_sets import PhotoFiles, read_photo
 
-from .networks import HARMONICS, sines
+from .networks import HARMONICS, periodic_encoding
 
-SMALLEST_CROP = 32
-LEAST_ROOM = 0.05  # share of the photo where a crop must fit, or crops are halved
-COLOUR_FLOOR = 0.02  # of the main variance, added to the rest: keeps faint hues from being blown up
+MIN_CROP = 32
+MIN_USABLE_SHARE = 0.05  # share of the photo where a crop must fit, or crops are halved
+VARIANCE_FLOOR = (
+    0.02  # of the main variance, added to the rest: keeps faint hues from being blown up
+)
+
+
+def choose_scale(
+    photos: Sequence[PhotoFiles], asked: float | None, budget_pixels: int, progress: Progress
+) -> float:
+    area = sum(picture_area(photo.color) for photo in photos)
+    scale = asked or min(1.0, math.sqrt(budget_pixels / area))
+    if area * scale**2 > limits.KEPT_PIXELS:
+        most = math.floor(100 * math.sqrt(limits.KEPT_PIXELS / area)) / 100
+        excess = f" {scale:g} keeps more than {limits.KEPT_PIXELS // 10**6} megapixels"
+        raise TexgenError(Option("scale"), f"{excess}; use {most:g} at most")
+    if scale < 1 and not asked:
+        shrunk = f"Shrunk to {scale:.0%} to fit the budget, so features come out that much smaller"
+        progress.note(Message(f"{shrunk}; ", Option("scale"), " chooses otherwise."))
+    return scale
+
+
+def read_exemplar(
+    photos: Sequence[PhotoFiles], scale: float, relight: bool, progress: Progress
+) -> Exemplar:
+    materials = []
+    for done, files in enumerate(photos):
+        progress.advance("Preparing", done / (len(photos) + 1))
+        materials.append(read_photo(files))
+        with naming(files.color):
+            materials[-1] = shrink(materials[-1], scale)
+    exemplar = prepare(materials, relight, progress)
+    progress.advance("Preparing", 1.0)
+    if len(exemplar.depths) > 1:
+        progress.note(f"Maps found beside the photo: {', '.join(list(exemplar.depths)[1:])}.")
+    if lost := sorted({name for files in photos for name in files.maps} - exemplar.depths.keys()):
+        progress.note(f"Left out, since not every photo has one: {', '.join(lost)}.")
+    return exemplar
 
 
 class Crops:
-    """image: (c, h, w), whitened. zoom: photo pixels in one of the network's."""
+    """image: (c, h, w), ZCA-whitened. zoom: photo pixels in one of the generator's."""
 
-    def __init__(self, exemplar: Exemplar, detail: bool, crop: int, device: torch.device) -> None:
-        self.zoom = exemplar.cell / SEARCH_SIDE if detail else 1.0
+    def __init__(self, exemplar: Exemplar, quilting: bool, crop: int, device: torch.device) -> None:
+        self.zoom = exemplar.cell / SEARCH_SIDE if quilting else 1.0
         height, width = (round(side / self.zoom) for side in exemplar.usable.shape)
-        pixels = to_float(exemplar.pixels[..., : 3 if detail else None])
+        pixels = to_float(exemplar.pixels[..., : 3 if quilting else None])
         pixels = resize(pixels, (height, width), exemplar.wraps)
         sides = zip((height, width), exemplar.usable.shape, strict=True)
         at = np.ix_(*(((np.arange(n) + 0.5) * full / n).astype(int) for n, full in sides))
@@ -33,50 +75,54 @@ class Crops:
 
         image, known = torch.tensor(pixels).permute(2, 0, 1), torch.tensor(pixels[usable]).double()
         variances, axes = torch.linalg.eigh(known.T.cov())
-        spreads = (variances.clamp(min=0) + COLOUR_FLOOR * variances.max() + 1e-6).sqrt()
-        self.mean, self.colouring = known.mean(0).float(), (axes * spreads @ axes.T).float()
+        stds = (variances.clamp(min=0) + VARIANCE_FLOOR * variances.max() + 1e-6).sqrt()
+        self.mean, self.colouring = known.mean(0).float(), (axes * stds @ axes.T).float()
         centred = image - self.mean[:, None, None]
         whitened = torch.einsum("dc,chw->dhw", self.colouring.inverse(), centred)
 
         phase = torch.tensor(exemplar.phase[at]).permute(2, 0, 1)
-        self.orders = _strongest_orders(known, phase[:, usable], exemplar.waves * self.zoom)
+        self.harmonics = _strongest_harmonics(known, phase[:, usable], exemplar.waves * self.zoom)
         self.image, self._phase = whitened.to(device), phase.to(device)
 
-    def draw(self, count: int) -> tuple[Tensor, Tensor | None]:
-        """(count, c, side, side) at random, and the sines of any pattern on them."""
+    def sample(self, count: int) -> tuple[Tensor, Tensor | None]:
+        """(count, c, side, side) at random, and their periodic encoding if there is one."""
         corners = self._corners[torch.randint(len(self._corners), (count,))].to(self.image.device)
         lines = corners[:, :, None] + torch.arange(self.side, device=corners.device)
         y, x = lines[:, 0, :, None] % self.image.shape[1], lines[:, 1, None] % self.image.shape[2]
         crops = self.image[:, y, x].transpose(0, 1)
-        if not len(self.orders):
+        if not len(self.harmonics):
             return crops, None
-        orders = self.orders.to(corners.device)
-        return crops, sines(torch.einsum("kn,nbhw->bkhw", orders, self._phase[:, y, x]))
+        harmonics = self.harmonics.to(corners.device)
+        return crops, periodic_encoding(
+            torch.einsum("kn,nbhw->bkhw", harmonics, self._phase[:, y, x])
+        )
 
 
 def _corners(usable: np.ndarray, side: int, wraps: bool) -> tuple[int, Tensor]:
-    """The largest crop, up to `side`, that has room, and the (n, 2) places of its top left."""
+    """The largest crop, up to `side`, that has room, and the (n, 2) positions of its top left."""
     mode = "wrap" if wraps else "constant"
     while True:
         fits = ndimage.minimum_filter(usable, side, mode=mode, origin=-(side // 2))
-        if fits.sum() >= LEAST_ROOM * usable.sum() or side == SMALLEST_CROP:
+        if fits.sum() >= MIN_USABLE_SHARE * usable.sum() or side == MIN_CROP:
             break
         side //= 2
     if not fits.any():
-        raise TexgenError("the photo's opaque parts are too small to learn from; raise --scale")
+        raise TexgenError(
+            "the photo's opaque parts are too small to learn from; raise ", Option("scale")
+        )
     return side, torch.tensor(np.argwhere(fits))
 
 
-def _strongest_orders(colours: Tensor, phase: Tensor, waves: np.ndarray) -> Tensor:
-    """(k, 2): the multiples of the waves that best explain (n, c) colours at (2, n) phases."""
-    if not waves.any():
+def _strongest_harmonics(colours: Tensor, phase: Tensor, frequencies: np.ndarray) -> Tensor:
+    """(k, 2): multiples of the frequencies that best explain (n, c) colours at (2, n) phases."""
+    if not frequencies.any():
         return torch.zeros(0, 2)
-    spans = (range(13), range(-12, 13)) if waves[1].any() else (range(129), range(1))
-    orders = np.array([(a, b) for a in spans[0] for b in spans[1] if (a, b) > (0, 0)])
-    visible = np.abs(orders @ waves).max(1) < 0.5
+    spans = (range(13), range(-12, 13)) if frequencies[1].any() else (range(129), range(1))
+    harmonics = np.array([(a, b) for a in spans[0] for b in spans[1] if (a, b) > (0, 0)])
+    visible = np.abs(harmonics @ frequencies).max(1) < 0.5
     skip = max(1, len(colours) // 30_000) | 1
     tones, phase = (colours - colours.mean(0))[::skip].float(), phase[:, ::skip]
-    angles = torch.tensor(orders).float() @ phase * (2 * np.pi)
+    angles = torch.tensor(harmonics).float() @ phase * (2 * np.pi)
     strength = ((angles.sin() @ tones) ** 2 + (angles.cos() @ tones) ** 2).sum(1)
     best = (strength * torch.tensor(visible)).topk(HARMONICS).indices
-    return torch.tensor(orders).float()[best]
+    return torch.tensor(harmonics).float()[best]

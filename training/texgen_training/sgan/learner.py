@@ -1,14 +1,15 @@
-"""An SGAN in training."""
+"""An SGAN in training: the generator and discriminator steps, previews and export."""
 
-import copy
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim import Adam
 
 from texgen.image.arrays import Pixels, to_depth, to_float
 from texgen.image.resampling import resize
@@ -18,161 +19,179 @@ from texgen.plain import from_plain
 from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar
 from texgen.textures.quilting import quilt
+from texgen.textures.texture_sets import PhotoFiles
 from texgen.textures.tiling import roomy_side
-from texgen_export.sgan import export_sgan, whole_cycles
+from texgen_export.sgan import export_sgan, integer_cycles
 
-from ..averaging import blend_in, ready_to_settle
-from ..checkpoint import Part, prefixed, restore, state_of, under
-from ..features import Features
+from ..checkpoint import Part, digest, load_state, prefixed, state_of, under
+from ..ema import frozen_copy, recalibrate_batch_norm, update_ema
 from ..hardware import Hardware
-from ..team import Gradients
-from .data import Crops
-from .losses import Statistics
-from .networks import Generator, discriminator
-from .presets import Preset
+from ..learner import Learner
+from ..optimisers import Optimisers, inverse_sqrt_decay
+from ..pretrained import RESNET, ResNetFeatures
+from .config import Settings, SganConfig, choose_preset
+from .data import Crops, choose_scale, read_exemplar
+from .losses import TextureLosses, hinge_loss
+from .networks import Generator, patch_discriminator
 
-CRITIC_RATE = 1e-3
-STEADY_STEPS = 600  # at the full learning rate; it then falls as 1 / √steps
-AVERAGE_SPAN = 0.1  # share of the run so far that the exported weights average over
-TRAINING_CELLS = 256  # a side of the torus that crops are drawn on
+DISCRIMINATOR_LR, BETAS = 1e-3, (0.5, 0.99)
+STEADY_STEPS = 600  # at the full learning rate
+EMA_SPAN = 0.1  # share of the run so far that the EMA covers
+TRAINING_CELLS = 256  # a side of the torus that crops are generated on
 PREVIEW_SIDE, PREVIEW_CELLS = 512, 4
-WORST_CONTRAST = 8.0  # times the photo's, either way, past which the run has diverged
+DIVERGED_CONTRAST = 8.0  # times the photo's, either way, past which the run has diverged
 
 
-@dataclass(frozen=True)
-class Settings:
-    """What a run was asked for, and keeps when resumed."""
-
-    preset: Preset
-    detail: bool
-    scale: float
-    relight: bool
-    trained_on: list[str]
-    credit: str
-
-
-class Sgan:
-    kind: ClassVar[str] = "sgan"
+class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
+    kind, config_type = "sgan", SganConfig
 
     def __init__(
         self, exemplar: Exemplar, settings: Settings, hardware: Hardware, seed: int
     ) -> None:
         self.exemplar, self.settings, self.hardware = exemplar, settings, hardware
-        preset, self.minutes = settings.preset, settings.preset.minutes
-        self.crops = crops = Crops(exemplar, settings.detail, preset.crop, hardware.device)
-        torch.manual_seed(seed)
-        channels, harmonics = len(crops.image), len(crops.orders)
-        self.generator = Generator(preset.widths, preset.depth, channels, harmonics)
-        self.generator.orders, self.generator.mean = crops.orders, crops.mean
-        self.generator.colouring = crops.colouring
-        self.critic = discriminator(channels + 2 * harmonics, preset.critic)
-        for network in (self.generator, self.critic):
-            network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.average = copy.deepcopy(self.generator).requires_grad_(False)
-        self.generator_adam, self.critic_adam = (
-            torch.optim.Adam(network.parameters(), betas=(0.5, 0.99), fused=True)
-            for network in (self.generator, self.critic)
+        preset, self.minutes, self.credit = (
+            settings.preset,
+            settings.preset.minutes,
+            settings.credit,
         )
-        self._generator_gradients = Gradients(self.generator.parameters())
-        self._critic_gradients = Gradients(self.critic.parameters())
+        self.crops = crops = Crops(exemplar, settings.quilting, preset.crop, hardware.device)
+        torch.manual_seed(seed)
+        channels, harmonics = len(crops.image), len(crops.harmonics)
+        self.generator = Generator(preset.widths, preset.depth, channels, harmonics)
+        self.generator.harmonics, self.generator.mean = crops.harmonics, crops.mean
+        self.generator.colouring = crops.colouring
+        self.discriminator = patch_discriminator(
+            channels + 2 * harmonics, preset.discriminator_width
+        )
+        hardware.place(self.generator, self.discriminator)
+        self.generator_ema = frozen_copy(self.generator)
+        adam = Adam(self.generator.parameters(), preset.learning_rate, BETAS, fused=True)
+        self._generator_optimisers = Optimisers("generator", adam=adam)
+        adam = Adam(self.discriminator.parameters(), DISCRIMINATOR_LR, BETAS, fused=True)
+        self._discriminator_optimisers = Optimisers("discriminator", adam=adam)
 
-    def prepare(self, features: Path, progress: Progress) -> None:
-        eye = Features(features, self.hardware.device)
-        self.statistics = Statistics(self.crops, eye, self.settings.preset.stages)
+    @classmethod
+    def start(
+        cls,
+        config: SganConfig,
+        data: Sequence[PhotoFiles],
+        hardware: Hardware,
+        seed: int,
+        progress: Progress,
+    ) -> Self:
+        preset = choose_preset(config.quilting, hardware.is_gpu)
+        scale = choose_scale(data, config.scale, preset.pixels, progress)
+        settings = Settings(
+            preset, config.quilting, scale, config.relight, config.trained_on, config.credit
+        )
+        return cls(read_exemplar(data, scale, config.relight, progress), settings, hardware, seed)
+
+    @staticmethod
+    def data_digest(data: Sequence[PhotoFiles]) -> str:
+        return digest(path.read_bytes() for photo in data for path in photo.maps.values())
+
+    def conflicts(self, config: SganConfig) -> dict[str, bool]:
+        return {
+            "no_detail": self.settings.quilting and not config.quilting,
+            "keep_lighting": self.settings.relight and not config.relight,
+            "scale": config.scale not in (None, self.settings.scale),
+        }
+
+    def prepare(self, features: Path | None, progress: Progress) -> None:
+        resnet = ResNetFeatures(RESNET.find(features, progress), self.hardware.device)
+        self._losses = TextureLosses(self.crops, resnet, self.settings.preset.feature_stages)
 
     def step(self, number: int) -> dict[str, float]:
-        pace = min(1.0, (STEADY_STEPS / (number + 1)) ** 0.5)
-        self.generator_adam.param_groups[0]["lr"] = self.settings.preset.learning_rate * pace
-        self.critic_adam.param_groups[0]["lr"] = CRITIC_RATE * pace
-        fake, losses = self._step_generator(number)
-        losses["discriminator"] = self._step_critic(fake)
-        blend_in(self.average, self.generator, number, AVERAGE_SPAN)
+        lr_scale = inverse_sqrt_decay(number, STEADY_STEPS)
+        fake, losses = self._generator_step(number, lr_scale)
+        losses["discriminator"] = self._discriminator_step(fake, lr_scale)
+        update_ema(self.generator_ema, self.generator, number, EMA_SPAN)
         return {name: loss.item() for name, loss in losses.items()}
 
-    def _step_generator(self, number: int) -> tuple[Tensor, dict[str, Tensor]]:
+    def _generator_step(self, number: int, lr_scale: float) -> tuple[Tensor, dict[str, Tensor]]:
         preset = self.settings.preset
-        self.critic.requires_grad_(False)
+        self.discriminator.requires_grad_(False)
         with self.hardware.autocast():
-            image, beat = self.generator.draw(*self._places(preset.batch, torch.default_generator))
-            fake = _with_beat(image, beat)
+            inputs = self._random_inputs(preset.batch, torch.default_generator)
+            image, encoding = self.generator.whitened(*inputs)
+            fake = _conditioned(image, encoding)
             losses = {
-                "features": self.statistics.feature_loss(image, number),
-                "spectrum": self.statistics.spectrum_loss(image),
-                "adversarial": -preset.adversarial * self.critic(fake).float().mean(),
+                "gram": self._losses.gram_loss(image, number),
+                "spectrum": self._losses.spectrum_loss(image),
+                "adversarial": -preset.adversarial_weight * self.discriminator(fake).float().mean(),
             }
-            if beat is not None:
-                losses["pattern"] = self.statistics.pattern_loss(image, beat)
-        _descend(
-            self.generator_adam, self._generator_gradients, torch.stack(list(losses.values())).sum()
-        )
+            if encoding is not None:
+                losses["periodic"] = self._losses.periodic_loss(image, encoding)
+        self._generator_optimisers.step(torch.stack(list(losses.values())).sum(), lr_scale)
         return fake.detach(), losses
 
-    def _step_critic(self, fake: Tensor) -> Tensor:
-        real = _with_beat(*self.crops.draw(len(fake)))
-        self.critic.requires_grad_(True)
+    def _discriminator_step(self, fake: Tensor, lr_scale: float) -> Tensor:
+        real = _conditioned(*self.crops.sample(len(fake)))
+        self.discriminator.requires_grad_(True)
         with self.hardware.autocast():
-            on_real, on_fake = self.critic(torch.cat([real, fake])).float().chunk(2)
-        hinge: Tensor = (1 - on_real).relu().mean() + (1 + on_fake).relu().mean()
-        _descend(self.critic_adam, self._critic_gradients, hinge)
-        return hinge
+            real_logits, fake_logits = self.discriminator(torch.cat([real, fake])).float().chunk(2)
+        loss = hinge_loss(real_logits, fake_logits)
+        self._discriminator_optimisers.step(loss, lr_scale)
+        return loss
 
-    def _places(self, count: int, random: torch.Generator) -> list[Tensor]:
-        """The generator's arguments for crops at random places, each with its own seed."""
+    def _random_inputs(self, count: int, random: torch.Generator) -> list[Tensor]:
+        """The generator's arguments for crops at random positions, each with its own seed."""
         stride, halo = self.generator.stride, self.generator.halo
-        run = torch.arange(self.crops.side // stride + 2 * halo)
+        span = torch.arange(self.crops.side // stride + 2 * halo)
         rows, columns = (
-            torch.randint(TRAINING_CELLS - len(run), (2, count, 1), generator=random) + run
+            torch.randint(TRAINING_CELLS - len(span), (2, count, 1), generator=random) + span
         )
         cycles = torch.tensor(self.exemplar.waves) * (self.crops.zoom * stride * TRAINING_CELLS)
         seeds = torch.randint(2**31 - 1, (count,), generator=random)
         values = [rows, columns, torch.tensor([TRAINING_CELLS] * 2), cycles, seeds]
         return [value.to(self.hardware.device) for value in values]
 
-    def _settled(self) -> Generator:
-        """The averaged weights, with batch statistics of their own, measured on fixed noise."""
-        network = ready_to_settle(self.average)
-        network(*self._places(4 * self.settings.preset.batch, torch.Generator().manual_seed(0)))
-        return network.eval()
+    def _eval_generator(self) -> Generator:
+        inputs = self._random_inputs(
+            4 * self.settings.preset.batch, torch.Generator().manual_seed(0)
+        )
+        return recalibrate_batch_norm(self.generator_ema, lambda network: network(*inputs))
 
-    def is_sound(self) -> bool:
-        drawn = self._settled().draw(*self._places(8, torch.Generator().manual_seed(1)))[0]
-        # Whitened, the photo has no mean and a spread of at most 1.
-        loudness, spread = drawn.square().mean().sqrt(), drawn.std((0, 2, 3)).max()
-        wanted = self.crops.image.std((1, 2)).max().clamp(max=1)
-        lively = spread > wanted / WORST_CONTRAST or wanted < 0.5
-        return bool(loudness < WORST_CONTRAST and lively)
+    def has_diverged(self) -> bool:
+        inputs = self._random_inputs(8, torch.Generator().manual_seed(1))
+        fake = self._eval_generator().whitened(*inputs)[0]
+        # Whitened, the photo has mean 0 and a standard deviation of at most 1.
+        rms, std = fake.square().mean().sqrt(), fake.std((0, 2, 3)).max()
+        real_std = self.crops.image.std((1, 2)).max().clamp(max=1)
+        has_contrast = std > real_std / DIVERGED_CONTRAST or real_std < 0.5
+        return not (rms < DIVERGED_CONTRAST and has_contrast)
 
     def preview(self) -> Pixels:
-        """Side by side: the photo, what the network draws and, with detail, the finished tile."""
-        network, exemplar = self._settled(), self.exemplar
-        detail, size = self.settings.detail, (PREVIEW_SIDE, PREVIEW_SIDE)
-        cell = exemplar.cell if detail else network.stride
-        side = PREVIEW_CELLS * cell if detail else PREVIEW_SIDE
-        stride = 1 if detail else cell
+        """Side by side: the photo, the generator's output and, with quilting, the finished tile."""
+        generator, exemplar = self._eval_generator(), self.exemplar
+        quilting, size = self.settings.quilting, (PREVIEW_SIDE, PREVIEW_SIDE)
+        cell = exemplar.cell if quilting else generator.stride
+        side = PREVIEW_CELLS * cell if quilting else PREVIEW_SIDE
+        stride = 1 if quilting else cell
         h, w = (roomy_side(side, 2 * side, stride, exemplar.waves, axis) for axis in (0, 1))
         cells = round(h / cell), round(w / cell)
-        drawn = network.whole(cells, whole_cycles(exemplar.waves, (h, w)), 0)[..., :3]
+        fake = generator.generate_torus(cells, integer_cycles(exemplar.waves, (h, w)), 0)[..., :3]
         photo = to_float(exemplar.pixels[:side, :side, :3]) * exemplar.usable[:side, :side, None]
-        panels = [np.pad(photo, ((0, side), (0, side), (0, 0))), resize(drawn, (h, w), wrap=True)]
-        if detail:
-            panels.append(to_float(quilt(self._stage, exemplar, drawn, (h, w)).maps["color"]))
+        panels = [np.pad(photo, ((0, side), (0, side), (0, 0))), resize(fake, (h, w), wrap=True)]
+        if quilting:
+            panels.append(to_float(quilt(self._quilting, exemplar, fake, (h, w)).maps["color"]))
         return to_depth(np.hstack([resize(panel[:side, :side], size) for panel in panels]), 8)
 
     @cached_property
-    def _stage(self) -> Session:
-        return open_session(QUILTING_GRAPH.read_bytes(), "the detail stage", "cpu")
+    def _quilting(self) -> Session:
+        return open_session(QUILTING_GRAPH.read_bytes(), "the quilting graph", "cpu")
 
     def export(self, training: dict[str, Any]) -> bytes:
         settings = self.settings
-        network = self._settled().to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        generator = self._eval_generator().to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         training = training | {"scale": round(settings.scale, 4), "preset": asdict(settings.preset)}
         return export_sgan(
-            network, self.exemplar, settings.detail, settings.trained_on, settings.credit, training
+            generator, self.exemplar, settings.quilting, settings.trained_on, self.credit, training
         )
 
     def _parts(self) -> dict[str, Part]:
-        names = ("generator", "average", "critic", "generator_adam", "critic_adam")
-        return {name: getattr(self, name) for name in names}
+        networks = {n: getattr(self, n) for n in ("generator", "generator_ema", "discriminator")}
+        return networks | self._generator_optimisers.parts | self._discriminator_optimisers.parts
 
     def state(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         fields = vars(self.exemplar)
@@ -182,22 +201,15 @@ class Sgan:
         return facts, state_of(self._parts()) | prefixed("exemplar", arrays)
 
     @classmethod
-    def restore(
-        cls, facts: dict[str, Any], tensors: dict[str, Tensor], hardware: Hardware
-    ) -> "Sgan":
+    def restore(cls, facts: dict[str, Any], tensors: dict[str, Tensor], hardware: Hardware) -> Self:
         arrays = {name: tensor.numpy() for name, tensor in under(tensors, "exemplar").items()}
         exemplar = Exemplar(**(facts["exemplar"] | arrays))
         learner = cls(exemplar, from_plain(Settings, facts["settings"]), hardware, seed=0)
-        restore(learner._parts(), tensors)
+        load_state(learner._parts(), tensors)
         return learner
 
 
-def _with_beat(image: Tensor, beat: Tensor | None) -> Tensor:
-    both = image if beat is None else torch.cat([image, beat], 1)
+def _conditioned(image: Tensor, encoding: Tensor | None) -> Tensor:
+    """The discriminator's input: the image, and its periodic encoding if it has one."""
+    both = image if encoding is None else torch.cat([image, encoding], 1)
     return both.contiguous(memory_format=torch.channels_last)
-
-
-def _descend(optimiser: torch.optim.Optimizer, gradients: Gradients, loss: Tensor) -> None:
-    optimiser.zero_grad()
-    gradients.backward(loss)
-    optimiser.step()

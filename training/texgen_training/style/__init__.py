@@ -1,1 +1,1 @@
-"""Style synthesis: paint a tile whose features have a photo's statistics."""
+"""Neural texture synthesis: optimise a tile until its VGG features have a photo's statistics."""

@@ -8,7 +8,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from torch.nn import functional
 
-from ..weights import Pretrained
+from ..pretrained import Pretrained
 
 # ResNet-18 is a tenth of the download and four times as quick, but paints stones as smudges.
 VGG = Pretrained("timm/vgg16.tv_in1k", 553)
@@ -27,12 +27,12 @@ class Vgg:
                     for i in stage
                 }
         except (OSError, SafetensorError) as error:
-            raise VGG.refusal(weights) from error
+            raise VGG.wrong_weights(weights) from error
 
     def __call__(self, window: Tensor) -> Iterator[Tensor]:
-        """(1, 3, h + 2 HALO, w + 2 HALO) -> each stage's (places, c) activations in the h by w.
+        """(1, 3, h + 2 HALO, w + 2 HALO) -> each stage's (positions, c) activations in the h by w.
 
-        Nothing is padded, so no place can tell where the picture's edge is.
+        Nothing is padded, so no activation depends on where the picture's edge is.
         """
         x, rim = window.contiguous(memory_format=torch.channels_last), HALO
         for level, stage in enumerate(STAGES):

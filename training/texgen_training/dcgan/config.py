@@ -1,0 +1,54 @@
+"""A DCGAN's options, its size for each sprite size and hardware, and what a run keeps of both."""
+
+from dataclasses import dataclass
+
+from texgen.sprites.drawer import Learned
+
+from ..learner import TrainConfig
+
+SMALL_SIDE = 48  # pixels; larger sprites get one more scale
+
+
+@dataclass(frozen=True, kw_only=True)
+class DcganConfig(TrainConfig):
+    """Its data is a `SpriteSet`."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    widths: list[int]  # the generator's channels at each scale, coarse to fine
+    discriminator_widths: list[int]  # fine to coarse
+    batch: int  # sprites reconstructed at each step; as many are generated
+    minutes: float  # the default budget
+
+    @property
+    def stride(self) -> int:
+        """Pixels a side for each cell of the generator's first layer."""
+        return int(2 ** (len(self.widths) - 1))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Stored in the checkpoint."""
+
+    preset: Preset
+    learned: Learned
+    mirrored: bool
+    trained_on: list[str]
+    credit: str
+
+
+def choose_preset(side: int, gpu: bool) -> Preset:
+    if side <= SMALL_SIDE:
+        return Preset(
+            widths=[256, 128, 64] if gpu else [128, 64, 32],
+            discriminator_widths=[96, 128, 256, 256] if gpu else [64, 96, 128, 128],
+            batch=64 if gpu else 16,
+            minutes=5.0 if gpu else 10.0,
+        )
+    return Preset(
+        widths=[256, 128, 64, 32] if gpu else [96, 48, 32, 16],
+        discriminator_widths=[64, 96, 128, 256, 256] if gpu else [24, 48, 96, 96, 96],
+        batch=32 if gpu else 8,
+        minutes=10.0 if gpu else 20.0,
+    )

@@ -1,0 +1,116 @@
+"""Data-parallel training under torchrun: all-reduce and broadcast, or no-ops in one process.
+
+Rank 0 alone reads the data and writes files. Nothing that passes between ranks is pickled.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from texgen.errors import Option, TexgenError
+
+
+@contextmanager
+def process_group() -> Iterator[None]:
+    """Join the processes that torchrun's environment names, if any."""
+    if "RANK" not in os.environ:
+        yield
+        return
+    has_gpu = torch.cuda.is_available() and distributed.is_nccl_available()
+    if torch.cuda.is_available():
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if has_gpu else "gloo")
+    try:
+        yield
+    finally:
+        destroy_process_group()
+
+
+def destroy_process_group() -> None:
+    if distributed.is_available() and distributed.is_initialized():
+        distributed.destroy_process_group()
+
+
+def rank() -> int:
+    return distributed.get_rank() if world_size() > 1 else 0
+
+
+def world_size() -> int:
+    has_joined = distributed.is_available() and distributed.is_initialized()
+    return distributed.get_world_size() if has_joined else 1
+
+
+def all_reduce_any(holds: bool) -> bool:
+    """Whether it holds on any rank."""
+    count = torch.tensor(int(holds))
+    if world_size() > 1:
+        with _connection_errors():
+            distributed.all_reduce(count)
+    return bool(count)
+
+
+def broadcast(*values: float) -> list[float]:
+    """Rank 0's values, for decisions that rounding must not split."""
+    return _broadcast_tensor(torch.tensor(values, dtype=torch.float64)).tolist()
+
+
+def broadcast_bytes(own: bytes = b"") -> bytes:
+    count = int(broadcast(len(own))[0])
+    if not count:
+        return b""
+    buffer = torch.frombuffer(bytearray(own.ljust(count)), dtype=torch.uint8)
+    return _broadcast_tensor(buffer).numpy().tobytes()
+
+
+class GradientAllReduce:
+    """Backpropagation that averages these weights' gradients over the ranks."""
+
+    def __init__(self, weights: Iterable[Tensor]) -> None:
+        self._weights = list(weights)
+
+    def backward(self, loss: Tensor) -> None:
+        if world_size() == 1:
+            loss.backward()
+            return
+        with _connection_errors():
+            self._ddp(loss).backward()
+
+    @cached_property
+    def _ddp(self) -> DistributedDataParallel:
+        # A GAN's step is no one forward pass, so DDP is handed the finished loss. The ranks
+        # start equal, from rank 0's checkpoint.
+        return DistributedDataParallel(_LossModule(self._weights), init_sync=False)
+
+
+class _LossModule(nn.Module):
+    def __init__(self, weights: list[Tensor]) -> None:
+        super().__init__()
+        self.weights = nn.ParameterList(weights)
+
+    def forward(self, loss: Tensor) -> Tensor:
+        """DDP waits for every weight's gradient, and some steps leave some weights out."""
+        return loss + 0 * torch.stack([weight.sum() for weight in self.weights]).sum()
+
+
+def _broadcast_tensor(tensor: Tensor) -> Tensor:
+    if world_size() > 1:
+        with _connection_errors():
+            distributed.broadcast(tensor, 0)
+    return tensor
+
+
+@contextmanager
+def _connection_errors() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:  # gloo has no narrower one
+        cause = " ".join(str(error).split())[:160]
+        raise TexgenError(
+            f"the training processes lost their connection ({cause}); continue with ",
+            Option("resume"),
+        ) from error

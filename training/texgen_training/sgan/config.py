@@ -1,0 +1,65 @@
+"""An SGAN's options, its size for each kind of hardware, and what a run keeps of both."""
+
+from dataclasses import dataclass
+
+from ..learner import TrainConfig
+
+
+@dataclass(frozen=True, kw_only=True)
+class SganConfig(TrainConfig):
+    """Its data is a list of `PhotoFiles`."""
+
+    scale: float | None = None  # of the photos; by default what fits `Preset.pixels`
+    quilting: bool = True  # the generator draws a layout, and quilting fills it from the photo
+    relight: bool = True
+
+
+@dataclass(frozen=True)
+class Preset:
+    widths: list[int]  # the generator's channels at each scale, coarse to fine
+    batch: int
+    crop: int  # the side of a training sample, in pixels
+    feature_stages: int  # of ResNet-18, for the Gram loss
+    learning_rate: float
+    minutes: float  # the default budget
+    discriminator_width: int  # its first layer's channels
+    depth: int = 1  # the generator's convolutions at each scale
+    adversarial_weight: float = 0.1
+    pixels: int = 2048**2  # the most photo that this budget learns well
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Stored in the checkpoint."""
+
+    preset: Preset
+    quilting: bool
+    scale: float
+    relight: bool
+    trained_on: list[str]
+    credit: str
+
+
+def choose_preset(quilting: bool, gpu: bool) -> Preset:
+    """With quilting the generator draws only a layout, at 16 pixels a cell."""
+    if quilting:
+        return Preset(
+            widths=[96, 96, 96, 48, 24] if gpu else [64, 64, 64, 32, 16],
+            batch=32 if gpu else 4,
+            crop=64,
+            feature_stages=2,
+            learning_rate=4e-3 if gpu else 6e-3,
+            minutes=1.0,
+            discriminator_width=64 if gpu else 32,
+        )
+    return Preset(
+        widths=[256, 256, 192, 128, 64, 32] if gpu else [64, 64, 64, 48, 32, 16],
+        batch=8 if gpu else 2,
+        crop=256 if gpu else 128,
+        feature_stages=3,
+        learning_rate=2e-3 if gpu else 6e-3,
+        minutes=10.0 if gpu else 4.0,
+        discriminator_width=64 if gpu else 32,
+        depth=2 if gpu else 1,
+        pixels=2048**2 if gpu else 1024**2,
+    )
