@@ -17,9 +17,10 @@ def did_you_mean(word: str, known: Sequence[str]) -> str:
     return f"; try {listed(known, 30)}" if known else ""
 
 
-def listed(words: Sequence[str], most: int = 8) -> str:
-    """Comma-separated for a message, cut short after `most` words."""
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if words[most:] else "")
+def listed(words: Sequence[str], most: int = 8, separator: str = ", ") -> str:
+    """Join words for a message, cut short after `most` of them."""
+    rest = f" and {len(words) - most} more" if words[most:] else ""
+    return separator.join(words[:most]) + rest
 
 
 def numbered(count: int) -> list[str]:

@@ -90,7 +90,7 @@ def test_a_blank_page_stays_blank(paint_model, page):
     assert not paint_model.painter.paint(page).frame.any()
 
 
-def test_it_is_unsure_where_it_is_wrong(paint_model):
+def test_the_uncertainty_map_marks_where_the_paint_is_wrong(paint_model):
     painting = paint_model.painter.paint(NEW["lines"])
     wrong = (painting.frame != NEW["painted"]).any(2)
     sound = ~wrong & (NEW["painted"][..., 3] > NEW["lines"][..., 3])
@@ -114,24 +114,24 @@ def test_a_large_page_painted_in_parts_shows_no_joins(smooth_paint_model, monkey
     assert abs(smooth_paint_model.painter.paint(page).frame - whole.astype(int)).mean() < 0.5
 
 
-def test_a_doubtful_speck_goes_and_a_sure_glint_stays():
-    chances = np.zeros((4, 5, 9), np.float32)
-    chances[2] = 1
-    chances[2:, 2, 2], chances[2:, 2, 6] = (0.4, 0.6), (0.05, 0.95)
-    paints = postprocessing.chosen(chances, np.zeros((5, 9), bool))[0]
+def test_an_uncertain_speck_goes_and_a_confident_glint_stays():
+    probabilities = np.zeros((4, 5, 9), np.float32)
+    probabilities[2] = 1
+    probabilities[2:, 2, 2], probabilities[2:, 2, 6] = (0.4, 0.6), (0.05, 0.95)
+    paints = postprocessing.chosen(probabilities, np.zeros((5, 9), bool))[0]
     assert np.argwhere(paints != 2).tolist() == [[2, 6]]
 
 
-@pytest.mark.parametrize(("spills", "sureness", "stays"), [(1, 1, 1), (1, 0.5, 0), (0, 1, 0)])
-def test_paint_beyond_the_lines_stays_only_as_the_artists_habit(spills, sureness, stays):
+@pytest.mark.parametrize(("spills", "confidence", "stays"), [(1, 1, 1), (1, 0.5, 0), (0, 1, 0)])
+def test_paint_beyond_the_lines_stays_only_as_the_artists_habit(spills, confidence, stays):
     paints = np.zeros((20, 20), np.uint8)
     paints[2:9, 2:9], paints[3:8, 3:8] = LINE, 2
     paints[4:7, 9:12], paints[15:18, 15:18] = 3, 4  # a flame on the figure, and a blot off it
-    kept = postprocessing.within_figure(paints, np.full((20, 20), sureness, "f"), bool(spills))
+    kept = postprocessing.within_figure(paints, np.full((20, 20), confidence, "f"), bool(spills))
     assert np.unique(kept).tolist() == [0, LINE, 2] + [3] * stays
 
 
-def test_a_doubtful_sweep_that_barely_touches_the_lines_is_not_painted():
+def test_an_uncertain_sweep_that_barely_touches_the_lines_is_not_painted():
     paints = np.zeros((40, 40), np.uint8)
     paints[2:9, 2:9], paints[3:8, 3:8], paints[7:30, 9:30] = LINE, 2, 3
     assert 3 not in postprocessing.within_figure(paints, np.full((40, 40), 0.6, "f"), True)

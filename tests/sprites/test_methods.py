@@ -79,13 +79,13 @@ class Scripted:
         return self.sprites[chosen], -chosen.astype(np.float32)
 
 
-def test_the_best_scored_are_kept_but_for_copies_and_twins():
+def test_the_best_scored_are_kept_but_for_copies_and_duplicates():
     robots = np.stack([robot(i) for i in range(4)])
     kept = stack(generate_sprites(Scripted(robots.repeat(2, 0)), 3, seed=1))
     assert np.array_equal(kept[..., 3], robots[:3, ..., 3])
 
 
-def test_where_too_few_differ_twins_fill_up_and_the_user_is_told():
+def test_where_too_few_differ_duplicates_fill_up_and_the_user_is_told():
     notes, progress = [], Progress()
     progress.note = notes.append
     kept = stack(generate_sprites(Scripted(robot(0)[None].repeat(8, 0)), 5, progress=progress))

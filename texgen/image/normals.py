@@ -5,6 +5,7 @@ import numpy as np
 from .arrays import Pixels, Plane, depth_of, to_depth, to_float, white
 from .resampling import in_bands, padded_rows, resize
 
+FLAT_NORMAL = np.array([128, 128, 255], np.uint8)
 DIRECTX_THRESHOLD = 0.1  # on -`handedness`: lower flips more DirectX maps, and some OpenGL ones
 
 

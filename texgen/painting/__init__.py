@@ -1,1 +1,1 @@
-"""Paint line art as a character's finished frames are painted."""
+"""Line art colourisation in the style of a character's painted frames, with a Pix2Pix model."""

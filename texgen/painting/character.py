@@ -1,4 +1,4 @@
-"""What a painting model knows of its character, besides its weights."""
+"""A painting model's metadata (its character's layers and palette), and RGBA layer compositing."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -9,15 +9,18 @@ from ..image.arrays import Pixels
 from ..models.description import Metadata
 
 LAYERS = ("painted", "regions", "shading")
-BARE, LINE = 0, 1  # the paints of a pixel with nothing on it, and of one under a line
-MOST_PAINTS = 256
+BARE, LINE = 0, 1  # the reserved palette indices: an unpainted pixel, and a line
+MAX_PAINTS = 256
 
 Blend = Literal["normal", "multiply"]
 
 
 @dataclass(frozen=True)
 class Character:
-    """docs/model-format.md explains each field."""
+    """What was measured on the key frames. docs/model-format.md explains each field.
+
+    A "paint" is a palette index, which has one colour in each layer.
+    """
 
     layers: list[str]
     paints: dict[str, list[str]]
@@ -40,65 +43,37 @@ class Character:
 
     @property
     def planes(self) -> int:
-        """That its graph gives."""
+        """The number of channels that the graph outputs."""
         return len(self.paints[self.product]) if self.paints else 4 * len(self.layers) + 1
 
     def colours(self, layer: str) -> Pixels:
         """(paints, 4) uint8."""
-        return np.stack([colour_of(text) for text in self.paints[layer]])
+        return np.stack([parse_rgba(text) for text in self.paints[layer]])
 
     def check(self) -> None:
-        """Raises ValueError where it makes no sense."""
+        """Raises ValueError if a field is invalid."""
         if not self.layers or self.layers != [name for name in LAYERS if name in self.layers]:
-            raise ValueError("its layers are not ones that texgen knows")
+            raise ValueError(f"`layers` must be one or more of {', '.join(LAYERS)}, in that order")
         if not (self.channels in (1, 3) and 1 <= self.shrink <= 256 and self.side > 0 < self.ink):
-            raise ValueError("its sizes are out of range")
+            raise ValueError(
+                "`channels` must be 1 or 3, `shrink` 1 to 256, `side` and `ink` above 0"
+            )
         for text in [self.line_colour, *self.under_lines.values()]:
-            colour_of(text)
+            parse_rgba(text)
         if self.paints and not (
             {self.product, *self.layers} <= set(self.paints) <= set(LAYERS)
             and self.channels == 1
-            and LINE < self.planes <= MOST_PAINTS
+            and LINE < self.planes <= MAX_PAINTS
             and all(len(self.colours(layer)) == self.planes for layer in self.paints)
         ):
-            raise ValueError("its paints are out of range")
-
-
-def colour_of(text: str) -> Pixels:
-    """rrggbbaa -> (4,) uint8."""
-    return np.frombuffer(bytes.fromhex(text), np.uint8).reshape(4)
-
-
-def codes(pixels: Pixels) -> Pixels:
-    """(..., 4) uint8 -> (...), one number for each colour."""
-    return np.ascontiguousarray(pixels).view(np.uint32)[..., 0]
-
-
-def commonest(colours: Pixels) -> Pixels:
-    """Of (n, 4) uint8."""
-    _, first, counts = np.unique(codes(colours), return_index=True, return_counts=True)
-    return np.asarray(colours[first[counts.argmax()]])
-
-
-def laid_over(top: Pixels, bottom: Pixels, blend: Blend = "normal") -> Pixels:
-    """Two (..., 4) uint8 layers as one, as a painting program shows them."""
-    above, below = top / np.float32(255), bottom / np.float32(255)
-    colour, cover, behind = above[..., :3], above[..., 3:], below[..., 3:]
-    if blend == "multiply":
-        colour = colour * (1 - behind + behind * below[..., :3])
-    alpha = cover + behind * (1 - cover)
-    mixed = (colour * cover + below[..., :3] * behind * (1 - cover)) / np.maximum(alpha, 1e-6)
-    return np.asarray(np.concatenate([mixed, alpha], -1) * 255 + 0.5, np.uint8)
-
-
-def on_white(pixels: Pixels) -> Pixels:
-    """RGBA -> RGB."""
-    return laid_over(pixels, np.full(4, 255, np.uint8))[..., :3]
+            raise ValueError(
+                f"`paints` must list 2 to {MAX_PAINTS} colours, equally many for each layer"
+            )
 
 
 @dataclass(frozen=True)
 class PaintDescription(Metadata):
-    """Of a painting model."""
+    """A painting model's metadata."""
 
     KIND = "pix2pix"
 
@@ -106,3 +81,37 @@ class PaintDescription(Metadata):
 
     def check(self) -> None:
         self.character.check()
+
+
+def parse_rgba(text: str) -> Pixels:
+    """rrggbbaa -> (4,) uint8."""
+    return np.frombuffer(bytes.fromhex(text), np.uint8).reshape(4)
+
+
+def codes(pixels: Pixels) -> Pixels:
+    """(..., 4) uint8 RGBA -> (...) packed uint32."""
+    return np.ascontiguousarray(pixels).view(np.uint32)[..., 0]
+
+
+def mode_colour(colours: Pixels) -> Pixels:
+    """The most frequent of (n, 4) uint8 colours."""
+    _, first, counts = np.unique(codes(colours), return_index=True, return_counts=True)
+    return np.asarray(colours[first[counts.argmax()]])
+
+
+def laid_over(top: Pixels, bottom: Pixels, blend: Blend = "normal") -> Pixels:
+    """Composite (..., 4) uint8 layers with straight alpha: Porter-Duff over, with a blend mode."""
+    above, below = top / np.float32(255), bottom / np.float32(255)
+    colour, top_alpha, bottom_alpha = above[..., :3], above[..., 3:], below[..., 3:]
+    if blend == "multiply":
+        colour = colour * (1 - bottom_alpha + bottom_alpha * below[..., :3])
+    alpha = top_alpha + bottom_alpha * (1 - top_alpha)
+    mixed = (colour * top_alpha + below[..., :3] * bottom_alpha * (1 - top_alpha)) / np.maximum(
+        alpha, 1e-6
+    )
+    return np.asarray(np.concatenate([mixed, alpha], -1) * 255 + 0.5, np.uint8)
+
+
+def on_white(pixels: Pixels) -> Pixels:
+    """RGBA -> RGB, composited on white."""
+    return laid_over(pixels, np.full(4, 255, np.uint8))[..., :3]

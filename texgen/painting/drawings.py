@@ -1,6 +1,6 @@
-"""From files' pixels to single figures at 1:1, each with its lines and its layers."""
+"""Turn pictures into training pairs: single figures at 1:1, each with its lines and its layers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
@@ -13,22 +13,23 @@ from ..image.arrays import Pixels, Plane
 from ..image.resampling import pixel_size
 from ..sheets.background import cleared, find_background
 from ..sheets.slicing import cut_sheet
-from .character import codes, commonest, laid_over, on_white
-from .figures import figures, middles
-from .lines import coverage, crisp, is_line_art, line_layer, outline_colours, traced
-from .postprocessing import open_air
+from .character import codes, laid_over, mode_colour, on_white
+from .figures import find_figures, nearest_downsample
+from .lines import binarise_lines, coverage, is_line_art, line_layer, outline_colours, trace_edges
+from .postprocessing import exterior
 
-SMALLEST_SIDE = 12  # what is smaller than this at 1:1 is plain blocks, and not enlarged pixel art
-LEAST_INK = 0.01  # share of a finished frame that is line, below which it has none
-STRIP = 3  # frames, at the least
-SAMPLE = 40  # frames that stand for a large set
+MIN_SIDE = 12  # at 1:1; anything smaller is plain blocks, not upscaled pixel art
+MIN_LINE_SHARE = 0.01  # of finished frames' visible pixels; with less, they have no lines
+MIN_STRIP_FRAMES = 3
+SAMPLE_SIZE = 40  # frames that a large set is judged by: more is surer, and slower
+
+# Recognising side-by-side pairs, the format of the Pix2Pix data sets.
+MIN_LINES_ON_EDGES = 0.7  # share of one half's lines that must lie on edges in the other
+EDGE_THRESHOLD = 24  # of 255
+SEAM_RATIO = 3.0  # of the middle column's step to the mean, where two pictures meet
 
 Item = TypeVar("Item")
 Layers = dict[str, Pixels]
-
-FITTING = 0.7  # share of one half's lines that lie on edges in the other
-EDGE = 24  # of 255
-SEAM = 3.0  # times the usual step between columns, at the middle of two unrelated pictures
 
 
 @dataclass(frozen=True)
@@ -40,29 +41,33 @@ class Drawing:
 
     @property
     def cover(self) -> Plane:
-        """Of lines that are on transparency."""
+        """(h, w) line coverage in 0..1, for lines that are on transparency."""
         return np.asarray(self.lines[..., 3] / np.float32(255))
 
+    def mapped(self, change: Callable[[Pixels], Pixels]) -> "Drawing":
+        """With `change` applied to the lines and to every layer."""
+        return Drawing(change(self.lines), {n: change(p) for n, p in self.layers.items()})
 
-def some(items: Sequence[Item]) -> Sequence[Item]:
-    return items[:: len(items) // SAMPLE + 1]
+
+def subsample(items: Sequence[Item]) -> Sequence[Item]:
+    return items[:: len(items) // SAMPLE_SIZE + 1]
 
 
 def with_derived_lines(frames: Sequence[Pixels], is_flat: bool) -> list[Drawing]:
-    """Of finished frames."""
+    """Pair finished frames with lines extracted from them: by outline colour, or else by edges."""
     if is_flat:
-        grounds = [find_background(frame) for frame in frames]
-        frames = [cleared(f, own) if own else f for f, own in zip(frames, grounds, strict=True)]
-    colours = outline_colours(some(frames)) if is_flat else np.zeros(0)
+        backgrounds = [find_background(frame) for frame in frames]
+        frames = [cleared(f, key) if key else f for f, key in zip(frames, backgrounds, strict=True)]
+    colours = outline_colours(subsample(frames)) if is_flat else np.zeros(0)
     drawings = []
     for frame in frames:
         if len(colours):
             lines = frame * np.isin(codes(frame), colours)[..., None]
         else:
-            lines = np.dstack([0 * frame[..., :3], (255 * traced(frame)).astype(np.uint8)])
+            lines = np.dstack([0 * frame[..., :3], (255 * trace_edges(frame)).astype(np.uint8)])
         drawings.append(Drawing(lines, {"painted": frame}))
     shown = sum(np.count_nonzero(frame[..., 3]) for frame in frames)
-    if sum((each.cover > 0.5).sum() for each in drawings) <= LEAST_INK * shown:
+    if sum((each.cover > 0.5).sum() for each in drawings) <= MIN_LINE_SHARE * shown:
         raise TexgenError(
             "these frames show no lines; put your line art in a sub-folder called lines, "
             "and them in one called painted"
@@ -70,88 +75,87 @@ def with_derived_lines(frames: Sequence[Pixels], is_flat: bool) -> list[Drawing]
     return drawings
 
 
-def on_transparency(drawing: Drawing, is_flat: bool) -> Drawing:
-    """The lines lose their paper, and flat layers whatever one colour lies around the figure."""
+def without_background(drawing: Drawing, is_flat: bool) -> Drawing:
+    """Remove the paper from the lines, and any key colour from opaque flat layers."""
     cover = coverage(drawing.lines)
-    outside, layers = open_air(crisp(cover)), dict(drawing.layers)
+    outside, layers = exterior(binarise_lines(cover)), dict(drawing.layers)
     for name, layer in layers.items():
         if is_flat and layer[..., 3].min() == 255 and outside.any():
-            red, green, blue, _ = commonest(layer[outside]).tolist()
+            red, green, blue, _ = mode_colour(layer[outside]).tolist()
             layers[name] = cleared(layer, (red, green, blue))
     return Drawing(line_layer(drawing.lines, cover), layers)
 
 
-def each_cell(drawing: Drawing, is_sheet: bool) -> list[Drawing]:
-    """Of a sheet or a strip with a grid, in which figures may touch. Else just the drawing."""
+def split_cells(drawing: Drawing, is_sheet: bool) -> list[Drawing]:
+    """Split a sheet or strip along its grid, where figures may touch. With no grid, keep it."""
     height, width = drawing.lines.shape[:2]
-    if is_sheet or max(height, width) >= STRIP * min(height, width):
+    if is_sheet or max(height, width) >= MIN_STRIP_FRAMES * min(height, width):
         with suppress(TexgenError):  # with no one grid, figures are still found one by one
             grid = cut_sheet(laid_over(drawing.lines, next(iter(drawing.layers.values())))).grid
-            if grid and len(boxes := list(grid.cells())) >= STRIP:
-                return [
-                    Drawing(
-                        box.of(drawing.lines), {n: box.of(p) for n, p in drawing.layers.items()}
-                    )
-                    for box in boxes
-                ]
+            if grid and len(boxes := list(grid.cells())) >= MIN_STRIP_FRAMES:
+                return [drawing.mapped(box.of) for box in boxes]
     return [drawing]
 
 
-def each_figure(drawing: Drawing) -> Iterator[Drawing]:
-    """Cropped close. An opaque picture is one figure, and so are two: a hero and a sword."""
+def split_figures(drawing: Drawing) -> Iterator[Drawing]:
+    """Each figure, cropped. Just two parts count as one figure, such as a hero and a sword."""
     shown = np.any([each[..., 3] > 0 for each in (drawing.lines, *drawing.layers.values())], 0)
-    parts = figures(shown)
-    for box, own in parts if len(parts) > 2 else figures(shown, usual=shown.sum()):
-        layers = {name: each[box] * own[..., None] for name, each in drawing.layers.items()}
-        figure = Drawing(drawing.lines[box] * own[..., None], layers)
+    parts = find_figures(shown)
+    for box, mask in parts if len(parts) > 2 else find_figures(shown, figure_area=shown.sum()):
+        layers = {name: each[box] * mask[..., None] for name, each in drawing.layers.items()}
+        figure = Drawing(drawing.lines[box] * mask[..., None], layers)
         if figure.cover.max() > 0.5:
             yield figure
 
 
-def at_one_to_one(drawings: list[Drawing]) -> list[Drawing]:
+def undo_upscaling(drawings: list[Drawing]) -> list[Drawing]:
     zoom = pixel_size(p for each in drawings for p in (each.lines, *each.layers.values()))
-    if zoom <= 1 or max(max(each.lines.shape) for each in drawings) < SMALLEST_SIDE * zoom:
+    if zoom <= 1 or max(max(each.lines.shape) for each in drawings) < MIN_SIDE * zoom:
         return drawings
-    return [
-        Drawing(middles(each.lines, zoom), {n: middles(p, zoom) for n, p in each.layers.items()})
-        for each in drawings
-    ]
+    return [each.mapped(lambda pixels: nearest_downsample(pixels, zoom)) for each in drawings]
 
 
-def distinct(drawings: list[Drawing]) -> list[Drawing]:
-    """By their lines: a frame that is held out must not be learned under another name."""
+def deduplicate(drawings: list[Drawing]) -> list[Drawing]:
+    """Keep one drawing for each line art, so that no validation frame is also trained on."""
     first: dict[tuple[int, bytes], Drawing] = {}
     for each in drawings:
         first.setdefault((len(each.lines), each.lines.tobytes()), each)
     return list(first.values())
 
 
-def as_pairs(pictures: Sequence[Pixels]) -> list[Drawing] | None:
-    """If these (h, w, 4) are each two halves: the plainer as lines, and the other as painted."""
+def split_pairs(pictures: Sequence[Pixels]) -> list[Drawing] | None:
+    """Split (h, w, 4) side-by-side pairs into lines and paint. None if they are not pairs."""
     if any(picture.shape[1] % 2 for picture in pictures):
         return None
     halves = [np.hsplit(picture, 2) for picture in pictures]
-    drawn = [np.mean([_outlines(p[side], p[1 - side]) for p in some(halves)]) for side in (0, 1)]
+    drawn = [
+        np.mean([_is_line_art_of(p[side], p[1 - side]) for p in subsample(halves)])
+        for side in (0, 1)
+    ]
     if max(drawn) > 0.5:
         side = int(np.argmax(drawn))
-    elif np.mean([_has_seam(picture) for picture in some(pictures)]) > 0.7:
-        side = int(np.mean([[*map(_busyness, pair)] for pair in some(halves)], 0).argmin())
+    elif np.mean([_has_seam(picture) for picture in subsample(pictures)]) > 0.7:
+        side = int(np.mean([[*map(_edge_density, pair)] for pair in subsample(halves)], 0).argmin())
     else:
         return None
     return [Drawing(pair[side], {"painted": pair[1 - side]}) for pair in halves]
 
 
-def _outlines(lines: Pixels, paint: Pixels) -> bool:
+def _is_line_art_of(lines: Pixels, paint: Pixels) -> bool:
     ink, painted = coverage(lines) >= 0.5, coverage(paint) > 0
-    edges = ndimage.morphological_gradient(on_white(paint), (5, 5, 1)).max(2) > EDGE
-    fits = (edges & ink).sum() > FITTING * ink.sum()
+    edges = ndimage.morphological_gradient(on_white(paint), (5, 5, 1)).max(2) > EDGE_THRESHOLD
+    fits = (edges & ink).sum() > MIN_LINES_ON_EDGES * ink.sum()
     return bool(fits and painted.sum() > 1.5 * ink.sum() and is_line_art(lines))
 
 
-def _busyness(pixels: Pixels) -> float:
-    return float((np.abs(np.diff(pixels.astype(np.int16), axis=1)).max(2) > EDGE / 4).mean())
+def _edge_density(pixels: Pixels) -> float:
+    return float(
+        (np.abs(np.diff(pixels.astype(np.int16), axis=1)).max(2) > EDGE_THRESHOLD / 4).mean()
+    )
 
 
 def _has_seam(pixels: Pixels) -> bool:
     steps = np.abs(np.diff(pixels.astype(np.int16), axis=1)).mean((0, 2))
-    return bool(pixels[..., 3].min() == 255 and steps[len(steps) // 2] > SEAM * steps.mean() > 0)
+    return bool(
+        pixels[..., 3].min() == 255 and steps[len(steps) // 2] > SEAM_RATIO * steps.mean() > 0
+    )

@@ -1,4 +1,4 @@
-"""Pictures for people: an artist's frames as they are learned."""
+"""Previews of key frames, as the model is trained on them."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from ..image.arrays import Pixels
 from ..image.contact_sheets import captioned, contact_sheet
-from .character import LINE, Character, colour_of
+from .character import LINE, Character, parse_rgba
 from .key_frames import KeyFrames
 from .paints import tones
 
@@ -15,7 +15,7 @@ TONE_STEP = 45  # of 255, between the greys that show tones
 
 
 def in_rows(rows: Mapping[str, Sequence[Pixels]]) -> Pixels:
-    """(h, w, 4) frames of any sizes, each row under its words, as one RGB picture."""
+    """Captioned rows of (h, w, 4) frames of any sizes, as one RGB picture."""
     size = np.max([frame.shape[:2] for frames in rows.values() for frame in frames], 0)
 
     def centred(frame: Pixels) -> Pixels:
@@ -24,8 +24,8 @@ def in_rows(rows: Mapping[str, Sequence[Pixels]]) -> Pixels:
 
     return captioned(
         [
-            (words, contact_sheet(np.stack([*map(centred, frames)]), len(frames)))
-            for words, frames in rows.items()
+            (caption, contact_sheet(np.stack([*map(centred, frames)]), len(frames)))
+            for caption, frames in rows.items()
         ]
     )
 
@@ -38,10 +38,10 @@ def as_lines(lines: Pixels) -> Pixels:
 
 
 def as_painted(paint: Pixels, character: Character, layer: str | None = None) -> Pixels:
-    """Paint as `KeyFrames` has it -> one layer in RGBA, by default the chief one."""
+    """An item of `KeyFrames.paint` -> one layer in RGBA, by default the main one."""
     if character.paints:
         colours = character.colours(layer or character.product)
-        colours[LINE] = colour_of(character.under_lines.get("painted", character.line_colour))
+        colours[LINE] = parse_rgba(character.under_lines.get("painted", character.line_colour))
         colours[LINE, 3] = 255
         return np.asarray(colours[paint[..., 0]])
     at = 4 * character.layers.index(layer or character.layers[0])
@@ -51,11 +51,12 @@ def as_painted(paint: Pixels, character: Character, layer: str | None = None) ->
 
 
 def as_learned(frames: KeyFrames) -> Pixels:
+    """A contact sheet of some key frames' lines and layers, the derived ones included."""
     character, step = frames.character, -(-len(frames.lines) // SHOWN)
     paint, rows = frames.paint[::step], {"lines": [*map(as_lines, frames.lines[::step])]}
     for layer in character.paints or character.layers:
-        words = layer if layer in character.layers else f"{layer}, derived"
-        rows[words] = [as_painted(each, character, layer) for each in paint]
+        caption = layer if layer in character.layers else f"{layer}, derived"
+        rows[caption] = [as_painted(each, character, layer) for each in paint]
     if "shading, derived" in rows:
         painted, regions = (character.colours(name) for name in ("painted", "regions"))
         grey = (170 + TONE_STEP * tones(painted, regions)).clip(30, 255)

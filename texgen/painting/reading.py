@@ -1,27 +1,27 @@
-"""Read the frames that an artist painted: in sub-folders, side by side, or finished."""
+"""Read key frames: from a sub-folder per layer, as side-by-side pairs, or as finished frames."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from .. import limits
-from ..errors import TexgenError
+from ..errors import TexgenError, naming
 from ..image.arrays import Pixels, at_depth
-from ..names import normalised_name
+from ..names import listed, normalised_name
 from ..progress import SILENT, Progress
 from ..sheets.animated_pictures import read_frames
 from ..sheets.frames import check_amount
 from ..sheets.reading import check_ahead, set_folders
 from .character import LAYERS
-from .drawings import Drawing, as_pairs
+from .drawings import Drawing, split_pairs
 from .key_frames import KeyFrames
 
 LINES = "lines"
-NAMED = 12  # faults, before the rest are only counted
-# As a painting program names the layers that it exports.
-_LAYER_WORD = re.compile(rf"[-_ .]({'|'.join([LINES, *LAYERS])})$")
+MAX_LISTED = 12  # faults, before the rest are only counted
+# Painting programs append the layer's name to the files that they export.
+_LAYER_SUFFIX = re.compile(rf"[-_ .]({'|'.join([LINES, *LAYERS])})$")
 
 
 def read_key_frames(
@@ -37,21 +37,19 @@ def read_key_frames(
     drawings = _paired(folder, layers, files, progress) if LINES in layers else None
     if drawings is None:
         read = _read(folder, every, progress)
-        frames = [frame for own, is_made in read.values() if not is_made for frame in own]
+        frames = [frame for own, is_generated in read.values() if not is_generated for frame in own]
         frames = frames or [frame for own, _ in read.values() for frame in own]
-        drawings = as_pairs(frames)
+        drawings = split_pairs(frames)
     progress.advance("Studying the frames", 0.0)
-    try:
+    with naming(folder):
         return KeyFrames.of(drawings) if drawings else KeyFrames.of_finished(frames), every
-    except TexgenError as error:
-        raise TexgenError(f"{folder}: {error}") from error
 
 
 def layer_folders(folder: Path) -> dict[str, Path]:
-    """Those of `lines` and the layers that it has, in any case."""
-    inner = (
-        {p.name.casefold(): p for p in folder.iterdir() if p.is_dir()} if folder.is_dir() else {}
-    )
+    """The sub-folders named `lines` or after a layer, whatever their letter case."""
+    if not folder.is_dir():
+        return {}
+    inner = {p.name.casefold(): p for p in folder.iterdir() if p.is_dir()}
     return {name: inner[name] for name in (LINES, *LAYERS) if name in inner}
 
 
@@ -65,13 +63,13 @@ def _files(path: Path) -> list[Path]:
 def _read(
     folder: Path, files: Sequence[Path], progress: Progress
 ) -> dict[Path, tuple[list[Pixels], bool]]:
-    """Each file's frames, and whether texgen made it from others."""
+    """Each file's frames, and whether it is one of texgen's own sheets or previews."""
     check_ahead(files)
     read, area = {}, 0
     for done, file in enumerate(files):
         progress.advance("Reading", done / len(files))
-        sprites, is_made = read_frames(file, file.stem, file.stem)
-        read[file] = [at_depth(frame.pixels, 8) for frame in sprites.frames], is_made
+        sprites, is_generated = read_frames(file, file.stem, file.stem)
+        read[file] = [at_depth(frame.pixels, 8) for frame in sprites.frames], is_generated
         area += sum(frame.pixels.size // 4 for frame in sprites.frames)
         check_amount(folder, 0, area)
     return read
@@ -84,44 +82,44 @@ def _paired(
     named = {name: _by_name(layers[name], own, faults) for name, own in files.items()}
     lines = named.pop(LINES)
     # Lines that nobody has painted yet are what the model is for.
-    waiting = [path for key, path in lines.items() if all(key not in own for own in named.values())]
-    painted = {key: path for key, path in lines.items() if path not in waiting}
+    unpainted = [
+        path for key, path in lines.items() if all(key not in own for own in named.values())
+    ]
+    painted = {key: path for key, path in lines.items() if path not in unpainted}
     for name, own in named.items():
         faults += [f"{path} has no lines" for key, path in own.items() if key not in lines]
         faults += [f"{path} has no {name}" for key, path in painted.items() if key not in own]
     rows = [[own.get(key) for own in (lines, *named.values())] for key in painted]
-    whole = [[path for path in row if path] for row in rows if all(row)]
-    read, drawings = _read(folder, [path for row in whole for path in row], progress), []
-    for first, *others in whole:
+    complete = [[path for path in row if path] for row in rows if all(row)]
+    read, drawings = _read(folder, [path for row in complete for path in row], progress), []
+    for first, *others in complete:
         sizes = {path: _size(read[path][0]) for path in (first, *others)}
-        odd = [path for path in others if sizes[path] != sizes[first]]
-        faults += [f"{path} is {sizes[path]}, but its lines are {sizes[first]}" for path in odd]
-        if not odd:
+        mismatched = [path for path in others if sizes[path] != sizes[first]]
+        faults += [
+            f"{path} is {sizes[path]}, but its lines are {sizes[first]}" for path in mismatched
+        ]
+        if not mismatched:
             for own, *rest in zip(*(read[path][0] for path in sizes), strict=True):
                 drawings.append(Drawing(own, dict(zip(named, rest, strict=True))))
     if faults:
-        raise TexgenError(_counted([*faults, *(f"{p} is not painted" for p in waiting)], "; "))
-    if waiting:
-        progress.note(f"Not painted, so not learned from: {_counted(map(str, waiting), ', ')}.")
+        faults += [f"{path} is not painted" for path in unpainted]
+        raise TexgenError(listed(faults, MAX_LISTED, "; "))
+    if unpainted:
+        names = listed([str(path) for path in unpainted], MAX_LISTED)
+        progress.note(f"Not painted, so not learned from: {names}.")
     return drawings
 
 
 def _by_name(folder: Path, files: Sequence[Path], faults: list[str]) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for file in files:
-        key = _LAYER_WORD.sub(
-            "", normalised_name(file.relative_to(folder).with_suffix("").as_posix())
-        )
+        name = normalised_name(file.relative_to(folder).with_suffix("").as_posix())
+        key = _LAYER_SUFFIX.sub("", name)
         if found.setdefault(key, file) != file:
-            faults.append(f"{found[key]} and {file} have one name")
+            faults.append(f"{found[key]} and {file} are the same frame; remove or rename one")
     return found
 
 
 def _size(frames: Sequence[Pixels]) -> str:
     height, width = np.shape(frames[0])[:2]
-    return f"{len(frames)} frames of " * (len(frames) > 1) + f"{width}x{height}"
-
-
-def _counted(words: Iterable[str], between: str) -> str:
-    every = list(words)
-    return between.join(every[:NAMED]) + f" and {len(every) - NAMED} more" * (len(every) > NAMED)
+    return f"{len(frames)} frames of {width}x{height}" if len(frames) > 1 else f"{width}x{height}"

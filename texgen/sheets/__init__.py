@@ -1,1 +1,1 @@
-"""Sprite sheets: slice, align and pack. Arrays only; engines/ has one writer a file."""
+"""Sprite sheets: reading frames and atlases, slicing, aligning and packing."""

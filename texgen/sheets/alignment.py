@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..errors import Option
 from ..image.arrays import Pixels
 from ..image.resampling import pixel_size
 from .frames import CENTRE, FEET, Frame, Sprites, check_amount
@@ -13,10 +14,10 @@ Anchor = Literal["feet", "centre", "center"]
 
 
 def aligned(sprites: Sprites, anchor: Anchor) -> Sprites:
-    """Each sprite in the middle of the least canvas that holds any, or on its floor."""
+    """Put all sprites on the smallest canvas that holds each: centred, or on its bottom edge."""
     boxes = [frame.content() for frame in sprites.frames]
     width, height = max(box.w for box in boxes), max(box.h for box in boxes)
-    check_amount("--align", len(boxes), len(boxes) * width * height)
+    check_amount(Option("align"), len(boxes), len(boxes) * width * height)
     frames = []
     for frame, box in zip(sprites.frames, boxes, strict=True):
         left, top = (width - box.w) // 2, (height - box.h) // (1 if anchor == "feet" else 2)
@@ -28,7 +29,7 @@ def aligned(sprites: Sprites, anchor: Anchor) -> Sprites:
 
 
 def unscaled(sprites: Sprites) -> tuple[Sprites, int]:
-    """At 1:1, and how many times it had been enlarged."""
+    """Undo any nearest-neighbour upscaling. Also returns its factor."""
     zoom = pixel_size(frame.pixels for frame in sprites.frames)
 
     def small(pixels: Pixels) -> Pixels:

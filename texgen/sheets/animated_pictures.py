@@ -1,4 +1,4 @@
-"""Read pictures as frames, animated ones too, and write GIFs."""
+"""Read still and animated pictures (GIF, APNG, WebP) as frames, and write GIFs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,38 +12,38 @@ from ..names import numbered
 from .frames import DURATION, Animation, Frame, Sprites, check_amount
 from .frames_json import LONGEST, MOST_PLAYS
 
-MADE = "texgen made this from frames"  # in a sheet's or a preview's notes, so that it is no frame
-SHORTEST = 10  # milliseconds; browsers show a frame this short, or shorter, for 100
+# The comment that marks our own sheets and previews, so that they are not read back as frames.
+MADE = "texgen made this from frames"
+_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP")
+MIN_GIF_DURATION = 10  # milliseconds; browsers show a frame this short, or shorter, for 100
 
 
 def read_frames(path: Path, name: str, title: str) -> tuple[Sprites, bool]:
-    """One frame called `name`, or an animation called `title`; and whether texgen `MADE` it."""
+    """One frame called `name`, or an animation called `title`; and whether it is marked `MADE`."""
     with opened(path) as file:
         notes = file.info if isinstance(file, Image.Image) else png_notes(path)
-        is_made = notes.get("comment") in (MADE, MADE.encode())
-        count = (
-            getattr(file, "n_frames", 1)
-            if getattr(file, "format", "") in ("GIF", "PNG", "WEBP")
-            else 1
-        )
+        is_generated = notes.get("comment") in (MADE, MADE.encode())
+        can_animate = getattr(file, "format", "") in _ANIMATED_FORMATS
+        count = getattr(file, "n_frames", 1) if can_animate else 1
         if count == 1:
-            return Sprites([Frame(name, rgba(picture_from(file, path)))]), is_made
+            return Sprites([Frame(name, rgba(picture_from(file, path)))]), is_generated
         check_amount(path, count, count * file.width * file.height)
         plays = int(notes.get("loop", 1))
-        plays += file.format == "GIF" and "loop" in notes and plays > 0  # a GIF counts its repeats
-        plays *= plays <= MOST_PLAYS  # some programs spell "for ever" as 65535
+        if file.format == "GIF" and "loop" in notes and plays > 0:
+            plays += 1  # a GIF counts the repeats after the first play
+        if plays > MOST_PLAYS:
+            plays = 0  # some programs write "for ever" as 65535
+        too_short = MIN_GIF_DURATION if file.format == "GIF" else 0
         pictures, durations = [], []
         # An APNG may start with a still for viewers that cannot play it.
-        for step in list(range(count))[bool(notes.get("default_image")) :]:
+        for step in range(1 if notes.get("default_image") else 0, count):
             file.seek(step)
             pictures.append(rgba(picture_from(file.copy(), path)))
             ms = round(file.info.get("duration", 0))
-            durations.append(
-                min(ms, LONGEST) if ms > SHORTEST * (file.format == "GIF") else DURATION
-            )
+            durations.append(min(ms, LONGEST) if ms > too_short else DURATION)
     names = [f"{name}_{number}" for number in numbered(len(pictures))]
     frames = [Frame(*each) for each in zip(names, pictures, strict=True)]
-    return Sprites(frames, [Animation(title, names, durations, repeat=plays)]), is_made
+    return Sprites(frames, [Animation(title, names, durations, repeat=plays)]), is_generated
 
 
 def write_gif(
@@ -61,7 +61,7 @@ def write_gif(
         image.putpalette([*(image.getpalette() or []), *[0] * 768][:768])
         image.paste(255, mask=Image.fromarray(hidden))
         images.append(image)
-    # A GIF counts in hundredths of a second, and a browser distrusts fewer than two.
+    # GIF delays are in hundredths of a second, and browsers ignore any below two.
     times = [max(20, round(ms, -1)) for ms in durations]
     looping = {} if repeat == 1 else {"loop": max(0, repeat - 1)}
     images[0].save(
@@ -72,7 +72,7 @@ def write_gif(
         duration=times if images[1:] else times[0],
         disposal=2,
         transparency=255,
-        comment=MADE * is_preview,
+        comment=MADE if is_preview else "",
         optimize=False,
         **looping,
     )

@@ -1,4 +1,4 @@
-"""Names: their order, keeping them apart, and the animations that they spell."""
+"""Infer animations from frame names, and merge sets of frames."""
 
 import re
 from collections import Counter
@@ -9,34 +9,32 @@ from ..names import unique_names
 from .frames import DURATION, Animation, Sprites
 
 _NUMBERED = re.compile(r"(?P<action>.*?)[-_ .]*\(?(?P<number>[0-9]+)\)?")
-_NO_ACTION = {"", "frame", "sprite", "image", "img"}
+_GENERIC_NAMES = {"", "frame", "sprite", "image", "img"}
 
 
-def animations_of(names: Sequence[str], top: str) -> list[Animation]:
-    """`walk_1, walk_2` and `walk/1, walk/2` both give `walk`. Bare numbers give `top`."""
+def animations_of(names: Sequence[str], default_name: str) -> list[Animation]:
+    """`walk_1, walk_2` and `walk/1, walk/2` both give `walk`. Bare numbers give `default_name`."""
     groups: dict[tuple[str, str], list[tuple[int, str]]] = {}
     for name in names:
         folder, _, stem = name.rpartition("/")
         if match := _NUMBERED.fullmatch(stem):
-            groups.setdefault((folder, match["action"]), []).append(
-                (int(match["number"][-18:]), name)
-            )
+            number = int(match["number"][-18:])
+            groups.setdefault((folder, match["action"]), []).append((number, name))
     groups = {key: each for key, each in groups.items() if len(each) > 1 or each[0][0] <= 1}
     folders = Counter(folder for folder, _ in groups)
     found = []
     for (folder, action), numbered in groups.items():
-        if action.casefold() in _NO_ACTION or (folder and folders[folder] == 1):
-            title = folder or top
+        if action.casefold() in _GENERIC_NAMES or (folder and folders[folder] == 1):
+            title = folder or default_name
         else:
             title = f"{folder}/{action}" if folder else action
-        found.append(
-            Animation(title, [name for _, name in sorted(numbered)], [DURATION] * len(numbered))
-        )
+        frames = [name for _, name in sorted(numbered)]
+        found.append(Animation(title, frames, [DURATION] * len(frames)))
     return found
 
 
 def merged(parts: Sequence[Sprites]) -> Sprites:
-    """One set. Names are kept apart, and each animation follows its own frames."""
+    """Concatenate sets. Colliding names get a suffix, and animations follow their frames."""
     names = iter(unique_names(frame.name for part in parts for frame in part.frames))
     titles = iter(unique_names(each.name for part in parts for each in part.animations))
     frames, animations = [], []
@@ -51,7 +49,7 @@ def merged(parts: Sequence[Sprites]) -> Sprites:
 
 
 def prefixed(sprites: Sprites, prefix: str) -> Sprites:
-    """As if it lay in a folder of that name."""
+    """Rename every frame to `prefix/name`."""
     return Sprites(
         [replace(frame, name=f"{prefix}/{frame.name}") for frame in sprites.frames],
         [

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .. import limits
-from ..errors import TexgenError
+from ..errors import Option, TexgenError
 from ..image.arrays import Pixels
 from ..image.resampling import enlarged
 
@@ -15,7 +15,7 @@ Direction = Literal["forward", "reverse", "pingpong", "pingpong_reverse"]
 
 CENTRE: Pivot = (0.5, 0.5)
 FEET: Pivot = (0.5, 1.0)
-DURATION = 100  # milliseconds, where nothing says
+DURATION = 100  # milliseconds, by default
 
 
 class Box(NamedTuple):
@@ -42,7 +42,7 @@ class Frame:
         return self.pixels.shape[1], self.pixels.shape[0]
 
     def content(self) -> Box:
-        """The least box around all that shows. An empty frame keeps one pixel: engines need it."""
+        """The bounding box of the visible pixels. An empty frame gets 1×1, which engines need."""
         alpha = self.pixels[..., 3]
         rows, columns = np.flatnonzero(alpha.any(1)), np.flatnonzero(alpha.any(0))
         if not len(rows):
@@ -66,7 +66,7 @@ class Animation:
     repeat: int = 0
 
     def played(self) -> list[tuple[str, int]]:
-        """One round of it, for engines that only play forwards."""
+        """One cycle as (frame, duration) steps, for engines that only play forwards."""
         steps = list(zip(self.frames, self.durations, strict=True))
         steps = steps[::-1] if self.direction.endswith("reverse") else steps
         return steps + steps[-2:0:-1] if self.direction.startswith("pingpong") else steps
@@ -78,16 +78,17 @@ class Sprites:
     animations: list[Animation] = field(default_factory=list)
 
 
-def check_amount(name: object, frames: int, pixels: int = 0) -> None:
-    """Before the memory is taken."""
+def check_amount(source: object, frames: int, pixels: int = 0) -> None:
+    """Refuse too many frames or pixels. `source` is the file, Option or Message to blame."""
+    name = source if isinstance(source, str | Option) else str(source)
     if frames > limits.FRAMES:
-        raise TexgenError(f"{name}: {frames:,} frames; the limit is {limits.FRAMES:,}")
+        raise TexgenError(name, f": {frames:,} frames; the limit is {limits.FRAMES:,}")
     if pixels > limits.FRAME_PIXELS:
-        most = limits.FRAME_PIXELS // 10**6
-        raise TexgenError(f"{name}: too much; the limit is {most} megapixels of frames")
+        megapixels = limits.FRAME_PIXELS // 10**6
+        raise TexgenError(name, f": too much; the limit is {megapixels} megapixels of frames")
 
 
 def frame_rate(ms: float) -> float:
-    """Frames a second. Durations are whole milliseconds, so 83 stands for 12, not for 12.05."""
+    """Frames per second. Durations are whole milliseconds, so 83 means 12, not 12.05."""
     whole = round(1000 / ms)
     return float(whole) if whole and round(1000 / whole) == ms else 1000 / ms

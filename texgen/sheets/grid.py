@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from itertools import pairwise, product
 
+from ..errors import Message, Option
 from .frames import Box
 
 
 @dataclass(frozen=True)
 class Axis:
-    """`count` cells of `cell` pixels, `pitch` apart. The pitch is a fraction where a sheet's size
-    does not divide, so that the cells do not drift."""
+    """`count` cells of `cell` pixels, `pitch` apart. A fractional pitch avoids drift."""
 
     count: int
     cell: int
@@ -18,9 +18,8 @@ class Axis:
 
     @classmethod
     def fitting(cls, length: int, cell: int, margin: int, spacing: int) -> "Axis":
-        return cls(
-            max(0, (length - margin + spacing) // (cell + spacing)), cell, cell + spacing, margin
-        )
+        pitch = cell + spacing
+        return cls(max(0, (length - margin + spacing) // pitch), cell, pitch, margin)
 
     @property
     def spacing(self) -> int:
@@ -56,8 +55,11 @@ class Grid:
             "spacing": max(self.across.spacing, self.down.spacing),
         }
 
-    def flags(self) -> str:
-        """The options that ask for it."""
+    def as_options(self) -> Message:
+        """The options that select this grid."""
         facts = self.facts()
-        rest = "".join(f" --{key} {facts[key]}" for key in ("margin", "spacing") if facts[key])
-        return f"--cell {self.across.cell}x{self.down.cell}{rest}"
+        message = Message(Option("cell"), f" {self.across.cell}x{self.down.cell}")
+        for key in ("margin", "spacing"):
+            if facts[key]:
+                message = Message(message, " ", Option(key), f" {facts[key]}")
+        return message

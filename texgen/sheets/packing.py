@@ -1,4 +1,4 @@
-"""Lay frames out on pages: in a grid, or tightly."""
+"""Pack frames into atlas pages, in a grid or tightly, with extrusion and alpha bleeding."""
 
 import hashlib
 import math
@@ -11,18 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import limits
-from ..errors import TexgenError, UsageError
+from ..errors import Message, Option, TexgenError, UsageError
 from ..image.arrays import DEPTHS, Pixels, at_depth, depth_of
+from ..image.normals import FLAT_NORMAL
 from ..progress import SILENT, Progress
 from .frames import Box, Frame, Sprites, check_amount
 from .grid import Axis, Grid
 from .sheet import Page, Placed, Sheet
 from .skyline import Size, next_power_of_two, pack_rectangles
 
-USUAL_PAGE = 4096  # what any phone's graphics take
-MOST_GAP = 64
-
-FLAT = (128, 128, 255)
+USUAL_PAGE = 4096  # the texture size that every phone's GPU supports
+MAX_GAP = 64
 
 
 @dataclass(frozen=True)
@@ -41,16 +40,17 @@ class Packing:
 
     def __post_init__(self) -> None:
         ranges = {
-            "padding": (0, MOST_GAP),
-            "extrude": (0, MOST_GAP),
+            "padding": (0, MAX_GAP),
+            "extrude": (0, MAX_GAP),
             "max_size": (1, limits.PAGE_SIDE),
             "columns": (1, limits.PAGE_SIDE),
         }
-        for name, (least, most) in ranges.items():
-            if (value := getattr(self, name)) is not None and not least <= value <= most:
-                raise UsageError(f"--{name.replace('_', '-')} must be from {least} to {most}")
+        for name, (low, high) in ranges.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise UsageError(Option(name), f" must be from {low} to {high}")
         if self.columns and not self.is_grid:
-            raise UsageError("--columns is for a grid; leave out --tight and --trim")
+            others = Message(Option("tight"), " and ", Option("trim"))
+            raise UsageError(Option("columns"), " is for a grid; leave out ", others)
 
     @property
     def is_grid(self) -> bool:
@@ -62,7 +62,7 @@ class Packing:
 
 
 class _Piece(NamedTuple):
-    """What is stored of a frame. Pieces with one `key` share their pixels."""
+    """A frame and its stored rectangle. Pieces with the same `key` are stored once."""
 
     frame: Frame
     part: Box
@@ -78,35 +78,34 @@ class _Layout(NamedTuple):
 def pack_sheet(
     sprites: Sprites, packing: Packing = Packing(), progress: Progress = SILENT
 ) -> Sheet:
-    """An animation stays on one page, unless it needs more than a page by itself."""
+    """Pack frames into pages. An animation stays on one, unless it alone needs more."""
     if not sprites.frames:
         raise TexgenError("there are no frames to pack")
     progress.advance("Packing", 0.0)
     pieces = [_piece(frame, packing) for frame in sprites.frames]
     cell = max(p.part.w for p in pieces), max(p.part.h for p in pieces)
     if packing.is_grid:
-        check_amount(
-            "a grid of the largest frame's cells (try --tight)", 0, len(pieces) * math.prod(cell)
-        )
-    most = _page_side(pieces, packing)
+        cause = Message("a grid of the largest frame's cells (try ", Option("tight"), ")")
+        check_amount(cause, 0, len(pieces) * math.prod(cell))
+    max_side = _page_side(pieces, packing)
 
-    def lay_out(some: Sequence[_Piece]) -> _Layout | None:
-        stored = list({piece.key: piece for piece in some}.values())
-        return (
-            _in_grid(stored, cell, most, packing)
-            if packing.is_grid
-            else _tightly(stored, most, packing)
-        )
+    def lay_out(page_pieces: Sequence[_Piece]) -> _Layout | None:
+        stored = list({piece.key: piece for piece in page_pieces}.values())
+        if packing.is_grid:
+            return _grid_layout(stored, cell, max_side, packing)
+        return _skyline_layout(stored, max_side, packing)
 
     placed: dict[str, Placed] = {}
     pages: list[Page] = []
-    for some, layout in _paged(_groups(pieces, sprites), lay_out):
-        own = [
+    for page_pieces, layout in _paginate(_page_groups(pieces, sprites), lay_out):
+        on_page = [
             Placed(p.frame, len(pages), Box(*layout.corners[p.key], *p.part[2:]), p.part)
-            for p in some
+            for p in page_pieces
         ]
-        pages.append(draw_page(own, layout.size, layout.grid, packing.extrude, packing.bleed))
-        placed |= {each.frame.name: each for each in own}
+        pages.append(
+            _compose_page(on_page, layout.size, layout.grid, packing.extrude, packing.bleed)
+        )
+        placed |= {each.frame.name: each for each in on_page}
         progress.advance("Packing", len(placed) / len(pieces))
     return Sheet(pages, [placed[frame.name] for frame in sprites.frames], sprites.animations)
 
@@ -130,43 +129,43 @@ def _page_side(pieces: Sequence[_Piece], packing: Packing) -> int:
         pitch = max(piece.part.w for piece in pieces) + 2 * packing.extrude + packing.gap
         needed = max(needed, packing.columns * pitch - packing.gap)
     needed = next_power_of_two(needed) if packing.power_of_two else needed
-    most = packing.max_size or min(max(USUAL_PAGE, needed), limits.PAGE_SIDE)
-    if needed > most:
-        what = "--columns" if packing.columns else largest.frame.name
-        raise TexgenError(f"{what} needs a page of {needed} pixels, and the most is {most}")
-    return 1 << most.bit_length() - 1 if packing.power_of_two else most
+    max_side = packing.max_size or min(max(USUAL_PAGE, needed), limits.PAGE_SIDE)
+    if needed > max_side:
+        what = Option("columns") if packing.columns else largest.frame.name
+        raise TexgenError(what, f" needs a page of {needed} pixels, but the limit is {max_side}")
+    return 1 << max_side.bit_length() - 1 if packing.power_of_two else max_side
 
 
-def _groups(pieces: Sequence[_Piece], sprites: Sprites) -> list[list[tuple[int, _Piece]]]:
-    """Numbered pieces that should share a page: those of animations that share a frame."""
-    leader = {piece.frame.name: piece.frame.name for piece in pieces}
+def _page_groups(pieces: Sequence[_Piece], sprites: Sprites) -> list[list[tuple[int, _Piece]]]:
+    """(index, piece) groups that should share a page: a union-find over the animations."""
+    parent = {piece.frame.name: piece.frame.name for piece in pieces}
 
-    def lead(name: str) -> str:
-        while leader[name] != name:
-            leader[name] = name = leader[leader[name]]
+    def find_root(name: str) -> str:
+        while parent[name] != name:
+            parent[name] = name = parent[parent[name]]
         return name
 
     for animation in sprites.animations:
         for name in animation.frames[1:]:
-            leader[lead(name)] = lead(animation.frames[0])
+            parent[find_root(name)] = find_root(animation.frames[0])
     groups: dict[str, list[tuple[int, _Piece]]] = {}
     for i, piece in enumerate(pieces):
-        groups.setdefault(lead(piece.frame.name), []).append((i, piece))
+        groups.setdefault(find_root(piece.frame.name), []).append((i, piece))
     return list(groups.values())
 
 
-def _paged(
+def _paginate(
     groups: list[list[tuple[int, _Piece]]], lay_out: Callable[[Sequence[_Piece]], _Layout | None]
 ) -> Iterator[tuple[list[_Piece], _Layout]]:
-    """Page after page, each with about as many of the next groups as fit."""
+    """Fill page after page with about as many groups as fit, found by bisection."""
     guess = len(groups)
     while groups:
         fitting, failing, best = 0, len(groups) + 1, None
         count = min(guess, len(groups))
         while failing - fitting > max(1, fitting // 40):
-            some = [piece for _, piece in sorted(chain(*groups[:count]), key=itemgetter(0))]
-            if layout := lay_out(some):
-                fitting, best = count, (some, layout)
+            page_pieces = [piece for _, piece in sorted(chain(*groups[:count]), key=itemgetter(0))]
+            if layout := lay_out(page_pieces):
+                fitting, best = count, (page_pieces, layout)
             else:
                 failing = count
             count = min(
@@ -179,16 +178,21 @@ def _paged(
             groups = [*([each] for each in groups[0]), *groups[1:]]
 
 
-def _tightly(pieces: Sequence[_Piece], most: int, packing: Packing) -> _Layout | None:
-    rim = packing.extrude
-    sizes = [(piece.part.w + 2 * rim, piece.part.h + 2 * rim) for piece in pieces]
-    if not (packed := pack_rectangles(sizes, most, packing.gap, packing.power_of_two)):
+def _skyline_layout(pieces: Sequence[_Piece], max_side: int, packing: Packing) -> _Layout | None:
+    extrusion = packing.extrude
+    sizes = [(piece.part.w + 2 * extrusion, piece.part.h + 2 * extrusion) for piece in pieces]
+    if not (packed := pack_rectangles(sizes, max_side, packing.gap, packing.power_of_two)):
         return None
-    corners = {p.key: (x + rim, y + rim) for p, (x, y) in zip(pieces, packed.corners, strict=True)}
+    corners = {
+        p.key: (x + extrusion, y + extrusion)
+        for p, (x, y) in zip(pieces, packed.corners, strict=True)
+    }
     return _Layout(packed.size, corners, None)
 
 
-def _in_grid(pieces: Sequence[_Piece], cell: Size, most: int, packing: Packing) -> _Layout | None:
+def _grid_layout(
+    pieces: Sequence[_Piece], cell: Size, max_side: int, packing: Packing
+) -> _Layout | None:
     margin, spacing = packing.extrude, 2 * packing.extrude + packing.gap
 
     def size(columns: int) -> Size:
@@ -200,12 +204,14 @@ def _in_grid(pieces: Sequence[_Piece], cell: Size, most: int, packing: Packing) 
         return (next_power_of_two(w), next_power_of_two(h)) if packing.power_of_two else (w, h)
 
     choices = (
-        [packing.columns] if packing.columns else range(1, min(len(pieces), most // cell[0]) + 1)
+        [packing.columns]
+        if packing.columns
+        else range(1, min(len(pieces), max_side // cell[0]) + 1)
     )
-    # The least area, unless that is a long strip.
-    fitting = [n for n in reversed(choices) if max(size(n)) <= most]
+    fitting = [n for n in reversed(choices) if max(size(n)) <= max_side]
     if not fitting:
         return None
+    # The least area, with a mild penalty on long strips.
     columns = min(fitting, key=lambda n: math.prod(size(n)) * (max(size(n)) / min(size(n))) ** 0.2)
     if packing.power_of_two and not packing.columns:  # grid loaders count columns from the width
         columns = (size(columns)[0] - 2 * margin + spacing) // (cell[0] + spacing)
@@ -225,18 +231,18 @@ def _in_grid(pieces: Sequence[_Piece], cell: Size, most: int, packing: Packing) 
     return _Layout(size(columns), corners, grid)
 
 
-def draw_page(
+def _compose_page(
     placed: Sequence[Placed], size: tuple[int, int], grid: Grid | None, extrude: int, bleed: bool
 ) -> Page:
     depth = max(depth_of(each.frame.pixels) for each in placed)
     pixels = np.zeros((size[1], size[0], 4), DEPTHS[depth])
     has_normals = any(each.frame.normal is not None for each in placed)
-    normal = np.full((size[1], size[0], 3), FLAT, np.uint8) if has_normals else None
+    normal = np.full((size[1], size[0], 3), FLAT_NORMAL, np.uint8) if has_normals else None
     for each in placed:
         x, y, w, h = each.box
         where = np.s_[y - extrude : y + h + extrude, x - extrude : x + w + extrude]
         piece = at_depth(_extruded(each.frame.pixels, each, extrude), depth)
-        pixels[where] = _bled(piece) if bleed else piece
+        pixels[where] = _alpha_bleed(piece) if bleed else piece
         if normal is not None and each.frame.normal is not None:
             normal[where] = at_depth(_extruded(each.frame.normal, each, extrude), 8)
     if bleed:
@@ -244,20 +250,20 @@ def draw_page(
     return Page(pixels, normal, grid)
 
 
-def _extruded(pixels: Pixels, placed: Placed, rim: int) -> Pixels:
-    """The frame's part with what lies around it in the frame, whose own edge is repeated.
+def _extruded(pixels: Pixels, placed: Placed, extrusion: int) -> Pixels:
+    """The stored rectangle, grown with the untrimmed frame's pixels, clamped at its edge.
 
-    Repeating a trimmed edge instead would put colour where the frame had none: a halo.
+    Repeating the trimmed edge instead would put colour where the frame had none: a halo.
     """
-    if not rim:
+    if not extrusion:
         return placed.part.of(pixels)
     x, y, w, h = placed.part
-    rows = pixels.take(np.arange(y - rim, y + h + rim), 0, mode="clip")
-    return rows.take(np.arange(x - rim, x + w + rim), 1, mode="clip")
+    rows = pixels.take(np.arange(y - extrusion, y + h + extrusion), 0, mode="clip")
+    return rows.take(np.arange(x - extrusion, x + w + extrusion), 1, mode="clip")
 
 
-def _bled(piece: Pixels) -> Pixels:
-    """With the nearest visible colour under each transparent pixel, where a filter looks."""
+def _alpha_bleed(piece: Pixels) -> Pixels:
+    """Alpha bleeding: give transparent pixels the nearest visible colour, for texture filtering."""
     from scipy.ndimage import distance_transform_edt
 
     hidden = piece[..., 3] == 0
@@ -268,7 +274,7 @@ def _bled(piece: Pixels) -> Pixels:
 
 
 def _bleed_into_padding(page: Pixels) -> None:
-    """One pixel further, which is as far as a filter reads past a frame's box."""
+    """Bleed one pixel further, which is as far as bilinear filtering reads past a frame."""
     for lines in (page, page.swapaxes(0, 1)):
         for here, beside in ((lines[1:], lines[:-1]), (lines[:-1], lines[1:])):
             bare = ~here.any(2)

@@ -1,4 +1,4 @@
-"""Pictures for people: what was found in a sheet, and an animation playing."""
+"""Previews: the frames found in a sheet, and an animation's frames aligned by their pivots."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ PREVIEW_SIDE = 1200  # up to which a small sheet is enlarged
 
 
 def outlined(sheet: Pixels, boxes: Sequence[Box]) -> Pixels:
-    """An (h, w, 4) sheet on a chequered ground, with each box drawn and numbered."""
+    """An (h, w, 4) sheet on a checkerboard, with each box outlined and numbered."""
     zoom = max(1, min(8, PREVIEW_SIDE // max(sheet.shape[:2])))
     shown = Image.fromarray(enlarged(at_depth(sheet, 8), zoom))
     y, x = (np.arange(n, dtype=np.int32) // 8 % 2 == 0 for n in (shown.height, shown.width))
@@ -31,7 +31,7 @@ def outlined(sheet: Pixels, boxes: Sequence[Box]) -> Pixels:
 
 
 def common_canvas(frames: Sequence[Frame]) -> tuple[tuple[int, int], list[tuple[int, int]]]:
-    """The least canvas on which their pivots coincide: its size, and each one's corner on it."""
+    """The smallest canvas on which the frames' pivots coincide: its size, and their offsets."""
     sizes = np.array([frame.size for frame in frames])
     pivots = np.floor(sizes * [frame.pivot for frame in frames]).astype(int)
     corners = pivots.max(0) - pivots

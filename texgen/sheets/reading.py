@@ -19,14 +19,16 @@ from .atlases import SUFFIXES, Atlas, atlas_frames, find_atlas
 from .frames import Frame, Sprites, check_amount
 from .frames_json import RECORD, read_record
 
-NORMAL_MARKS = ("_normal", "_n")
-_CLUTTER = re.compile(rf"^{re.escape(RECORD)}$|^\.|\.(db|ini|txt|md|meta|import)$", re.IGNORECASE)
-NORMAL_LEAN = 0.5  # a small sprite may well face one way on the whole
+NORMAL_SUFFIXES = ("_normal", "_n")
+_NOT_A_FRAME = re.compile(
+    rf"^{re.escape(RECORD)}$|^\.|\.(db|ini|txt|md|meta|import)$", re.IGNORECASE
+)
+MAX_NORMAL_TILT = 0.5  # looser than a texture's: a small sprite may well face one way
 
 
 @dataclass(frozen=True)
 class Folder:
-    """label: what its frames' names start with. is_named: its files were named one by one."""
+    """A folder of frames. label: their names' prefix. is_named: the user listed its files."""
 
     path: Path
     label: str
@@ -35,14 +37,14 @@ class Folder:
 
 
 def find_folders(paths: Sequence[Path]) -> list[Folder]:
-    """Sub-folders too. Frames are labelled with as few folders' names as tell them apart."""
+    """The folders of frames under `paths`, labelled by the shortest suffixes that are unique."""
     roots: dict[Path, list[Path] | None] = {}
     for path in paths:
         if not path.exists():
             raise TexgenError(f"{path}: no such file or folder")
         if path.is_dir():
             roots[path] = None
-        elif len(paths) > 1 and _CLUTTER.search(path.name):
+        elif len(paths) > 1 and _NOT_A_FRAME.search(path.name):
             continue  # what a shell's * brings along
         elif (named := roots.setdefault(path.parent, [])) is not None:
             named.append(path)
@@ -61,26 +63,23 @@ def find_folders(paths: Sequence[Path]) -> list[Folder]:
 
 
 def source_files(folders: Sequence[Folder]) -> list[Path]:
-    """Every file that reading them may draw on."""
+    """Every file that reading these folders may open."""
     found = []
     for folder in folders:
-        described = {name.partition(".")[0] for name in _descriptions(folder.path)}
-        atlases = (find_atlas(f) for f in folder.files if f.name.partition(".")[0] in described)
-        found += [
-            *folder.files,
-            *(path for each in atlases if each for path in each.files + each.images),
-        ]
-        found += [folder.path / RECORD] * (folder.path / RECORD).is_file()
+        atlas_stems = _atlas_stems(folder.path)
+        atlases = (find_atlas(f) for f in folder.files if f.name.partition(".")[0] in atlas_stems)
+        found += folder.files
+        found += [path for each in atlases if each for path in each.files + each.images]
+        if (folder.path / RECORD).is_file():
+            found.append(folder.path / RECORD)
         if folder.is_named:
-            found += [
-                normal for file in folder.files for normal in _normals_of(file) if normal.is_file()
-            ]
+            found += [p for file in folder.files for p in _normal_map_paths(file) if p.is_file()]
     return list(dict.fromkeys(found))
 
 
 def check_ahead(files: Sequence[Path], copies: int = 1) -> None:
     """Refuse too many pixels by the files' headers, before any are read."""
-    frames = [file for file in files if not file.stem.endswith(NORMAL_MARKS)]
+    frames = [file for file in files if not file.stem.endswith(NORMAL_SUFFIXES)]
     # Opening thousands of small frames twice would be slow, and they are counted as they are read.
     if frames and len(frames) * copies * _area(max(frames, key=os.path.getsize)) > FRAME_PIXELS:
         area = sum(_area(file) for file in frames if png_notes(file).get("comment") != MADE)
@@ -91,39 +90,39 @@ def files_of(folders: Sequence[Folder]) -> list[Path]:
     return [file for folder in folders for file in folder.files]
 
 
-def _area(file: Path) -> int:
-    with suppress(TexgenError):  # an atlas, or damage that reading it will name
-        return picture_area(file)
-    return 0
+def set_folders(paths: Sequence[Path]) -> list[Folder]:
+    """`find_folders`, less the `.run` folders that training may have left among the sprites."""
+    folders = find_folders(paths)
+    return [each for each in folders if each.path.suffix != ".run" or each.is_named] or folders
 
 
 def read_sprites(
     folders: Sequence[Folder], with_normals: bool, progress: Progress = SILENT
 ) -> tuple[Sprites, set[Path]]:
-    """The frames and their animations, and the files passed over as texgen's own sheets."""
+    """The frames and animations, and the files that were skipped as texgen's own sheets."""
     check_ahead(files := files_of(folders))
     reader = _Reader(len(files), with_normals, progress)
     parts = [part for folder in folders for part in reader.folder(folder)]
-    return merged(parts), reader.passed
+    return merged(parts), reader.skipped_own
+
+
+def read_atlas(atlas: Atlas) -> Sprites:
+    return atlas_frames(atlas, [rgba(read_picture(image)) for image in atlas.images])
 
 
 class _Reader:
     def __init__(self, total: int, with_normals: bool, progress: Progress) -> None:
         self._total, self._with_normals, self._progress = total, with_normals, progress
         self._files = self._frames = self._pixels = 0
-        self.passed: set[Path] = set()
+        self.skipped_own: set[Path] = set()
 
     def folder(self, folder: Folder) -> list[Sprites]:
         record, parts = read_record(folder.path), []
-        described = {name.partition(".")[0] for name in _descriptions(folder.path)}
+        atlas_stems = _atlas_stems(folder.path)
         normals = self._normal_maps(folder)
-        skipped = {
-            *normals.values(),
-            *(
-                folder.path / name
-                for name in (record.stale if record and not folder.is_named else [])
-            ),
-        }
+        skipped = set(normals.values())
+        if record and not folder.is_named:
+            skipped |= {folder.path / name for name in record.stale}
         stills: dict[str, Frame] = {}
         for file in folder.files:
             self._progress.advance("Reading", self._files / self._total)
@@ -131,14 +130,14 @@ class _Reader:
             if file in skipped:
                 continue
             is_atlas = file.suffix.lower() in SUFFIXES
-            part, is_made = (
+            part, is_generated = (
                 (Sprites([]), False) if is_atlas else read_frames(file, file.stem, file.stem)
             )
-            if is_made and not folder.is_named:
-                self.passed |= {file, normals.get(file, file)}
+            if is_generated and not folder.is_named:
+                self.skipped_own |= {file, normals.get(file, file)}
                 continue
             has_atlas = not part.animations and (
-                is_atlas or file.name.partition(".")[0] in described
+                is_atlas or file.name.partition(".")[0] in atlas_stems
             )
             if has_atlas and (atlas := find_atlas(file)):
                 skipped |= {*atlas.images, *atlas.files}
@@ -147,7 +146,7 @@ class _Reader:
             elif part.animations:
                 parts.append(part)
             else:
-                stills[file.name] = self._lit(part.frames[0], normals.get(file))
+                stills[file.name] = self._with_normal_map(part.frames[0], normals.get(file))
             self._frames += len(part.frames)
             self._pixels += sum(frame.pixels.size // 4 for frame in part.frames)
             check_amount(file, self._frames, self._pixels)
@@ -159,20 +158,22 @@ class _Reader:
         known, loose, *parts = (
             prefixed(p, folder.label) if folder.label else p for p in (known, loose, *parts)
         )
-        spelled = animations_of([frame.name for frame in loose.frames], folder.path.resolve().name)
-        return [known, Sprites(loose.frames, spelled), *parts]
+        animations = animations_of(
+            [frame.name for frame in loose.frames], folder.path.resolve().name
+        )
+        return [known, Sprites(loose.frames, animations), *parts]
 
     def _normal_maps(self, folder: Folder) -> dict[Path, Path]:
-        """Each frame's, where one lies beside it. `walk_n.png` may also be a walk to the north."""
+        """Frame -> its normal map, checked by content: `walk_n.png` may be a walk north."""
         present = {file.name: file for file in pictures_in(folder.path)}
         found = {}
         for file in folder.files:
-            for name in (file.stem + mark + file.suffix for mark in NORMAL_MARKS):
+            for name in (path.name for path in _normal_map_paths(file)):
                 if name in present and _holds_normals(present[name]):
                     found[file] = present[name]
         return found
 
-    def _lit(self, frame: Frame, path: Path | None) -> Frame:
+    def _with_normal_map(self, frame: Frame, path: Path | None) -> Frame:
         if not (path and self._with_normals):
             return frame
         normal = read_picture(path, is_data=True).rgb
@@ -181,22 +182,26 @@ class _Reader:
         return replace(frame, normal=normal)
 
 
-def read_atlas(atlas: Atlas) -> Sprites:
-    return atlas_frames(atlas, [rgba(read_picture(image)) for image in atlas.images])
+def _area(file: Path) -> int:
+    with suppress(TexgenError):  # an atlas, or damage that reading it will name
+        return picture_area(file)
+    return 0
 
 
 def _holds_normals(path: Path) -> bool:
     picture = read_picture(path, is_data=True)
     shown = picture.rgb.any(2) if picture.alpha is None else picture.alpha[..., 0] > 0
-    return bool(shown.any()) and is_normal_map(picture.rgb[shown][None], NORMAL_LEAN)
+    return bool(shown.any()) and is_normal_map(picture.rgb[shown][None], MAX_NORMAL_TILT)
 
 
-def _normals_of(file: Path) -> list[Path]:
-    return [file.with_stem(file.stem + mark) for mark in NORMAL_MARKS]
+def _normal_map_paths(file: Path) -> list[Path]:
+    return [file.with_stem(file.stem + suffix) for suffix in NORMAL_SUFFIXES]
 
 
-def _descriptions(folder: Path) -> list[str]:
-    return [name for name in os.listdir(folder) if name.lower().endswith(SUFFIXES)]
+def _atlas_stems(folder: Path) -> set[str]:
+    """The names, up to the first dot, of the files that may be atlases."""
+    names = os.listdir(folder)
+    return {name.partition(".")[0] for name in names if name.lower().endswith(SUFFIXES)}
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[Path]]]:
@@ -214,9 +219,3 @@ def _labels(roots: list[Path]) -> list[str]:
         if len(set(labels)) == len(set(parts)):
             break
     return labels
-
-
-def set_folders(paths: Sequence[Path]) -> list[Folder]:
-    """But for a training run's own, which may well lie among the sprites."""
-    folders = find_folders(paths)
-    return [each for each in folders if each.path.suffix != ".run" or each.is_named] or folders

@@ -10,7 +10,7 @@ from .grid import Grid
 
 @dataclass(frozen=True)
 class Placed:
-    """box: where on its page the frame's `part` lies. part: all of the frame, unless trimmed."""
+    """A frame on a page. part: its stored rectangle, after any trim. box: where that lies."""
 
     frame: Frame
     page: int

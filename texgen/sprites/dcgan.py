@@ -1,4 +1,4 @@
-"""Draw sprites with a trained model."""
+"""Generate sprites with an exported DCGAN, and the metadata of such a model."""
 
 from dataclasses import dataclass
 
@@ -12,32 +12,12 @@ from ..models.description import Metadata
 from ..models.model import Model
 from .drawer import Learned
 
-CHUNK = 2**15  # pixels in one call: the layers of that many stay in the cache
-
-
-class ModelDrawer:
-    def __init__(self, model: Model) -> None:
-        about = model.described(SpriteDescription)
-        self.learned, self.noise, self.device = about.learned, about.noise, model.session.device
-        self._session = model.session
-
-    def draw(self, noise: Image, classes: NDArray[np.int64]) -> tuple[Pixels, Image]:
-        height, width = self.learned.height, self.learned.width
-        step, sprites, scores = max(1, CHUNK // (height * width)), [], []
-        for at in range(0, len(noise), step):
-            part = slice(at, at + step)
-            found = self._session.run(noise=noise[part], classes=classes[part])
-            count = len(noise[part])
-            if [each.shape for each in found] != [(count, height, width, 4), (count,)]:
-                raise TexgenError(f"{self._session.name}: it does not draw what it says it does")
-            sprites.append((np.nan_to_num(found[0]).clip(0, 1) * 255 + 0.5).astype(np.uint8))
-            scores.append(found[1])
-        return np.concatenate(sprites), np.concatenate(scores)
+BATCH_PIXELS = 2**15  # per call: more overflows the CPU's cache, and is slower
 
 
 @dataclass(frozen=True)
 class SpriteDescription(Metadata):
-    """Of a sprite model. noise: how many numbers one sprite takes."""
+    """A sprite model's metadata. noise: the length of one sprite's noise vector."""
 
     KIND = "dcgan"
 
@@ -48,13 +28,45 @@ class SpriteDescription(Metadata):
         learned, art = self.learned, self.learned.art
         sides, counts = (learned.width, learned.height), [each.count for each in learned.classes]
         if not (1 <= self.noise <= 4096 and 1 <= min(sides) <= max(sides) <= limits.SPRITE_SIDE):
-            raise ValueError("its noise or size is out of range")
+            raise ValueError(
+                f"`noise` must be from 1 to 4096, and each side from 1 to {limits.SPRITE_SIDE}"
+            )
         if not (counts and min(counts) > 0 and sum(counts) <= limits.SPRITES):
-            raise ValueError("its classes are out of range")
+            raise ValueError(
+                f"`classes` must each have sprites, and {limits.SPRITES} at most in all"
+            )
         if not all(abs(each.likeness) <= 10 for each in learned.classes):
-            raise ValueError("its likenesses are out of range")
+            raise ValueError("each class's `likeness` must be a number from -10 to 10")
         if len(art.rgb()) != len(art.palette) or not 1 <= art.colours <= 256:
-            raise ValueError("its colours are out of range")
+            raise ValueError("`palette` must hold rrggbb colours, and `colours` be from 1 to 256")
         if len(art.pivot) != 2 or not all(0 <= share <= 1 for share in art.pivot):
-            raise ValueError("its pivot is out of range")
+            raise ValueError("`pivot` must be two numbers from 0 to 1")
         learned.originals()
+
+
+class ModelDrawer:
+    """A `Drawer` that runs a model's generator, and scores with its discriminator."""
+
+    def __init__(self, model: Model) -> None:
+        description = model.described(SpriteDescription)
+        self.learned, self.noise, self.device = (
+            description.learned,
+            description.noise,
+            model.session.device,
+        )
+        self._session = model.session
+
+    def draw(self, noise: Image, classes: NDArray[np.int64]) -> tuple[Pixels, Image]:
+        height, width = self.learned.height, self.learned.width
+        step, sprites, scores = max(1, BATCH_PIXELS // (height * width)), [], []
+        for at in range(0, len(noise), step):
+            part = slice(at, at + step)
+            outputs = self._session.run(noise=noise[part], classes=classes[part])
+            count = len(noise[part])
+            if [each.shape for each in outputs] != [(count, height, width, 4), (count,)]:
+                raise TexgenError(
+                    f"{self._session.name}: output has the wrong shape; export it again"
+                )
+            sprites.append((np.nan_to_num(outputs[0]).clip(0, 1) * 255 + 0.5).astype(np.uint8))
+            scores.append(outputs[1])
+        return np.concatenate(sprites), np.concatenate(scores)

@@ -1,4 +1,4 @@
-"""What a method of drawing sprites offers, whichever it is."""
+"""The interface of a sprite generator, and the summary of its training set that each one keeps."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -13,7 +13,7 @@ from .sets import Art, SpriteSet
 
 @dataclass(frozen=True)
 class SpriteClass:
-    """count: its sprites in the set. likeness: its `Prints.usual_likeness`."""
+    """count: its sprites in the set. likeness: its `PerceptualHashes.class_similarity`."""
 
     name: str
     count: int
@@ -22,7 +22,7 @@ class SpriteClass:
 
 @dataclass(frozen=True)
 class Learned:
-    """What is kept of a set besides the method's own knowledge. prints: `Prints.to_text`."""
+    """A summary of the training set. prints: its perceptual hashes, as text."""
 
     width: int
     height: int
@@ -32,36 +32,35 @@ class Learned:
 
     @classmethod
     def of(cls, sprites: SpriteSet) -> "Learned":
-        prints, (height, width) = PerceptualHashes.of(sprites.pixels), sprites.pixels.shape[1:3]
-        rows = zip(
-            sprites.classes, sprites.counts, prints.usual_likeness(sprites.labels), strict=True
-        )
-        return cls(
-            width, height, [SpriteClass(*row) for row in rows], sprites.art, prints.to_text()
-        )
+        hashes, (height, width) = PerceptualHashes.of(sprites.pixels), sprites.pixels.shape[1:3]
+        similarities = hashes.class_similarity(sprites.labels)
+        rows = zip(sprites.classes, sprites.counts, similarities, strict=True)
+        classes = [SpriteClass(*row) for row in rows]
+        return cls(width, height, classes, sprites.art, hashes.to_text())
 
     def originals(self) -> PerceptualHashes:
+        """The perceptual hashes of the training sprites."""
         count = sum(each.count for each in self.classes)
         return PerceptualHashes.from_text(self.prints, count, self.width * self.height)
 
 
 class Drawer(Protocol):
-    """noise: how many numbers one sprite takes."""
+    """A sprite generator. noise: the length of one sprite's noise vector."""
 
     learned: Learned
     noise: int
     device: str
 
     def draw(self, noise: Image, classes: NDArray[np.int64]) -> tuple[Pixels, Image]:
-        """(n, noise) standard normal and (n,) -> (n, h, w, 4) uint8, and scores: high is good."""
+        """(n, noise) standard normal, (n,) classes -> (n, h, w, 4) uint8, (n,) quality scores."""
 
 
-def members(
+def sample_class_members(
     noise: Image, classes: NDArray[np.int64], labels: NDArray[np.int64]
 ) -> NDArray[np.int64]:
-    """For each of (n,) normal numbers, a sprite of the class asked for, all equally likely."""
+    """Map (n,) standard normal values to the indices of uniformly drawn sprites of `classes`."""
     from scipy.special import ndtr
 
     counts = np.bincount(labels)
-    places = np.minimum(ndtr(noise) * counts[classes], counts[classes] - 1).astype(int)
-    return np.asarray(labels.argsort(kind="stable")[(counts.cumsum() - counts)[classes] + places])
+    ranks = np.minimum(ndtr(noise) * counts[classes], counts[classes] - 1).astype(int)
+    return np.asarray(labels.argsort(kind="stable")[(counts.cumsum() - counts)[classes] + ranks])

@@ -1,4 +1,9 @@
-"""Markov sprites: each pixel is drawn given those before it, and its place in the sprite."""
+"""Markov sprites: a causal Markov random field, sampled in raster order from example sprites.
+
+As in non-parametric texture synthesis (Efros and Leung 1999; Wei and Levoy 2000), each pixel is
+copied from the example whose neighbourhood best matches the pixels so far. Here the candidates are
+the pixels at the same position in a few sprites of similar shape.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,76 +11,81 @@ from scipy.special import ndtr
 
 from ..image.arrays import Image, Pixels
 from ..image.palettes import nearest_colours, palette_of, to_perceptual
-from .drawer import Learned, members
+from .drawer import Learned, sample_class_members
 from .families import neighbours, shapes
 from .sets import SpriteSet
 
-RELATIVES = 12  # sprites of about one shape that a chain is counted from
-TONES = 10  # that a context tells apart: with more, fewer contexts are ever seen twice
-SHARE = 0.3, 0.55  # of a sprite, the least and most that one relative may give
-# The context, nearest first. One that was never seen loses pixels from its far end.
+NEIGHBOURS = 12  # of similar shape, to copy from: more is more varied, and less coherent
+CONTEXT_COLOURS = 10  # that contexts are quantised to: with more, fewer of them ever match
+QUOTA_RANGE = 0.3, 0.55  # share of a sprite that one example may supply: more copies more
+# The causal neighbourhood, nearest first. Each pixel weighs twice as much as the next.
 CONTEXT = np.array([(0, -1), (-1, 0), (-1, 1), (-1, -1), (0, -2), (-2, 0), (-1, 2), (-1, -2)])
 MARGIN = 2
-PATIENCE = 8.0  # weight of the last row's fit against this pixel's: less gives more flecks
+HISTORY_WEIGHT = 8.0  # of the running mean mismatch against this pixel's: less gives flecks
 
 
 class Markov:
-    """A context that was seen only once would copy that sprite to its end. So each relative gives
-    only a share of the pixels, and then the chain must go on through another."""
+    """A `Drawer` by a Markov chain over pixels.
 
-    noise, device = 3 + RELATIVES, "cpu"
+    A context that occurs only once would copy its sprite to the end. So each example has a quota of
+    pixels, after which the chain must continue through another.
+    """
+
+    noise, device = 3 + NEIGHBOURS, "cpu"
 
     def __init__(self, sprites: SpriteSet) -> None:
         self.learned, self._labels = Learned.of(sprites), sprites.labels
-        self._relatives = neighbours(shapes(sprites.pixels), sprites.labels, RELATIVES)
+        self._neighbours = neighbours(shapes(sprites.pixels), sprites.labels, NEIGHBOURS)
         self._pixels, solid = sprites.pixels, sprites.pixels[..., 3] > 127
         rgb = sprites.pixels[solid, :3]
-        tones = to_perceptual(palette_of(rgb[:: len(rgb) // 20_000 + 1], TONES))
+        tones = to_perceptual(palette_of(rgb[:: len(rgb) // 20_000 + 1], CONTEXT_COLOURS))
         self._symbols = np.zeros(solid.shape, np.uint8)
         self._symbols[solid] = 1 + nearest_colours(to_perceptual(rgb), tones)
 
     def draw(self, noise: Image, classes: NDArray[np.int64]) -> tuple[Pixels, Image]:
-        relatives = self._relatives[members(noise[:, 0], classes, self._labels)]
-        shares, likings = np.interp(ndtr(noise[:, 1]), (0, 1), SHARE), ndtr(noise[:, 3:])
-        sources, scores = (
-            np.empty((len(noise), *self._pixels.shape[1:3]), int),
-            np.empty(len(noise)),
-        )
+        nearest = self._neighbours[sample_class_members(noise[:, 0], classes, self._labels)]
+        quotas, tie_breaks = np.interp(ndtr(noise[:, 1]), (0, 1), QUOTA_RANGE), ndtr(noise[:, 3:])
+        sources = np.empty((len(noise), *self._pixels.shape[1:3]), int)
+        scores = np.empty(len(noise))
         # Half are drawn from the feet up, so that either end may be the one that leads.
-        for way, some in ((1, noise[:, 2] > 0), (-1, noise[:, 2] <= 0)):
-            symbols = self._symbols[relatives[some], ::way]
-            chosen, scores[some] = _chain(symbols, shares[some], likings[some])
-            sources[some] = np.take_along_axis(relatives[some, :, None], chosen, 1)[:, ::way]
+        for direction, batch in ((1, noise[:, 2] > 0), (-1, noise[:, 2] <= 0)):
+            symbols = self._symbols[nearest[batch], ::direction]
+            chosen, scores[batch] = _sample_sources(symbols, quotas[batch], tie_breaks[batch])
+            sources[batch] = np.take_along_axis(nearest[batch, :, None], chosen, 1)[:, ::direction]
         y, x = np.indices(sources.shape[1:])
         return self._pixels[sources, y, x], scores.astype(np.float32)
 
 
-def _chain(symbols: Pixels, shares: Image, likings: Image) -> tuple[NDArray[np.int64], Image]:
-    """(n, relatives, h, w) -> the relative that gives each of (n, h, w), and how well all fit.
+def _sample_sources(
+    symbols: Pixels, quotas: Image, tie_breaks: Image
+) -> tuple[NDArray[np.int64], Image]:
+    """(n, k, h, w) symbols of k examples -> (n, h, w) each pixel's example, and (n,) scores.
 
-    likings: (n, relatives) in 0..1, which choose among those that have the longest context.
+    `tie_breaks` (n, k), in 0..1, choose among examples whose contexts match equally well.
     """
     count, _, height, width = symbols.shape
-    seen_there = np.pad(
+    examples = np.pad(
         symbols.transpose(2, 3, 0, 1), [(MARGIN, 0), (MARGIN, MARGIN), (0, 0), (0, 0)]
     )
-    drawn = np.zeros((*seen_there.shape[:3], 1), np.uint8)
+    drawn = np.zeros((*examples.shape[:3], 1), np.uint8)
     chosen, each = np.zeros((height, width, count), np.int64), np.arange(count)
-    left = shares[:, None] * (symbols > 0).sum((2, 3))
-    worth = 2.0 ** np.arange(len(CONTEXT), 0, -1, dtype=np.float32)
-    recent, misfit = np.zeros(likings.shape), np.zeros(count)
+    remaining = quotas[:, None] * (symbols > 0).sum((2, 3))
+    context_weights = 2.0 ** np.arange(len(CONTEXT), 0, -1, dtype=np.float32)
+    recent, total_mismatch = np.zeros(tie_breaks.shape), np.zeros(count)
     for y in range(height):
-        # A relative is let go only between rows, which leaves no step in the middle of one.
-        spent = 4 * worth.sum() * (left <= 0)
+        # Quotas apply only between rows, which leaves no step in the middle of one.
+        quota_penalty = 4 * context_weights.sum() * (remaining <= 0)
         for x in range(width):
             rows, columns = y + MARGIN + CONTEXT[:, 0], x + MARGIN + CONTEXT[:, 1]
-            theirs, ours = seen_there[rows, columns], drawn[rows, columns]
-            wrong = np.tensordot(worth, (theirs != ours) + 2.0 * ((theirs > 0) != (ours > 0)), 1)
-            recent += (wrong - recent) / width
-            best = (wrong + PATIENCE * recent + spent + likings).argmin(1)
-            symbol = seen_there[y + MARGIN, x + MARGIN, each, best]
+            theirs, ours = examples[rows, columns], drawn[rows, columns]
+            mismatch = np.tensordot(
+                context_weights, (theirs != ours) + 2.0 * ((theirs > 0) != (ours > 0)), 1
+            )
+            recent += (mismatch - recent) / width
+            best = (mismatch + HISTORY_WEIGHT * recent + quota_penalty + tie_breaks).argmin(1)
+            symbol = examples[y + MARGIN, x + MARGIN, each, best]
             drawn[y + MARGIN, x + MARGIN, :, 0], chosen[y, x] = symbol, best
-            left[each, best] -= symbol > 0
-            misfit += wrong[each, best]
+            remaining[each, best] -= symbol > 0
+            total_mismatch += mismatch[each, best]
     areas = (drawn > 0).sum((0, 1, 3))
-    return chosen.transpose(2, 0, 1), -misfit / np.sqrt(areas + 1)
+    return chosen.transpose(2, 0, 1), -total_mismatch / np.sqrt(areas + 1)

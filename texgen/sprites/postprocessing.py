@@ -1,4 +1,4 @@
-"""Turn what a method drew into a sprite that is fit for a game."""
+"""Clean up generated sprites: alpha, specks, symmetry, palette and outline."""
 
 from dataclasses import dataclass
 
@@ -8,17 +8,17 @@ from scipy import ndimage
 from ..image.arrays import Mask, Pixels
 from ..image.palettes import nearest_colours, quantise, to_perceptual
 
-SPECK = 0.03  # of a sprite's area: a loose part this small is dirt
-SMALLEST_PART = 3  # pixels
-FAINT = 24  # of 255: smooth art's alpha is clear or solid within this of either end
-DARK = 40.0  # of 255: a rim this little above the outline's lightness is an outline already
-_AROUND = np.pad(np.ones((1, 3, 3), bool), ((1, 1), (0, 0), (0, 0)))  # within one sprite
-_BESIDE = ndimage.generate_binary_structure(2, 1)
+MIN_PART_SHARE = 0.03  # of a sprite's area: more removes more dirt, and real particles too
+MIN_PART_AREA = 3  # pixels
+ALPHA_SNAP = 24  # of 255: smooth art's alpha snaps to clear or opaque within this
+OUTLINE_LUMA_MARGIN = 40.0  # of 255: an edge this close to the outline's luma is one already
+_EIGHT_CONNECTED = np.pad(np.ones((1, 3, 3), bool), ((1, 1), (0, 0), (0, 0)))  # within one sprite
+_FOUR_CONNECTED = ndimage.generate_binary_structure(2, 1)
 
 
 @dataclass(frozen=True)
 class Finish:
-    """palette: (m, 3) uint8 to use in place of the set's own. colours: the most in one sprite."""
+    """How to finish sprites. palette: (m, 3) uint8, in place of the set's. colours: per sprite."""
 
     palette: Pixels | None = None
     colours: int | None = None
@@ -26,16 +26,16 @@ class Finish:
     symmetry: bool = False
 
 
-def shaped(sprites: Pixels, is_smooth: bool, symmetry: bool) -> Pixels:
-    """(n, h, w, 4) with clean alpha: no specks, and hard unless the art is smooth."""
+def clean_alpha(sprites: Pixels, is_smooth: bool, symmetry: bool) -> Pixels:
+    """Remove specks from (n, h, w, 4) sprites, and threshold alpha unless the art is smooth."""
     if symmetry:
         sprites = np.stack([_mirrored(sprite) for sprite in sprites])
     solid = _without_specks(sprites[..., 3] > 127)
     if is_smooth:
-        stretched = (sprites[..., 3] - np.float32(FAINT)) * (255 / (255 - 2 * FAINT))
+        stretched = (sprites[..., 3] - np.float32(ALPHA_SNAP)) * (255 / (255 - 2 * ALPHA_SNAP))
         alpha = stretched.clip(0, 255).round().astype(np.uint8)
-        # A soft edge or a glow stays if it hangs on something solid.
-        parts = ndimage.label(alpha, _AROUND)[0]
+        # A soft edge or a glow stays if it is connected to something opaque.
+        parts = ndimage.label(alpha, _EIGHT_CONNECTED)[0]
         alpha *= np.isin(parts, parts[solid])
     else:
         alpha = solid * np.uint8(255)
@@ -43,8 +43,8 @@ def shaped(sprites: Pixels, is_smooth: bool, symmetry: bool) -> Pixels:
     return np.concatenate([sprites[..., :3] * (alpha > 0), alpha], 3)
 
 
-def in_palette(sprite: Pixels, palette: Pixels | None, colours: int) -> Pixels:
-    """(h, w, 4) in at most that many colours, all from the palette if there is one."""
+def quantise_sprite(sprite: Pixels, palette: Pixels | None, colours: int) -> Pixels:
+    """Reduce an (h, w, 4) sprite to at most that many colours, from the palette if there is one."""
     shown, result = sprite[..., 3] > 0, sprite.copy()
     if shown.any():
         rgb = sprite[shown, :3]
@@ -54,24 +54,31 @@ def in_palette(sprite: Pixels, palette: Pixels | None, colours: int) -> Pixels:
     return result
 
 
-def outlined(sprite: Pixels, colour: Pixels) -> Pixels:
-    """With a line of one pixel all round, but for where it has one already."""
+def add_outline(sprite: Pixels, colour: Pixels) -> Pixels:
+    """Add a one-pixel outline wherever the sprite's edge is not dark already."""
     solid = sprite[..., 3] > 127
-    bare = solid & (to_perceptual(sprite[..., :3])[..., 0] > to_perceptual(colour)[0] + DARK)
-    line = ndimage.binary_dilation(bare, _BESIDE) & ~solid
+    needs_outline = solid & (
+        to_perceptual(sprite[..., :3])[..., 0] > to_perceptual(colour)[0] + OUTLINE_LUMA_MARGIN
+    )
+    line = ndimage.binary_dilation(needs_outline, _FOUR_CONNECTED) & ~solid
     # At the canvas's edge there is no room outside.
-    line |= bare & ~np.pad(np.ones_like(solid[2:, 2:]), 1)
+    line |= needs_outline & ~np.pad(np.ones_like(solid[2:, 2:]), 1)
     return np.where(line[..., None], np.array([*colour, 255], np.uint8), sprite)
 
 
+def darkest(palette: Pixels) -> Pixels:
+    """The (3,) colour of an (m, 3) palette to outline with."""
+    return np.asarray(palette[to_perceptual(palette)[:, 0].argmin()])
+
+
 def _without_specks(solid: Mask) -> Mask:
-    parts = ndimage.label(solid, _AROUND)[0]
-    least = np.maximum(SMALLEST_PART, SPECK * solid.sum((1, 2), keepdims=True))
-    return np.asarray(solid & (np.bincount(parts.ravel())[parts] >= least))
+    parts = ndimage.label(solid, _EIGHT_CONNECTED)[0]
+    min_area = np.maximum(MIN_PART_AREA, MIN_PART_SHARE * solid.sum((1, 2), keepdims=True))
+    return np.asarray(solid & (np.bincount(parts.ravel())[parts] >= min_area))
 
 
 def _mirrored(sprite: Pixels) -> Pixels:
-    """Its left half both ways, about the middle of what is bright, which leaves a shadow out."""
+    """Mirror the left half about the brightness-weighted centroid, which discounts a shadow."""
     width = sprite.shape[1]
     weights = (sprite[..., 3] * np.sqrt(sprite[..., :3].max(2) + 1.0)).sum(0) + 1e-6
     shift = round((width - 1) / 2 - np.average(np.arange(width), weights=weights))

@@ -1,4 +1,4 @@
-"""Read a set of sprites to learn from: loose files, sheets and animations, by sub-folder."""
+"""Read a sprite set from loose files, sheets and animations. Sub-folders are its classes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,26 +9,19 @@ import numpy as np
 from scipy import ndimage
 
 from .. import limits
-from ..errors import TexgenError
+from ..errors import TexgenError, naming
 from ..image.arrays import Pixels
 from ..progress import SILENT, Progress
 from ..sheets.background import cleared, find_background
 from ..sheets.frames import Frame
-from ..sheets.reading import (
-    Folder,
-    check_ahead,
-    files_of,
-    read_sprites,
-    set_folders,
-    source_files,
-)
+from ..sheets.reading import Folder, check_ahead, files_of, read_sprites, set_folders, source_files
 from ..sheets.slicing import cut_sheet
 from .sets import SpriteSet
 
-RARE = 16  # a size that fewer than one picture in this many has is an odd one among loose sprites
-SMALLEST_FRAME = 8  # pixels a side, of the usual large part of a sheet
-LARGEST_PART = 0.45  # share of a sheet that one of its sprites may be
-MOST_PARTS = 0.6  # share of the canvas's long side that one may span
+RARE_SIZE_RATIO = 16  # a size rarer than 1 in this many is an odd sprite, not a sheet
+MIN_FRAME_SIDE = 8  # pixels; smaller components are the particles of one sprite
+MAX_FRAME_AREA_SHARE = 0.45  # of a sheet's visible pixels, for its largest component
+MAX_FRAME_SIDE_SHARE = 0.6  # of a sheet's longer side, for its typical component
 
 
 def read_set(
@@ -41,21 +34,19 @@ def read_set(
     classes: list[str] = []
     used = []
     for folder in folders:
-        found, passed = read_sprites([folder], False, progress)
-        used.append(replace(folder, files=[file for file in folder.files if file not in passed]))
-        own = _cut(found.frames, folder.path, cell, len(files))
+        found, skipped = read_sprites([folder], False, progress)
+        used.append(replace(folder, files=[file for file in folder.files if file not in skipped]))
+        own = _slice_sheets(found.frames, folder.path, cell, len(files))
         sprites += own
         classes += [_class_of(folder, folders)] * len(own)
         if len(sprites) > limits.SPRITES:
             raise TexgenError(f"{paths[0]}: too many sprites; the limit is {limits.SPRITES:,}")
-    try:
+    with naming(paths[0]):
         return SpriteSet.of(sprites, classes, progress), source_files(used)
-    except TexgenError as error:
-        raise TexgenError(f"{paths[0]}: {error}") from error
 
 
 def _class_of(folder: Folder, folders: Sequence[Folder]) -> str:
-    """The first folder in its path by which the sprites differ."""
+    """The class name: the first component of the folder's path in which the folders differ."""
     paths = [each.label.split("/") for each in folders]
     own = folder.label.split("/")
     for depth, name in enumerate(own):
@@ -64,14 +55,15 @@ def _class_of(folder: Folder, folders: Sequence[Folder]) -> str:
     return folder.path.resolve().name or "sprite"
 
 
-def _cut(
+def _slice_sheets(
     frames: Sequence[Frame], folder: Path, cell: tuple[int, int] | None, files: int
 ) -> list[Pixels]:
-    """Pictures of one size are judged together, so a heap of coins among items stays whole.
+    """The frames' pixels, with backgrounds keyed out and any sheets sliced.
 
-    files: how many the whole set has.
+    Pictures of one size are judged together, so a heap of coins among items stays whole. `files` is
+    the number of files in the whole set.
     """
-    usual = np.median([max(frame.size) for frame in frames] or 0)
+    typical_side = np.median([max(frame.size) for frame in frames] or 0)
     are_few = max(files, len(frames)) < limits.FEWEST_SPRITES
     by_size: dict[tuple[int, int], list[Frame]] = defaultdict(list)
     for frame in frames:
@@ -86,12 +78,14 @@ def _cut(
         ]
         if cell:
             are_sheets = width >= 2 * cell[0] or height >= 2 * cell[1]
-        elif len(frames) > RARE * len(group) and max(width, height) <= 2 * usual:
+        elif len(frames) > RARE_SIZE_RATIO * len(group) and max(width, height) <= 2 * typical_side:
             are_sheets = False
         else:
-            has_parts = bool(np.mean([_has_parts(each) for each in pictures[:32]]) > 0.5)
-            is_vast = len(group) < limits.FEWEST_SPRITES and max(width, height) > limits.SPRITE_SIDE
-            are_sheets = are_few or has_parts or (is_vast and len(frames) < RARE)
+            has_parts = bool(np.mean([_looks_like_sheet(each) for each in pictures[:32]]) > 0.5)
+            is_oversized = (
+                len(group) < limits.FEWEST_SPRITES and max(width, height) > limits.SPRITE_SIDE
+            )
+            are_sheets = are_few or has_parts or (is_oversized and len(frames) < RARE_SIZE_RATIO)
         for frame, picture in zip(group, pictures, strict=True):
             if are_sheets and picture[..., 3].any():
                 cut = cut_sheet(picture, str(folder / Path(frame.name).name), cell)
@@ -101,13 +95,15 @@ def _cut(
     return sprites
 
 
-def _has_parts(pixels: Pixels) -> bool:
-    """Whether it shows several things side by side, and not one."""
+def _looks_like_sheet(pixels: Pixels) -> bool:
+    """Whether its connected components look like several sprites, rather than parts of one."""
     labels, count = ndimage.label(pixels[..., 3] > 0, np.ones((3, 3)))
     if count < 3:
         return False
     areas = np.bincount(labels.ravel())[1:]
     sides = np.array([max(s.stop - s.start for s in box) for box in ndimage.find_objects(labels)])
-    usual = np.average(sides, weights=areas)
-    is_shared = areas.max() < LARGEST_PART * areas.sum()
-    return bool(is_shared and SMALLEST_FRAME <= usual < MOST_PARTS * max(labels.shape))
+    typical_side = np.average(sides, weights=areas)
+    is_shared = areas.max() < MAX_FRAME_AREA_SHARE * areas.sum()
+    return bool(
+        is_shared and MIN_FRAME_SIDE <= typical_side < MAX_FRAME_SIDE_SHARE * max(labels.shape)
+    )

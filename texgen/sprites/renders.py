@@ -9,57 +9,64 @@ import numpy as np
 
 from ..errors import TexgenError
 from ..image.arrays import Image, Pixels, to_depth
-from ..image.palettes import distinct_colours, nearest_colours, palette_of, to_perceptual
+from ..image.normals import FLAT_NORMAL
+from ..image.palettes import distinct_colours, nearest_colours, pack_rgb, palette_of, to_perceptual
 from ..sheets.frames import Box, Frame, Sprites
-from .postprocessing import outlined
+from .postprocessing import add_outline, darkest
 
-SAME_POSE = 0.1  # of the last step's change: an end this near the start is the start again
-SAMPLE = 50_000  # pixels of each subject that a palette is chosen from
-INK = np.array([20, 16, 28], np.uint8)  # an outline's colour, where no palette is given
-FLAT = np.array([128, 128, 255], np.uint8)
+LOOP_TOLERANCE = 0.1  # of the last step's change: an end this near the start duplicates it
+PALETTE_SAMPLES = 50_000  # pixels of each subject that a palette is chosen from
+DEFAULT_OUTLINE = np.array([20, 16, 28], np.uint8)  # if no palette is given
 
 
 def ends_as_it_starts(takes: Sequence[Sequence[Frame]]) -> bool:
-    """`takes` are one action's frames, from each direction."""
+    """Whether an action's last frame repeats its first. `takes` has its frames per direction."""
 
     def change(a: int, b: int) -> int:
         return sum(int(np.abs(t[a].pixels.astype(np.int16) - t[b].pixels).sum()) for t in takes)
 
-    return len(takes[0]) > 2 and change(-1, 0) <= SAME_POSE * change(-1, -2)
+    return len(takes[0]) > 2 and change(-1, 0) <= LOOP_TOLERANCE * change(-1, -2)
 
 
 def as_pixel_art(
     sets: Sequence[Sprites], palette: Pixels | None, colours: int, outline: bool
 ) -> list[Sprites]:
-    """With hard edges and one palette, in which a colour maps the same way in every frame."""
+    """Threshold alpha, and map all frames to one palette through one table, so nothing flickers."""
     solids = [np.concatenate([f.pixels[_solid(f), :3] for f in each.frames]) for each in sets]
     if not any(map(len, solids)):
         return list(sets)
     if palette is None:
         # As many from a small subject as from a large one, so that it keeps its colours too.
         random = np.random.default_rng(0)
-        sample = np.concatenate([random.choice(rgb, SAMPLE) for rgb in solids if len(rgb)])
-        fills, ink = palette_of(sample, colours - outline), INK
+        sample = np.concatenate([random.choice(rgb, PALETTE_SAMPLES) for rgb in solids if len(rgb)])
+        fills, outline_colour = (
+            palette_of(sample, colours - 1 if outline else colours),
+            DEFAULT_OUTLINE,
+        )
     else:
-        fills, ink = palette, palette[to_perceptual(palette)[:, 0].argmin()]
-    own = distinct_colours(np.concatenate(solids))
-    codes, table = _codes(own), np.empty_like(own)
-    for start in range(0, len(own), 4096):
+        fills, outline_colour = palette, darkest(palette)
+    distinct = distinct_colours(np.concatenate(solids))
+    codes, table = pack_rgb(distinct), np.empty_like(distinct)
+    for start in range(0, len(distinct), 4096):
         part = slice(start, start + 4096)
-        table[part] = fills[nearest_colours(to_perceptual(own[part]), to_perceptual(fills))]
+        table[part] = fills[nearest_colours(to_perceptual(distinct[part]), to_perceptual(fills))]
 
     def finished(frame: Frame) -> Frame:
         pixels, solid = np.zeros_like(frame.pixels), _solid(frame)
-        pixels[solid, :3] = table[np.searchsorted(codes, _codes(frame.pixels[solid, :3]))]
+        pixels[solid, :3] = table[np.searchsorted(codes, pack_rgb(frame.pixels[solid, :3]))]
         pixels[solid, 3] = 255
-        normal = None if frame.normal is None else np.where(solid[..., None], frame.normal, FLAT)
-        return replace(frame, pixels=outlined(pixels, ink) if outline else pixels, normal=normal)
+        normal = (
+            None if frame.normal is None else np.where(solid[..., None], frame.normal, FLAT_NORMAL)
+        )
+        return replace(
+            frame, pixels=add_outline(pixels, outline_colour) if outline else pixels, normal=normal
+        )
 
     return [replace(each, frames=[finished(frame) for frame in each.frames]) for each in sets]
 
 
 def cropped(sprites: Sprites) -> Sprites:
-    """To one box that holds every frame, with the pivot in its middle across, so it can flip."""
+    """Crop all frames to one box, centred horizontally on the pivot so that sprites can flip."""
     first = sprites.frames[0]
     x, y = (round(share * side) for share, side in zip(first.pivot, first.size, strict=True))
     boxes = [frame.content() for frame in sprites.frames if frame.pixels[..., 3].any()]
@@ -79,14 +86,10 @@ def _solid(frame: Frame) -> Pixels:
     return frame.pixels[..., 3] > 127
 
 
-def _codes(rgb: Pixels) -> Pixels:
-    return rgb.astype(np.int32) @ np.array([65536, 256, 1], np.int32)
-
-
 def read_normal_pass(path: Path, view: Image) -> Pixels:
-    """World-space normals, turned by the (3, 3) `view` -> (h, w, 3) in 8 bits, OpenGL."""
+    """An EXR's world-space normals, rotated by the (3, 3) `view` -> (h, w, 3) 8-bit OpenGL."""
     normals = _read_pass(path, ("Normal.X", "Normal.Y", "Normal.Z")) @ view.T
-    normals[..., 2] = normals[..., 2].clip(1e-4)  # so that where there is nothing, it is flat
+    normals[..., 2] = normals[..., 2].clip(1e-4)  # empty pixels become flat
     return to_depth(normals / np.linalg.norm(normals, axis=2, keepdims=True) / 2 + 0.5, 8)
 
 

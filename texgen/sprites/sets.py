@@ -1,4 +1,4 @@
-"""What kind of art a set is, which says how new sprites are finished."""
+"""A training set of sprites, aligned on one canvas, and its art style: palette and pivot."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,22 +16,26 @@ from ..image.resampling import pixel_size
 from ..progress import SILENT, Progress
 from ..sheets.frames import Box, Frame
 
-PALETTE = 256  # the most colours kept of a set
-MOST_COLOURS = 32  # in one sprite, by default
-SOFT_LEVELS = 8  # of alpha in the usual sprite, past which its edges are smooth
-SHADOW = 24  # of 255
-SHADED = 0.4  # colours for each pixel, past which a sprite is painted and not pixelled
+MAX_PALETTE = 256  # colours kept of a set
+MAX_SPRITE_COLOURS = 32  # in one sprite, by default
+MAX_HARD_ALPHA_LEVELS = 8  # in the median sprite; with more, it is antialiased
+SHADOW_BRIGHTNESS = 24  # of 255
+MAX_COLOURS_PER_PIXEL = 0.4  # with more, a sprite is smooth art and not pixel art
 
-OUTSIZED = 1.5  # times the side that nine in ten fit: such a sprite would dwarf the others
-STEADY = 0.08  # of the canvas: sprites whose middles stray less were placed by their artist
-ON_A_FLOOR = 0.5  # feet that stray less than this share of what middles do stand on a floor
-TALL = 1.1  # height over width, from which loose sprites are taken for standing figures
+OUTLIER_RATIO = 1.5  # times the 90th percentile side: a larger sprite is left out
+MAX_CENTRE_SPREAD = 0.08  # of the canvas: sprites that vary less are aligned already
+BASELINE_SPREAD_RATIO = 0.5  # feet that vary less than this share of centres are on a floor
+STANDING_ASPECT = 1.1  # height over width, from which loose sprites are taken for standing figures
 
 
 @dataclass(frozen=True)
 class Art:
-    """palette: rrggbb of each of the set's colours; empty for smooth art. colours: how many of
-    them one sprite has. pivot: shares of the canvas, from its top left."""
+    """A set's style, which new sprites are finished in.
+
+    palette: the set's colours as rrggbb; empty for smooth art.
+    colours: how many of them one sprite uses.
+    pivot: shares of the canvas, from its top left.
+    """
 
     palette: list[str]
     colours: int
@@ -39,38 +43,6 @@ class Art:
 
     def rgb(self) -> Pixels:
         return np.frombuffer(bytes.fromhex("".join(self.palette)), np.uint8).reshape(-1, 3)
-
-
-def art_of(sprites: Pixels) -> Art:
-    """Of (n, h, w, 4)."""
-    solid = sprites[..., 3] > 127
-    own = [distinct_colours(s[shown, :3]) for s, shown in zip(sprites, solid, strict=True)]
-    palette = [] if is_smooth(list(sprites)) else list(palette_of(np.concatenate(own), PALETTE))
-    rows = np.asarray(solid.any(2))
-    tops, feet = rows.argmax(1), rows.shape[1] - rows[:, ::-1].argmax(1)
-    stands = _spread(feet) < 0.5 * _spread(tops)
-    return Art(
-        [bytes(colour).hex() for colour in palette],
-        int(min(MOST_COLOURS, np.ceil(np.median([len(each) for each in own])))),
-        [0.5, float(np.median(feet)) / rows.shape[1] if stands else 0.5],
-    )
-
-
-def is_smooth(sprites: Sequence[Pixels]) -> bool:
-    """Whether the usual one of these (h, w, 4) has soft edges, or more colours than pixel art."""
-    some = sprites[:: len(sprites) // 200 + 1]
-    solids = [each[each[..., 3] > 127, :3] for each in some]
-    shading = [len(distinct_colours(s)) / np.clip(SHADED * len(s), 64, PALETTE) for s in solids]
-    # Pixel art may well have a soft black shadow. Soft black outlines come with many blends inside.
-    levels = [
-        len(np.unique(each[(each[..., :3].max(2) > SHADOW) | (share > 0.5), 3]))
-        for each, share in zip(some, shading, strict=True)
-    ]
-    return bool(np.median(levels) > SOFT_LEVELS or np.median(shading) > 1)
-
-
-def _spread(values: Pixels) -> float:
-    return float(np.abs(values - np.median(values)).mean())
 
 
 @dataclass(frozen=True)
@@ -105,14 +77,14 @@ class SpriteSet:
             progress.note(f"The sprites were enlarged {zoom} times, and are taken at 1:1.")
         boxes = [Frame("", p).content() for p in pictures]
         sides = np.array([max(box.w, box.h) for box in boxes])
-        kept = np.flatnonzero(sides <= OUTSIZED * np.quantile(sides, 0.9, method="higher"))
+        kept = np.flatnonzero(sides <= OUTLIER_RATIO * np.quantile(sides, 0.9, method="higher"))
         if len(kept) < len(sides):
             progress.note(f"Left out as far larger than the rest: {len(sides) - len(kept)}.")
         pictures, names = [pictures[i] for i in kept], [names[i] for i in kept]
         if (scale := limits.SPRITE_SIDE / sides[kept].max()) < 1:
             progress.note(f"Shrunk to {scale:.0%}: {limits.SPRITE_SIDE} pixels is the limit.")
-            how = Pillow.Resampling.BOX if is_smooth(pictures) else Pillow.Resampling.NEAREST
-            pictures = [_shrunk(p, scale, how) for p in pictures]
+            kernel = Pillow.Resampling.BOX if is_smooth(pictures) else Pillow.Resampling.NEAREST
+            pictures = [_shrunk(p, scale, kernel) for p in pictures]
         pixels, titles = _on_one_canvas(pictures), list(dict.fromkeys(names))
         return cls(pixels, np.array([titles.index(n) for n in names]), titles, art_of(pixels))
 
@@ -128,27 +100,67 @@ def check_pixels(count: int, width: int, height: int) -> None:
         raise TexgenError(f"{count:,} sprites; at {width}x{height} the limit is {most:,}")
 
 
-def _shrunk(pixels: Pixels, scale: float, how: Pillow.Resampling) -> Pixels:
+def art_of(sprites: Pixels) -> Art:
+    """Measure the style of (n, h, w, 4) sprites."""
+    solid = sprites[..., 3] > 127
+    colours = [distinct_colours(s[shown, :3]) for s, shown in zip(sprites, solid, strict=True)]
+    palette = (
+        [] if is_smooth(list(sprites)) else list(palette_of(np.concatenate(colours), MAX_PALETTE))
+    )
+    rows = np.asarray(solid.any(2))
+    tops, feet = rows.argmax(1), rows.shape[1] - rows[:, ::-1].argmax(1)
+    stands = _mean_deviation(feet) < 0.5 * _mean_deviation(tops)
+    return Art(
+        [bytes(colour).hex() for colour in palette],
+        int(min(MAX_SPRITE_COLOURS, np.ceil(np.median([len(each) for each in colours])))),
+        [0.5, float(np.median(feet)) / rows.shape[1] if stands else 0.5],
+    )
+
+
+def is_smooth(sprites: Sequence[Pixels]) -> bool:
+    """Whether the median (h, w, 4) sprite is antialiased, or has more colours than pixel art."""
+    sample = sprites[:: len(sprites) // 200 + 1]
+    solids = [each[each[..., 3] > 127, :3] for each in sample]
+    shading = [
+        len(distinct_colours(s)) / np.clip(MAX_COLOURS_PER_PIXEL * len(s), 64, MAX_PALETTE)
+        for s in solids
+    ]
+    # Pixel art may well have a soft black shadow. Soft black outlines come with many blends inside.
+    levels = [
+        len(np.unique(each[(each[..., :3].max(2) > SHADOW_BRIGHTNESS) | (share > 0.5), 3]))
+        for each, share in zip(sample, shading, strict=True)
+    ]
+    return bool(np.median(levels) > MAX_HARD_ALPHA_LEVELS or np.median(shading) > 1)
+
+
+def _mean_deviation(values: Pixels) -> float:
+    return float(np.abs(values - np.median(values)).mean())
+
+
+def _shrunk(pixels: Pixels, scale: float, kernel: Pillow.Resampling) -> Pixels:
     part = Frame("", pixels).content().of(pixels)
     height, width = (max(1, int(side * scale + 1e-6)) for side in part.shape[:2])
-    small = Pillow.fromarray(part).resize((width, height), how)
+    small = Pillow.fromarray(part).resize((width, height), kernel)
     return without_hidden_colour(np.asarray(small))
 
 
 def _on_one_canvas(pictures: Sequence[Pixels]) -> Pixels:
-    """Sprites that share a canvas keep it, and their places too if those agree."""
+    """Stack sprites as (n, h, w, 4), aligned by feet or centres unless they are already."""
     boxes = [Frame("", p).content() for p in pictures]
     x, y, w, h = np.transpose(boxes)
     height, width = pictures[0].shape[:2]
     is_shared = all(p.shape == pictures[0].shape for p in pictures)
-    on_feet = np.median(h / w) > TALL
+    on_feet = np.median(h / w) > STANDING_ASPECT
     if is_shared:
-        feet, middles = np.std(y + h), np.std(y + h / 2)
-        is_steady = np.std(x + w / 2) < STEADY * width and min(feet, middles) < STEADY * height
+        feet, centres = np.std(y + h), np.std(y + h / 2)
+        is_steady = (
+            np.std(x + w / 2) < MAX_CENTRE_SPREAD * width
+            and min(feet, centres) < MAX_CENTRE_SPREAD * height
+        )
         if is_steady and max(height, width) <= limits.SPRITE_SIDE:
             check_pixels(len(pictures), width, height)
             return np.stack(pictures)
-        on_feet |= feet < ON_A_FLOOR * middles
+        on_feet |= feet < BASELINE_SPREAD_RATIO * centres
     if not is_shared or max(height, width) > limits.SPRITE_SIDE:
         height, width = (-(-int(side.max()) // 4) * 4 for side in (h, w))
     check_pixels(len(pictures), width, height)
