@@ -15,7 +15,7 @@ from texgen.painting.key_frames import KeyFrames
 from texgen_training import checkpoint
 from texgen_training.hardware import choose_hardware
 from texgen_training.pix2pix import networks
-from texgen_training.pix2pix.config import Settings, choose_preset
+from texgen_training.pix2pix.config import Preset, Settings, choose_preset
 from texgen_training.pix2pix.learner import Pix2Pix
 
 
@@ -23,8 +23,8 @@ def tensors(run):
     return checkpoint.read_checkpoint(Path(run, checkpoint.NAME)).tensors
 
 
-def learner(frames):
-    own = choose_preset(not frames.character.paints, False)
+def learner(frames, preset=None):
+    own = preset or choose_preset(not frames.character.paints, False)
     return Pix2Pix(frames, Settings(own, frames.character, [1], 0, [], ""), choose_hardware("cpu"))
 
 
@@ -58,10 +58,21 @@ def accuracy(artist):
     return np.mean([right(artist.paint(p["lines"]).frame, p["painted"], p["lines"]) for p in new])
 
 
+def test_the_trained_painter_beats_the_untrained_one():
+    # Few key frames and a small U-Net, so that the gain shows within seconds.
+    frames = KeyFrames.of_finished([pose(seed)["painted"] for seed in range(4)])
+    pix2pix = learner(frames, Preset(widths=[16, 24, 32], crop=48, batch=6, minutes=1))
+    untrained_error = 1 - accuracy(painter(pix2pix))
+    stepped(pix2pix, 300)
+    assert untrained_error < 0.12  # the k-NN prior alone paints well
+    assert 1 - accuracy(painter(pix2pix)) < 0.88 * untrained_error
+
+
 def test_the_loss_falls_and_the_validation_score_is_what_new_frames_get(paint_model):
     trained, mark = accuracy(paint_model.painter), paint_model.result.facts["training"]["right"]
     losses = tensors(paint_model.run)["losses/cross_entropy"]
     assert losses[-20:].mean() < 0.6 * losses[:10].mean()
+    assert trained > 0.9
     assert abs(mark - trained) < 0.06
     assert f"On 2 frames that it had not seen, {mark:.1%}" in paint_model.result.lines[-2]
     assert Image.open(paint_model.run / "data.png").height > 500
