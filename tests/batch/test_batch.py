@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from glob import glob
 from pathlib import Path
 
 import numpy as np
@@ -88,9 +89,9 @@ def test_an_edited_output_is_kept_and_named_until_forced(batch):
     assert batch(None, "--force", "--only", "hero")[1] == {"pack.hero": "built"}
 
 
-def test_without_its_ledger_it_spares_files_that_it_would_not_have_written(batch):
+def test_without_the_record_it_spares_files_that_it_would_not_have_written(batch):
     batch(ASSETS)
-    Path("game/.assets.built.json").write_text("damaged")
+    Path("game/build/.texgen-files.json").write_text("damaged")
     save("game/build/floor.png", blob(7))
     assert batch()[1] == {"pack.hero": "built", "tile.floor": "kept"}
 
@@ -116,7 +117,7 @@ def test_a_pattern_makes_a_job_of_each_photo_and_a_bad_one_stops_no_other(cli, b
         "tile.all/floor": "built",
         "tile.none": "failed",
     }
-    assert sorted(os.listdir("game/build/all")) == ["[old] é.png", "floor.png"]
+    assert sorted(glob("*", root_dir="game/build/all")) == ["[old] é.png", "floor.png"]
     assert cli("batch", "game/assets.toml").out.endswith(
         "0 built, 2 up to date, 0 kept, 2 failed.\n"
     )
@@ -199,4 +200,4 @@ def test_ctrl_c_leaves_no_draft():
         process.send_signal(signal.SIGINT)
         errors = process.communicate()[1]
     assert (process.returncode, b"Traceback" in errors) == (130, False)
-    assert sorted(os.listdir()) == [".a.built.json", "a.toml"]
+    assert sorted(os.listdir()) == ["a.toml"]

@@ -1,7 +1,7 @@
 import json
-import os
 import subprocess
 import sys
+from glob import glob
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ def test_maps_lie_beside_the_tile_and_a_second_run_replaces_nothing(cli):
     Path("art").mkdir()
     save("art/a.png", TILE)
     assert cli("maps", "art/a.png").status == 0
-    assert sorted(os.listdir("art")) == ["a.png", *(f"a_{name}.png" for name in FOUR)]
+    assert sorted(glob("*", root_dir="art")) == ["a.png", *(f"a_{name}.png" for name in FOUR)]
     first = load("art/a_height.png")
     cli("maps", "art/a.png", "--invert-height")
     assert np.array_equal(load("art/a_height.png"), first)

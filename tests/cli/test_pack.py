@@ -156,10 +156,9 @@ def test_tags_follow_their_own_frames_when_several_files_are_merged(cli):
 
 def test_frames_can_be_deleted_and_added_and_those_of_an_older_slicing_are_left_out(cli):
     cli("slice", save("a.png", grid([blob(i) for i in range(6)], 6)), "-o", "out")
-    assert (
-        "2 older frames"
-        in cli("slice", save("a.png", grid([blob(i) for i in range(4)], 4)), "-o", "out").out
-    )
+    save("out/a_5.png", blob(8))
+    shorter = cli("slice", save("a.png", grid([blob(i) for i in range(4)], 4)), "-o", "out")
+    assert ("1 older" in shorter.out, Path("out/a_4.png").exists()) == (True, False)
     Path("out/a_1.png").unlink()
     save("out/hat.png", blob(9))
     frames, animations, _ = packed(cli, "out")

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from glob import glob
 from pathlib import Path
 
 import numpy as np
@@ -36,14 +37,14 @@ def test_maps_lie_beside_the_output_and_o_replaces(cli):
         cli("tile", "--material", "bark", "--size", 64, "--maps", "-o", "out/wall.png").status == 0
     )
     names = ["", "_ao", "_height", "_normal", "_roughness"]
-    assert sorted(os.listdir("out")) == [f"wall{name}.png" for name in names]
+    assert sorted(glob("*", root_dir="out")) == [f"wall{name}.png" for name in names]
     assert load("out/wall.png").shape == (64, 64, 3)
 
 
 def test_a_default_name_keeps_clear_of_an_older_tiles_maps(cli):
     Path("bark_normal.png").write_text("old")
     cli("tile", "--material", "bark", "--size", 64)
-    assert sorted(os.listdir()) == ["bark-2.png", "bark_normal.png"]
+    assert sorted(glob("*")) == ["bark-2.png", "bark_normal.png"]
 
 
 def test_a_map_never_replaces_the_model(cli):

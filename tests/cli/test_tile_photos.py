@@ -1,5 +1,6 @@
 import json
 import os
+from glob import glob
 from itertools import permutations
 from pathlib import Path
 
@@ -97,7 +98,7 @@ def test_a_folder_gives_a_tile_for_each_photo_and_goes_on_past_a_bad_one(cli):
     Path("in/b.png").write_text("damaged")
     result = cli("tile", "in", "-o", "out")
     assert (result.status, "b.png" in result.error[0]) == (1, True)
-    assert sorted(os.listdir("out")) == ["a_tile-2.png", "a_tile.png", "c_tile.png"]
+    assert sorted(glob("*", root_dir="out")) == ["a_tile-2.png", "a_tile.png", "c_tile.png"]
     assert cli("tile", "in", "-o", "one.png").status == 2
 
 

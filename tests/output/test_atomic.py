@@ -7,15 +7,9 @@ from unittest.mock import Mock
 import pytest
 
 from texgen import TexgenError
-from texgen.output.atomic import (
-    all_whole,
-    atomic_write,
-    check_writable,
-    free_name,
-    protect_inputs,
-    write_all,
-)
-from texgen.progress import SILENT
+from texgen.output.atomic import atomic_write, check_writable, free_name, protect_inputs
+from texgen.output.record import RECORD
+from texgen.output.transaction import Output
 
 
 @pytest.mark.parametrize(
@@ -72,11 +66,14 @@ def test_checking_a_path_leaves_no_file():
 
 
 def write_set(names, text):
-    write_all({Path(name): lambda draft: draft.write_text(text) for name in names}, [], SILENT)
+    with Output() as output:
+        writers = {Path(name): lambda draft: draft.write_text(text) for name in names}
+        output.add(Path(names[0]), "test", writers)
 
 
 def texts():
-    return {path.as_posix(): path.read_text() for path in Path().rglob("*") if path.is_file()}
+    files = (path for path in Path().rglob("*") if path.is_file() and path.name != RECORD)
+    return {path.as_posix(): path.read_text() for path in files}
 
 
 def test_a_disk_that_is_found_full_only_on_flushing_replaces_no_file(monkeypatch):
@@ -125,6 +122,7 @@ def test_a_live_runs_drafts_are_not_swept():
 
 def test_a_new_folder_appears_only_with_its_files_and_many_take_one_lock():
     targets = [Path(f"new/{n}/a") for n in range(300)]
-    with all_whole(targets, []):
+    with Output() as output:
+        output.add(Path("new"), "test", dict.fromkeys(targets, Path.touch))
         assert [name[:8] for name in os.listdir()] == [".texgen-"] * 2
     assert sorted(texts()) == sorted(path.as_posix() for path in targets)

@@ -1,36 +1,45 @@
-"""Build one task, unless it is up to date or would replace someone's work."""
+"""Build one task, unless it is up to date."""
 
-from collections.abc import Callable, Mapping
+import hashlib
+import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from ..errors import TexgenError, one_line
 from ..jobs.options import Job
-from ..output.atomic import BEFORE_REPLACING
-from ..output.edits import digest, is_guarded
+from ..output.record import Records, digest, relative
 from ..plain import from_plain
 from ..progress import Progress
-from .ledger import Built, fingerprint, relative
+from ..version import __version__
+from .file import in_keys
 from .tasks import Task
 
 State = Literal["built", "up to date", "kept", "failed"]
 
 
 @dataclass(frozen=True)
+class Built:
+    """fingerprint: of a task's options, inputs and `files`, which start from the batch's folder."""
+
+    fingerprint: str
+    files: list[str]
+
+
+@dataclass(frozen=True)
 class Order:
-    """earlier: what this task built last time. written: path -> digest, of the batch's files."""
+    """What a worker needs for one task. earlier: what that task built last time."""
 
     task: Task
     root: str
     earlier: Built | None
-    written: dict[str, str]
     force: bool
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """edited: the outputs that someone changed, and that were kept."""
+    """edited: the files in the way, which were kept."""
 
     state: State
     built: Built | None = None
@@ -39,72 +48,67 @@ class Outcome:
     error: str = ""
 
 
-class _Notes(Progress):
-    def __init__(self) -> None:
-        self.lines: list[str] = []
+class _WorkerProgress(Progress):
+    def __init__(self, heartbeat: Callable[[str], None]) -> None:
+        self._heartbeat = heartbeat
+        self.notes: list[str] = []
+
+    def advance(self, label: str, share: float) -> None:
+        if share == 1:
+            self._heartbeat(label)
 
     def note(self, text: str) -> None:
-        self.lines.append(text)
-
-
-class _Edited(Exception):
-    pass
+        self.notes.append(in_keys(text))
 
 
 def unchanged(order: Order, job: Job) -> Outcome | None:
     """The outcome, if there is nothing to build."""
-    if order.force or not order.earlier or order.earlier.fingerprint != _fingerprint(order, job):
+    root, earlier = Path(order.root), order.earlier
+    if order.force or not earlier or not all((root / name).is_file() for name in earlier.files):
         return None
-    now = {path: digest(Path(order.root, path)) for path in order.earlier.outputs}
-    if not all(now.values()):
+    sources, (recorded, edits) = _sources(order, job), _contents(root, earlier.files)
+    # An edit alone needs no build. One that held a build back needs it when it is undone.
+    if earlier.fingerprint not in (_hash(sources, recorded), _hash(sources, recorded | edits)):
         return None
-    edited = [p for p, own in order.earlier.outputs.items() if now[p] != own and is_guarded(p)]
-    return Outcome("kept" if edited else "up to date", edited=edited)
+    return Outcome("kept" if edits else "up to date", edited=[*edits])
 
 
-def build(order: Order, job: Job, announce: Callable[[dict[str, str]], None]) -> Outcome:
-    """`announce` is told each path and its new digest, before any file is replaced."""
-    root, notes, outputs = Path(order.root), _Notes(), {}
-
-    def spare_edits(drafts: Mapping[Path, Path]) -> None:
-        new = {relative(target, root): digest(draft) for target, draft in drafts.items()}
-        edited = [
-            path
-            for path, own in new.items()
-            if is_guarded(path) and digest(root / path) not in ("", own, order.written.get(path))
-        ]
-        # A sheet and its description must agree, so one edited file holds back all of them.
-        if edited and not order.force:
-            raise _Edited(*edited)
-        announce(new)
-        outputs.update(new)
-
-    token = BEFORE_REPLACING.set(spare_edits)
+def build(order: Order, job: Job, heartbeat: Callable[[str], None]) -> Outcome:
+    """heartbeat: is called as each stage ends, the last time just before files are replaced."""
+    root, progress = Path(order.root), _WorkerProgress(heartbeat)
+    options = order.task.options | {"keep_edits": True} | ({"force": True} if order.force else {})
     try:
-        mark = _fingerprint(order, job)
-        forced = {"force": True} if order.force and hasattr(job.options, "force") else {}
-        result = job.run(from_plain(job.options, order.task.options | forced), notes)
-    except _Edited as edited:
-        return Outcome(
-            "kept", edited=list(edited.args), notes=["Its other files were not rebuilt."]
-        )
+        sources = _sources(order, job)
+        result = job.run(from_plain(job.options, options), progress)
     except (TexgenError, OSError, MemoryError) as error:
-        return Outcome("failed", notes=notes.lines, error=one_line(error))
-    finally:
-        BEFORE_REPLACING.reset(token)
+        return Outcome("failed", notes=progress.notes, error=in_keys(one_line(error)))
     if result.failed:
-        return Outcome("failed", Built("", outputs), notes=notes.lines, error=result.lines[-1])
-    # A job that spares edited files one by one has built the rest.
-    spared = [relative(path, root) for path in result.facts.get("kept", [])]
-    earlier = {path: order.written.get(path, "edited") for path in spared}
-    return Outcome(
-        "kept" if spared else "built", Built(mark, outputs | earlier), spared, notes.lines
-    )
+        return Outcome("failed", notes=progress.notes, error=in_keys(result.lines[-1]))
+    files, kept = ([relative(path, root) for path in result.facts[k]] for k in ("files", "kept"))
+    recorded, edits = _contents(root, files + kept)
+    built = Built(_hash(sources, recorded | edits), files + kept)
+    return Outcome("kept" if kept else "built", built, kept, progress.notes)
 
 
-def _fingerprint(order: Order, job: Job) -> str:
+def _sources(order: Order, job: Job) -> str:
+    """A hash of all that the task's files depend on."""
     assert job.inputs
-    inputs = job.inputs(from_plain(job.options, order.task.options))
-    own = order.earlier.outputs if order.earlier else {}
-    root = Path(order.root)
-    return fingerprint(order.task.recipe, [p for p in inputs if relative(p, root) not in own], root)
+    root, own = Path(order.root), set(order.earlier.files if order.earlier else [])
+    paths = {relative(p, root): p for p in job.inputs(from_plain(job.options, order.task.options))}
+    inputs = {name: digest(path) for name, path in paths.items() if name not in own}
+    return _hash(__version__, order.task.recipe, inputs)
+
+
+def _contents(root: Path, names: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The digests that the record has for these files, and the real ones of those edited."""
+    records, recorded, edits = Records(), {}, {}
+    for name in names:
+        entry, content = records.entry(root / name), digest(root / name)
+        recorded[name] = "pending" if entry.pending else entry.digest
+        if not entry.is_replaceable(root / name, content):
+            edits[name] = content
+    return recorded, edits
+
+
+def _hash(*data: object) -> str:
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()

@@ -3,13 +3,13 @@
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
-from dataclasses import Field, dataclass, fields
+from dataclasses import Field, dataclass
 from pathlib import Path
 from typing import Any, cast, get_args, get_origin
 
-from ..errors import TexgenError
+from ..errors import TexgenError, spelled
 from ..image.writing import is_picture_name
-from ..jobs.options import Job
+from ..jobs.options import Job, public_fields
 from ..names import did_you_mean, file_stems
 from ..plain import from_plain
 from ..progress import Progress
@@ -32,8 +32,18 @@ class Entry:
     reads: list[Path]
 
     @property
+    def folder(self) -> Path:
+        """Where it writes."""
+        return self.output.parent if is_picture_name(self.output) else self.output
+
+    @property
     def title(self) -> str:
         return f"{self.kind}.{self.name}"
+
+
+def in_keys(text: str) -> str:
+    """A job's message, with its options spelled as the keys of a batch file."""
+    return spelled(text, lambda name: f"`{name.rstrip('_')}`")
 
 
 def read_batch(path: Path, kinds: Mapping[str, Job], progress: Progress) -> list[Entry]:
@@ -44,7 +54,8 @@ def read_batch(path: Path, kinds: Mapping[str, Job], progress: Progress) -> list
     except UnicodeDecodeError as error:
         raise TexgenError(f"{path}: not UTF-8 text; save it with that encoding") from error
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        hint = ". Write paths with / and not \\" * ("\\" in str(error) or "hex value" in str(error))
+        is_escape = "\\" in str(error) or "hex value" in str(error)
+        hint = ". Write paths with / and not \\" if is_escape else ""
         raise TexgenError(f"{path}: not TOML: {error}{hint}") from error
     version, folder = document.pop("version", VERSION), document.pop("output", DEFAULT_OUTPUT)
     if type(version) is not int or version > VERSION:
@@ -76,43 +87,45 @@ def _entries(
             f"{kind!r} is not known{did_you_mean(kind, [*kinds, 'defaults', 'output', 'version'])}"
         )
     for kind, job in kinds.items():
-        tables, usual = document.get(kind, {}), defaults.get(kind, {})
+        tables, shared = document.get(kind, {}), defaults.get(kind, {})
         if not isinstance(tables, dict) or not all(
-            isinstance(t, dict) for t in [usual, *tables.values()]
+            isinstance(t, dict) for t in [shared, *tables.values()]
         ):
             faults.append(f"each job needs a table with its name, such as [{kind}.wall]")
             continue
-        usual = _options(job, usual, f"[defaults.{kind}]", faults)
+        shared = _options(job, shared, f"[defaults.{kind}]", faults)
         for (name, table), stem in zip(tables.items(), file_stems(tables), strict=True):
-            before, options = len(faults), usual | _options(job, table, f"[{kind}.{name}]", faults)
+            before, options = len(faults), shared | _options(job, table, f"[{kind}.{name}]", faults)
             output = Path(options.pop("output", folder / stem))
             if job.writes_file(options) and not is_picture_name(output):
                 output = (
-                    output / f"{stem}.png" if "output" in usual | table else folder / f"{stem}.png"
+                    output / f"{stem}.png" if "output" in shared | table else folder / f"{stem}.png"
                 )
-            elif "output" in usual and "output" not in table:
+            elif "output" in shared and "output" not in table:
                 output /= stem
             try:
                 from_plain(job.options, options | {"output": output}).check()
             except (ValueError, TexgenError) as error:
-                faults += [f"[{kind}.{name}]: {error}"] * (len(faults) == before)
+                if len(faults) == before:
+                    cause = in_keys(getattr(error, "message", str(error)))
+                    faults.append(f"[{kind}.{name}]: {cause}")
             else:
                 reads = [
                     Path(p)
                     for f in path_fields(job)
                     if not f.metadata.get("is_output")
-                    for p in _many(options.get(f.name, []))
+                    for p in _as_list(options.get(f.name, []))
                 ]
                 yield Entry(kind, name, options, output, reads)
 
 
 def path_fields(job: Job) -> list[Field[Any]]:
     """Its options that name files, but for the output."""
-    return [f for f in fields(job.options) if Path in _types(f.type) and f.name != "output"]
+    return [f for f in public_fields(job.options) if Path in _types(f.type) and f.name != "output"]
 
 
 def _options(job: Job, table: dict[str, Any], where: str, faults: list[str]) -> dict[str, Any]:
-    known, options = {f.name.rstrip("_"): f for f in fields(job.options)}, {}
+    known, options = {f.name.rstrip("_"): f for f in public_fields(job.options)}, {}
     for key, value in table.items():
         if not (field := known.get(key.replace("-", "_"))):
             faults.append(f"{where}: {key!r} is not known{did_you_mean(key, list(known))}")
@@ -132,15 +145,17 @@ def _as_typed(value: Any, field: Field[Any]) -> Any:
     if isinstance(value, bool):
         return (field.metadata["bare"] if value else None) if field.metadata.get("bare") else value
     if list in types:
-        items = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else _many(value)
-        return [_one(item, types) for item in items]
+        items = (
+            [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else _as_list(value)
+        )
+        return [_as_scalar(item, types) for item in items]
     if str in types and isinstance(value, list):
-        parts = [str(part) for item in value for part in _many(item)]
+        parts = [str(part) for item in value for part in _as_list(item)]
         return ("x" if field.name in ("size", "cell") else ",").join(parts)
-    return _one(value, types)
+    return _as_scalar(value, types)
 
 
-def _one(value: Any, types: set[Any]) -> Any:
+def _as_scalar(value: Any, types: set[Any]) -> Any:
     if Path in types and isinstance(value, str):
         return str(_path(value)) if value and "\0" not in value else [value]
     return str(value) if str in types and type(value) in (int, float) else value
@@ -150,7 +165,7 @@ def _path(text: str) -> Path:
     return Path(os.path.expanduser(text.replace("\\", "/")))
 
 
-def _many(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 

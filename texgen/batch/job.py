@@ -1,4 +1,4 @@
-"""Run a batch file's jobs, wave after wave, and sum up."""
+"""`texgen batch`: run a batch file's jobs in dependency order, and report on each."""
 
 import os
 from collections import Counter
@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-from ..errors import TexgenError, UsageError, one_line
+from ..errors import Message, Option, TexgenError, UsageError, one_line
 from ..jobs import JOBS
 from ..jobs.options import Job, Result, argument, option
 from ..names import did_you_mean, listed
-from ..output.atomic import exclusive_lock
+from ..output.atomic import exclusive_lock, sweep
+from ..output.ledgers import migrate_batch_ledger
+from ..output.record import editing, read_record
+from ..plain import from_plain
 from ..progress import Progress
-from .building import Order, Outcome, State, unchanged
-from .file import Entry, read_batch
-from .ledger import Ledger
+from .building import Built, Order, Outcome, State, unchanged
+from .file import Entry, in_keys, read_batch
 from .tasks import needs, tasks, waves
 from .workers import Workers
 
@@ -35,31 +37,42 @@ class BatchOptions:
 def run(options: BatchOptions, progress: Progress) -> Result:
     kinds = {name: job for name, job in JOBS.items() if job.inputs}
     if options.jobs is not None and options.jobs < 1:
-        raise UsageError("--jobs must be more than 0")
-    entries = _chosen(read_batch(options.file, kinds, progress), options.only)
-    order = waves(entries, options.file)
+        raise UsageError(Option("jobs"), " must be more than 0")
+    entries, root = read_batch(options.file, kinds, progress), options.file.parent
+    order = waves(_chosen(entries, options.only), options.file)
     with exclusive_lock(options.file, "another texgen is building this; wait for it to end"):
-        ledger = Ledger(options.file)
-        outcomes = _run_waves(order, kinds, options, ledger, progress)
-        ledger.sweep()
-    return _summary(outcomes, options.file.parent)
+        migrate_batch_ledger(options.file, [root, *(root / entry.folder for entry in entries)])
+        outcomes = _run_waves(order, kinds, options, _earlier(options.file, entries), progress)
+        # What a killed batch left, also in folders where there was nothing to build.
+        for folder in {each for e in entries for each in (e.folder, *e.folder.parents)}:
+            sweep(root / folder)
+    return _summary(outcomes, root)
+
+
+def _earlier(batch: Path, entries: list[Entry]) -> dict[str, Built]:
+    """What each task of these entries built last time, from the record beside the batch file."""
+    with suppress(ValueError):
+        builds = from_plain(dict[str, Built], read_record(batch.parent).builds.get(batch.name))
+        titles = {entry.title for entry in entries}
+        return {t: built for t, built in builds.items() if {t, t.rpartition("/")[0]} & titles}
+    return {}
 
 
 def _run_waves(
     order: list[list[Entry]],
     kinds: Mapping[str, Job],
     options: BatchOptions,
-    ledger: Ledger,
+    builds: dict[str, Built],
     progress: Progress,
 ) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     count = options.jobs or cores or 1
-    with ThreadPoolExecutor(count) as pool, Workers(count, ledger.expect) as workers:
+    with ThreadPoolExecutor(count) as pool, Workers(count) as workers:
         try:
             for number, wave in enumerate(order):
                 failed = [e for done in order[:number] for e in done if _has_failed(e, outcomes)]
-                orders = list(_orders(wave, failed, kinds, options, ledger, outcomes))
+                orders = list(_orders(wave, failed, kinds, options, builds, outcomes))
                 futures = {
                     pool.submit(_built, each, kinds, workers): each.task.title for each in orders
                 }
@@ -67,7 +80,10 @@ def _run_waves(
                     title, outcome = futures[future], future.result()
                     outcomes[title] = outcome
                     if outcome.built:
-                        ledger.record(title, outcome.built)
+                        builds[title] = outcome.built
+                        with editing(options.file.parent) as record:
+                            plain = {name: vars(built) for name, built in builds.items()}
+                            record.builds[options.file.name] = plain
                     progress.advance("Building", (number + done / len(futures)) / len(order))
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
@@ -93,29 +109,21 @@ def _orders(
     failed: list[Entry],
     kinds: Mapping[str, Job],
     options: BatchOptions,
-    ledger: Ledger,
+    builds: dict[str, Built],
     outcomes: dict[str, Outcome],
 ) -> Iterator[Order]:
     """An entry that cannot start gets its outcome instead."""
-    root, written = options.file.parent, ledger.written()
+    root = options.file.parent
     for entry in wave:
         try:
             for other in (other for other in failed if needs(entry, other)):
                 raise TexgenError(f"it reads from {other.title}, which failed")
             found = list(tasks(entry, kinds[entry.kind], root))
         except (TexgenError, OSError) as error:
-            outcomes[entry.title] = Outcome("failed", error=one_line(error))
+            outcomes[entry.title] = Outcome("failed", error=in_keys(one_line(error)))
             continue
         for task in found:
-            near = Path(os.path.normpath(task.recipe["output"]))
-            within = (near.with_suffix("") if near.suffix else near).as_posix().removesuffix(".")
-            own = {
-                p: mark for p, mark in written.items() if p.startswith(within) or near.is_absolute()
-            }
-            earlier = ledger.jobs.get(task.title)
-            yield Order(
-                task, str(root), earlier, own | (earlier.outputs if earlier else {}), options.force
-            )
+            yield Order(task, str(root), builds.get(task.title), options.force)
 
 
 def _built(order: Order, kinds: Mapping[str, Job], workers: Workers) -> Outcome:
@@ -126,19 +134,19 @@ def _built(order: Order, kinds: Mapping[str, Job], workers: Workers) -> Outcome:
 
 
 def _summary(outcomes: Mapping[str, Outcome], root: Path) -> Result:
-    lines, jobs = [], []
+    lines: list[str] = []
+    jobs = []
     for title, outcome in sorted(outcomes.items()):
         edited = [str(root / path) for path in outcome.edited]
         if outcome.state == "failed":
             lines.append(f"{title} failed: {outcome.error}")
         elif edited:
-            lines.append(
-                f"{title}: kept {listed(edited)}, which someone edited; --force replaces it."
-            )
+            kept = f"{title}: kept {listed(edited)}, which someone made or edited; "
+            lines.append(Message(kept, Option("force"), " replaces it."))
         elif outcome.state == "built":
             lines.append(f"{title} is built.")
         lines += [f"  {note}" for note in outcome.notes]
-        files = [str(root / path) for path in outcome.built.outputs] if outcome.built else []
+        files = [str(root / path) for path in outcome.built.files] if outcome.built else []
         jobs.append(
             {
                 "job": title,

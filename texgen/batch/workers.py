@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -18,13 +17,9 @@ from .building import Order, Outcome, build
 
 
 class Workers:
-    """Each is started when first needed. `build` may be called from `count` threads at once.
+    """Each is started when first needed. `build` may be called from `count` threads at once."""
 
-    expect: is told a task's title and its files' new digests, while its worker waits.
-    """
-
-    def __init__(self, count: int, expect: Callable[[str, dict[str, str]], None]) -> None:
-        self._expect = expect
+    def __init__(self, count: int) -> None:
         self._idle: SimpleQueue[subprocess.Popen[bytes] | None] = SimpleQueue()
         self._started: list[subprocess.Popen[bytes]] = []
         self._is_shared, self._is_closed = count > 1, False
@@ -49,11 +44,8 @@ class Workers:
         answer = None
         try:
             answer = _ask(process, asdict(order))
-            while answer and "coming" in answer:
-                self._expect(order.task.title, answer["coming"])
-                answer = _ask(process, "go on")
         finally:
-            self._idle.put(process if answer and "state" in answer else None)
+            self._idle.put(process if answer else None)
         if not answer:
             return Outcome(
                 "failed", error=f"its process ended (status {process.wait()}); was memory short?"
@@ -85,27 +77,27 @@ def _ask(process: "subprocess.Popen[bytes]", message: object) -> Any:
     assert process.stdout
     with suppress(OSError, ValueError):
         process.stdin.write(json.dumps(message).encode() + b"\n")
-        return json.loads(process.stdout.readline())
+        while (line := process.stdout.readline()).isspace():  # a heartbeat
+            pass
+        return json.loads(line)
     return None
 
 
 def serve() -> None:
-    """A worker's life: an order on each line of stdin, and its outcome on a line of stdout."""
+    """A worker's main loop: read an order from each line of stdin, and print its outcome."""
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what a library prints must not pass for an answer
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the batch hears Ctrl-C, and ends its workers
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
 
-    def say(message: object) -> None:
-        print(json.dumps(message), file=answers, flush=True)
+    def heartbeat(stage: str) -> None:
+        try:
+            print(file=answers, flush=True)
+        except OSError:  # the batch was killed, and another may have begun
+            raise KeyboardInterrupt from None
 
-    def announce(coming: dict[str, str]) -> None:
-        with suppress(OSError):
-            say({"coming": coming})
-        if not sys.stdin.readline():  # the batch was killed, and another may have begun
-            raise KeyboardInterrupt
-
-    with suppress(KeyboardInterrupt, BrokenPipeError), answers:
+    with suppress(KeyboardInterrupt, OSError), answers:
         for line in sys.stdin:
             order = from_plain(Order, json.loads(line))
-            say(asdict(build(order, JOBS[order.task.kind], announce)))
+            outcome = build(order, JOBS[order.task.kind], heartbeat)
+            print(json.dumps(asdict(outcome)), file=answers, flush=True)

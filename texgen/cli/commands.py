@@ -10,8 +10,9 @@ from typing import Annotated, Any, get_args
 import typer
 
 from ..jobs import JOBS, run_job
+from ..jobs.options import public_fields
 from ..version import __version__
-from .display import TerminalProgress, say
+from .display import TerminalProgress, flag, say, with_flags
 
 INTERRUPTED = 130  # the exit status after Ctrl-C
 
@@ -37,7 +38,7 @@ def build_app() -> typer.Typer:
 def with_bare_values(arguments: list[str]) -> list[str]:
     """An option that may stand alone gets its value, since typer has no such options."""
     job, filled = JOBS.get("".join(arguments[:1])), []
-    bare = {f"--{f.name}": f for f in fields(job.options) if f.metadata.get("bare")} if job else {}
+    bare = {flag(f.name): f for f in fields(job.options) if f.metadata.get("bare")} if job else {}
     for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
         filled.append(word)
         if word in bare and following not in get_args(get_args(bare[word].type)[0]):
@@ -63,11 +64,11 @@ def _command(name: str) -> Callable[..., int]:
     def command(as_json: bool, **options: object) -> int:
         with TerminalProgress() as progress:
             result = run_job(name, options, progress)
-        for line in [json.dumps(result.facts)] if as_json else result.lines:
+        for line in [json.dumps(with_flags(result.facts))] if as_json else result.lines:
             say(line, sys.stdout)
         return INTERRUPTED if result.interrupted else int(result.failed)
 
-    parameters = [_parameter(field) for field in fields(JOBS[name].options)]
+    parameters = [_parameter(field) for field in public_fields(JOBS[name].options)]
     parameters.append(Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=_JSON))
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

@@ -19,6 +19,15 @@ def flag(option: str) -> str:
     return "-o" if option == "output" else f"--{option.rstrip('_').replace('_', '-')}"
 
 
+def with_flags(data: object) -> object:
+    """Plain data, with the options in its messages spelled as flags."""
+    if isinstance(data, dict):
+        return {key: with_flags(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [with_flags(item) for item in data]
+    return spelled(data, flag) if isinstance(data, str) else data
+
+
 def say(text: str, stream: TextIO) -> None:
     """One line. Names come from users' files, so control characters are spelled out."""
     text = spelled(text, flag)

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..errors import UsageError
+from ..errors import Option, UsageError
 from ..image.normals import flip_green
-from ..image.writing import write_picture
+from ..image.writing import is_picture_name, write_picture
 from ..names import file_stems
 from ..output.atomic import Writers, write_text
+from ..output.transaction import Output
 from ..sheets.animated_pictures import MADE, write_gif
 from ..sheets.frames import Animation, Sprites
 from ..sheets.previews import on_common_canvas
 from ..sheets.sheet import Sheet
 from ..textures.material import Material
-from ..textures.texture_sets import DERIVED_NOTE, map_path
+from ..textures.texture_sets import DERIVED_NOTE, map_path, maps_beside
+from ..version import __version__
 from . import MATERIAL_ENGINES, SHEET_ENGINES, unreal
 from .interface import Plan, Target
 from .unity import earlier_text
@@ -34,38 +36,49 @@ class MaterialFiles:
     def at(cls, color: Path, names: Iterable[str], engine: str | None) -> "MaterialFiles":
         maps = {name: map_path(color, name) for name in names}
         if engine and color.suffix.lower() not in _ENGINE_TYPES:
-            raise UsageError(f"{color}: engines do not all read this type; with --format, use .png")
+            raise UsageError(
+                f"{color}: engines do not all read this type; with ", Option("format"), ", use .png"
+            )
         return cls(maps, MATERIAL_ENGINES[engine](maps) if engine else {})
 
     @property
     def paths(self) -> list[Path]:
         return [*self.maps.values(), *self.extras]
 
-    def write(
+    def add_to(
         self,
-        drafts: Mapping[Path, Path],
+        output: Output,
+        name: Path,
+        by: str,
         tile: Material,
-        notes: Mapping[str, str],
         derived: Collection[str] = (),
         directx: bool = False,
+        seed: int | None = None,
+        skipped: Collection[Path] = (),
     ) -> None:
-        """Into the drafts of those files that have one."""
-        estimate = {DERIVED_NOTE: "by texgen"}
-        for name, path in self.maps.items():
-            if path in drafts:
-                pixels = (
-                    flip_green(tile.maps[name]) if directx and name == "normal" else tile.maps[name]
-                )
-                marks = estimate if name in derived else {}
-                write_picture(drafts[path], pixels, {**notes, **marks}, is_data=name != "color")
-        for path, make in self.extras.items():
-            content = make(tile)
+        """Add all but the `skipped` files to the output `name`. derived: the estimated maps."""
+        notes = {"Software": f"texgen {__version__}"} | (
+            {} if seed is None else {"seed": f"{seed}"}
+        )
+        roles = {path: role for role, path in self.maps.items()}
+        estimates = [*(self.maps[role] for role in derived), *self.extras]
+
+        def write(path: Path, draft: Path) -> None:
+            role = roles.get(path)
+            content = tile.maps[role] if role else self.extras[path](tile)
             if isinstance(content, str):
-                write_text(drafts[path], content)
+                write_text(draft, content)
             elif isinstance(content, bytes):
-                drafts[path].write_bytes(content)
+                draft.write_bytes(content)
             else:
-                write_picture(drafts[path], content, {**notes, **estimate}, is_data=True)
+                pixels = flip_green(content) if directx and role == "normal" else content
+                marks = {DERIVED_NOTE: "by texgen"} if path in estimates else {}
+                write_picture(draft, pixels, notes | marks, is_data=role != "color")
+
+        writers: Writers = {p: partial(write, p) for p in self.paths if p not in skipped}
+        output.add(name, by, writers, estimates=[p for p in estimates if is_picture_name(p)])
+        if (color := self.maps.get("color")) in writers:
+            output.disown(color, [p for p in maps_beside([color]) if p not in skipped])
 
 
 def sheet_writers(
@@ -84,6 +97,11 @@ def sheet_writers(
             writers[first.with_name(target.normal(number))] = partial(picture, pixels=page.normal)
     texts = SHEET_ENGINES[engine](sheet, target)
     return writers | {first.with_name(n): partial(write_text, text=t) for n, t in texts.items()}
+
+
+def which_must_agree(sheet_files: Iterable[Path]) -> set[Path]:
+    """All but Unity's clips, which refer to sprites by ids that outlast any layout."""
+    return {path for path in sheet_files if not path.name.endswith((".anim", ".anim.meta"))}
 
 
 def gif_writers(sprites: Sprites, folder: Path, stem: str) -> Writers:

@@ -1,24 +1,26 @@
 """`texgen check`: does this picture tile?"""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from ..errors import Message, Option
 from ..image.arrays import Pixels, at_depth, depth_of, to_depth, to_float
 from ..image.reading import read_picture
 from ..image.resampling import enlarged, in_bands, resize, wrapping
 from ..image.writing import check_type, write_picture
-from ..output.atomic import atomic_write, protect_inputs
 from ..progress import Progress
 from ..textures.tiling import Wrap
 from .options import Result, argument, option
+from .writing import WriteOptions, open_output
 
 PREVIEW_SIDES = (256, 1024)  # of one copy: small tiles are enlarged, and large ones shrunk
 
 
 @dataclass(frozen=True)
-class CheckOptions:
+class CheckOptions(WriteOptions):
     """Say whether a picture tiles, and why not. The exit status is 1 if it does not."""
 
     tile: Path = argument("Any picture.")
@@ -33,16 +35,17 @@ def run(options: CheckOptions, progress: Progress) -> Result:
     shown = picture.rgb if picture.alpha is None else _on_grey(picture.rgb, picture.alpha)
     if options.preview:
         check_type(options.preview, 3 * PREVIEW_SIDES[1])
-        protect_inputs([options.tile], [options.preview])
-        with atomic_write(options.preview) as draft:
-            write_picture(draft, _repeated(shown, options.wrap))
+        with open_output(options, [options.tile], progress) as output:
+            write = partial(write_picture, pixels=_repeated(shown, options.wrap))
+            output.add(options.preview, "preview", {options.preview: write})
     progress.advance("Checking", 0.5)
     verdict = check_tile(shown, options.wrap)
     lines = [f"{options.tile} {'tiles' if verdict.tiles else 'does not tile'}."]
     lines += verdict.faults + verdict.remarks
     if not verdict.tiles:
         lines.append("`texgen tile` makes it seamless.")
-    lines.append(f"Drew {options.preview}." if options.preview else "--preview draws it 3 by 3.")
+    hint = Message(Option("preview"), " draws it 3 by 3.")
+    lines.append(f"Drew {options.preview}." if options.preview else hint)
     facts = {
         "tiles": verdict.tiles,
         **asdict(verdict),

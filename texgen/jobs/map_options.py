@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..engines import MaterialFormat
-from ..errors import UsageError
+from ..errors import Option, UsageError
 from ..textures.maps.derive import ROUGHNESS, Look
 from .options import numbers, option
+from .writing import WriteOptions
 
 
 @dataclass(frozen=True)
-class MapOptions:
+class MapOptions(WriteOptions):
     format: Literal[MaterialFormat, "tiled"] | None = option(
         None, "Also write a ready material for this engine, or a Tiled tileset of the variants."
     )
@@ -30,10 +31,10 @@ class MapOptions:
 
     def look(self) -> Look:
         if self.directx and self.engine:
-            raise UsageError(f"{self.format} takes OpenGL normals; leave out --directx")
+            raise UsageError(f"{self.format} takes OpenGL normals; leave out ", Option("directx"))
         if self.roughness is None:
             return Look(self.invert_height, self.normal_strength)
-        ends = numbers(self.roughness, (1, 2), "--roughness", "0.3,0.7")
+        ends = numbers(self.roughness, (1, 2), Option("roughness"), "0.3,0.7")
         return Look(self.invert_height, self.normal_strength, (ends[0], ends[-1]))
 
     def asks_for_maps(self) -> bool:

@@ -1,42 +1,41 @@
 """`texgen maps`: the other maps for a finished tile."""
 
-from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from ..engines.writers import MaterialFiles
-from ..errors import UsageError
+from ..errors import Message, Option, UsageError
 from ..image.arrays import depth_of
 from ..image.reading import read_picture
 from ..image.resampling import wrapping
-from ..output.atomic import all_whole, free_name
+from ..output.record import Records
 from ..progress import Progress
 from ..textures.maps.derive import DERIVED, derive_maps
 from ..textures.material import MAPS, Material
 from ..textures.seams import Lines
-from ..textures.texture_sets import PhotoFiles, find_set, lone_map, read_photo
+from ..textures.texture_sets import PhotoFiles, find_set, is_marked_derived, lone_map, read_photo
 from ..textures.tiling import Wrap
-from ..version import __version__
 from .map_options import MapOptions
 from .options import Result, argument, option
+from .writing import file_facts, open_output
 
 
 @dataclass(frozen=True)
-class _Source:
+class _MapsOptions:
     tile: Path = argument("A picture that tiles, a scanned set, or a height or normal map.")
     wrap: Wrap = option("xy", "The ways in which it tiles.")
     output: Path | None = option(None, "Where to write. Default: beside it.", "-o", "FOLDER")
 
 
 @dataclass(frozen=True)
-class MapsOptions(MapOptions, _Source):
+class MapsOptions(MapOptions, _MapsOptions):
     """Estimate normal, height, roughness and occlusion maps for a tile. Scanned ones are kept."""
 
     def check(self) -> None:
         if self.format == "tiled":
-            raise UsageError("--format tiled is for `texgen tile` and `texgen pack`")
+            raise UsageError(Option("format"), " tiled is for `texgen tile` and `texgen pack`")
         self.look()
 
 
@@ -47,16 +46,29 @@ def inputs(options: MapsOptions) -> list[Path]:
 def run(options: MapsOptions, progress: Progress) -> Result:
     options.check()
     look, found = options.look(), find_set(options.tile)
-    given, paths = _read(found)
-    if options.format and "color" not in given.maps:
-        raise UsageError(f"{options.tile}: --format needs a colour picture beside this map")
-    derived = [name for name in DERIVED if name not in given.maps]
     altered = {
         "normal": look.invert_height or look.normal_strength != 1 or options.directx,
         "height": look.invert_height,
         "ao": look.invert_height,
-        "roughness": look.roughness,
+        "roughness": options.roughness is not None,
     }
+    found.note_outdated(progress)
+    is_beside = (options.output or found.color.parent).resolve() == found.color.parent.resolve()
+    if options.output and is_beside:
+        # An edited estimate is used like a scan, unless this run is asked to write it again.
+        redone = [name for name in DERIVED if options.force or altered[name]]
+        maps = {
+            name: path
+            for name, path in found.maps.items()
+            if name not in redone or path == options.tile or not is_marked_derived(path)
+        }
+        found = replace(found, maps=maps)
+    given, paths = _read(found)
+    if options.format and "color" not in given.maps:
+        raise UsageError(
+            f"{options.tile}: ", Option("format"), " needs a colour picture beside this map"
+        )
+    derived = [name for name in DERIVED if name not in given.maps]
     suffix = ".exr" if depth_of(next(iter(given.maps.values()))) == 32 else ".png"
     usual = (options.output or found.color.parent) / f"{found.name}{suffix}"
 
@@ -65,35 +77,41 @@ def run(options: MapsOptions, progress: Progress) -> Result:
             first, [n for n in MAPS if n in {*given.maps, *derived}], options.format
         )
 
-    def targets(first: Path) -> list[Path]:
-        """Not what is there already as it should be, nor a needless copy of the colour."""
-        planned = files(first)
-        kept = {
-            planned.maps[name]
+    def skipped(first: Path) -> set[Path]:
+        """What is there already as it should be, and a needless copy of the colour."""
+        planned = files(first).maps
+        return {
+            planned[name]
             for name, path in paths.items()
-            if (planned.maps[name].resolve() == path.resolve() and not altered.get(name))
+            if (planned[name].resolve() == path.resolve() and not altered.get(name))
             or (name == "color" and first == usual and not options.format)
         }
-        return [path for path in planned.paths if path not in kept]
 
-    with ExitStack() as stack:
-        first = usual if options.output else stack.enter_context(free_name(usual, targets))
-        written = targets(first)
-        drafts = stack.enter_context(all_whole(written, found.maps.values()))
+    def targets(first: Path) -> list[Path]:
+        present = skipped(first)
+        return [path for path in files(first).paths if path not in present]
+
+    with open_output(options, found.maps.values(), progress) as output:
+        first = usual if options.output else output.free_name(usual, targets)
+        output.expect(written := targets(first))
         _warn_of_seams(given, options, progress)
         tile = derive_maps(given, look, options.wrap, progress)
         if given.usable is not None and (alpha := read_picture(found.color).alpha) is not None:
             tile = Material(tile.maps | {"color": np.dstack([tile.maps["color"], alpha])})
+        # Maps beside the tile join its output, and so go when another tile takes its name.
+        owner = found.color if is_beside and first == usual else first
         planned = files(first)
-        planned.write(drafts, tile, {"Software": f"texgen {__version__}"}, derived, options.directx)
+        planned.add_to(output, owner, "maps", tile, derived, options.directx, None, skipped(first))
 
-    maps = {
-        name: str(path if path in written else paths[name]) for name, path in planned.maps.items()
-    }
-    facts = {"maps": maps, "derived": derived, "files": [str(path) for path in written]}
+    used = {name: str(p if p in written else paths[name]) for name, p in planned.maps.items()}
     wrote = ", ".join(str(path) for path in written if path.suffix != ".meta")
     lines = [f"Wrote {wrote}." if written else "Every map is there already."]
-    return Result(facts, lines + [f"Estimated: {', '.join(derived)}."] * bool(derived))
+    if derived:
+        lines.append(f"Estimated: {', '.join(derived)}.")
+    records = Records()
+    if edited := [str(path) for path in paths.values() if records.entry(path).estimate]:
+        lines.append(f"Used as they are, and not estimated again: {', '.join(edited)}.")
+    return Result({"maps": used, "derived": derived, **file_facts(output)}, lines)
 
 
 def _read(found: PhotoFiles) -> tuple[Material, dict[str, Path]]:
@@ -110,6 +128,5 @@ def _warn_of_seams(given: Material, options: MapsOptions, progress: Progress) ->
         wraps and Lines.of(pixels, axis).is_seam()
         for axis, wraps in enumerate(wrapping(options.wrap))
     ):
-        progress.note(
-            "It does not tile, so its edges get a ridge. `texgen tile --maps` mends both."
-        )
+        fault = "It does not tile, so its edges get a ridge. `texgen tile` with "
+        progress.note(Message(fault, Option("maps"), " mends both."))

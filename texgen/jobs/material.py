@@ -1,6 +1,5 @@
 """Write finished maps for an engine, as they are. The Blender add-on's Export Maps."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,19 +11,18 @@ from ..image.reading import read_picture
 from ..image.resampling import resize
 from ..image.writing import is_picture_name
 from ..names import file_stems
-from ..output.atomic import all_whole, free_name
 from ..progress import Progress
 from ..textures.maps.derive import DERIVED, derive_maps
 from ..textures.material import MAPS, Material
-from ..version import __version__
 from .options import Result
+from .writing import WriteOptions, file_facts, open_output
 
 
 @dataclass(frozen=True)
 class MaterialOptions:
     """maps: name -> file, with OpenGL normals; any that are missing are derived. output: a folder.
 
-    Without `replace`, a name that is taken gets a number.
+    replace: write over any file of these names but an input. Otherwise a taken name gets a number.
     """
 
     maps: dict[str, Path]
@@ -49,15 +47,13 @@ def run(options: MaterialOptions, progress: Progress) -> Result:
     def plan(color: Path) -> MaterialFiles:
         return MaterialFiles.at(color, tile.maps, options.format)
 
-    with ExitStack() as stack:
+    with open_output(
+        WriteOptions(force=options.replace), options.maps.values(), progress
+    ) as output:
         if not options.replace:
-            first = stack.enter_context(free_name(first, lambda name: plan(name).paths))
-        files = plan(first)
-        drafts = stack.enter_context(all_whole(files.paths, options.maps.values()))
-        progress.advance("Writing", 0.0)
-        files.write(drafts, tile, {"Software": f"texgen {__version__}"}, derived, options.directx)
-    facts = {"output": str(first), "files": [str(path) for path in files.paths]}
-    return Result(facts, [f"Wrote {first} and its maps."])
+            first = output.free_name(first, lambda name: plan(name).paths)
+        plan(first).add_to(output, first, "material", tile, derived, options.directx)
+    return Result({"output": str(first), **file_facts(output)}, [f"Wrote {first} and its maps."])
 
 
 def _read(paths: dict[str, Path]) -> Material:

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from ..errors import Message, Option
 from ..models import bundled
 from ..models.description import FORMAT, Metadata
 from ..models.model import describe_model
@@ -32,10 +33,13 @@ def run(options: ModelsOptions, progress: Progress) -> Result:
         {name: describe_model(bundled.bundled_path(name)) for name in group} for group in groups
     )
     lines = [_row(name, model) for name, model in (materials | sprites).items()]
-    lines.append(
-        "* is the default. Choose another with `texgen tile --material NAME` or "
-        "`texgen sprites --model NAME`."
+    choices = (
+        Option("material"),
+        " for `texgen tile`, or ",
+        Option("model"),
+        " for `texgen sprites`.",
     )
+    lines.append(Message("* is the default. Choose another with ", *choices))
     facts = {
         key: [{"name": name, **_facts(model)} for name, model in models.items()]
         for key, models in (("models", materials), ("sprite_models", sprites))
@@ -44,7 +48,7 @@ def run(options: ModelsOptions, progress: Progress) -> Result:
 
 
 def _row(name: str, model: Metadata) -> str:
-    title = name + "*" * (name in (bundled.DEFAULT_MATERIAL, bundled.DEFAULT_SPRITES))
+    title = f"{name}*" if name in (bundled.DEFAULT_MATERIAL, bundled.DEFAULT_SPRITES) else name
     holds = isinstance(model, Description) and model.holds_photo
     makes = ", ".join(m.name for m in model.maps) if isinstance(model, Description) else "sprites"
     return (
@@ -73,8 +77,12 @@ def account(path: Path, name: str) -> Result:
         assert isinstance(model, Description)
         makes = "Maps: " + ", ".join(f"{m.name} ({m.depth}-bit)" for m in model.maps)
         holds = (
-            "This model holds the photo: whoever has the file can take the photo out of it. "
-            "`texgen train sgan --no-detail` makes one that does not."
+            Message(
+                "This model holds the photo: whoever has the file can take the photo out of it. "
+                "Training with ",
+                Option("no_detail"),
+                " makes one that does not.",
+            )
             if model.holds_photo
             else "This model is network weights only, with no copy of the photo."
         )
@@ -89,8 +97,7 @@ def account(path: Path, name: str) -> Result:
 
 
 def provenance(model: Metadata) -> str:
-    shown, more = model.trained_on[:4], len(model.trained_on) - 4
-    photos = ", ".join(shown) + (f" and {more} more" if more > 0 else "")
+    photos = listed(model.trained_on, 4)
     return f"Trained on {photos}" + (f" by {model.credit}." if model.credit else ".")
 
 

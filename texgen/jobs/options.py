@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, field
+from dataclasses import MISSING, Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from ..errors import UsageError
+from ..errors import Option, UsageError
 from ..progress import Progress
 
 ALIGN_HELP = "Put the sprites on one canvas, by their feet (if no word follows) or their centre."
@@ -29,6 +29,11 @@ def option(
 
 def argument(text: str, default: Any = MISSING) -> Any:
     return field(default=default, metadata={"help": text, "positional": True})
+
+
+def public_fields(options: type[Any]) -> list[Field[Any]]:
+    """Those that a user may set, with the ones that all jobs share last."""
+    return sorted((f for f in fields(options) if f.metadata), key=lambda f: f.kw_only is True)
 
 
 @dataclass(frozen=True)
@@ -62,24 +67,24 @@ class Job:
     writes_file: Callable[[Mapping[str, Any]], bool] = lambda options: False
 
 
-def parse_size(text: str, flag: str) -> tuple[int, int]:
+def parse_size(text: str, name: Option) -> tuple[int, int]:
     """One number, or two with an x between -> (width, height)."""
     match = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:[xX×]\s*([0-9]{1,9})\s*)?", text)
     if not match:
-        raise UsageError(f"{flag} must look like 64 or 64x32, not {text!r}")
+        raise UsageError(name, f" must look like 64 or 64x32, not {text!r}")
     return int(match[1]), int(match[2] or match[1])
 
 
 def parse_cell(text: str | None) -> tuple[int, int] | None:
-    cell = parse_size(text, "--cell") if text else None
+    cell = parse_size(text, Option("cell")) if text else None
     if cell and not min(cell):
-        raise UsageError("--cell must be more than 0")
+        raise UsageError(Option("cell"), " must be more than 0")
     return cell
 
 
-def numbers(text: str, counts: tuple[int, ...], flag: str, example: str) -> list[float]:
+def numbers(text: str, counts: tuple[int, ...], name: Option, example: str) -> list[float]:
     """Numbers between commas or spaces, as many as one of the `counts`."""
     parts = re.split(r"[\s,;]+", text.strip())
     if len(parts) not in counts or not all(re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", p) for p in parts):
-        raise UsageError(f"{flag} must look like {example}, not {text!r}")
+        raise UsageError(name, f" must look like {example}, not {text!r}")
     return [float(part) for part in parts]

@@ -1,32 +1,32 @@
 """`texgen pack`: frames into a sheet for an engine."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from ..engines import SheetFormat
 from ..engines.tiled import NEEDS_GRID
-from ..engines.writers import gif_writers, sheet_writers
-from ..errors import TexgenError, UsageError
+from ..engines.writers import gif_writers
+from ..errors import Option, TexgenError, UsageError
 from ..image.writing import is_picture_name
 from ..names import did_you_mean, listed
-from ..output.atomic import Writers, check_writable, free_name, write_all
+from ..output.atomic import Writers, check_writable
 from ..progress import Progress
 from ..sheets.alignment import Anchor, aligned
 from ..sheets.frames import CENTRE, FEET, Pivot, Sprites, check_amount
-from ..sheets.frames_json import FURTHEST_PIVOT, folder_writers
+from ..sheets.frames_json import FURTHEST_PIVOT
 from ..sheets.packing import Packing, pack_sheet
 from ..sheets.reading import find_folders, read_sprites, source_files
 from .options import ALIGN_HELP, Result, argument, numbers, option
+from .writing import WriteOptions, add_sprites, file_facts, open_output
 
-MOST_ZOOM = 64
+MAX_SCALE = 64
 _PIVOTS = {"centre": CENTRE, "center": CENTRE, "feet": FEET}
 _DESCRIPTIONS = (".json", ".tres", ".tsx", ".paper2dsprites")
 
 
 @dataclass(frozen=True)
-class PackOptions:
+class PackOptions(WriteOptions):
     """Pack frames into a sprite sheet, with their animations, for a game engine."""
 
     frames: list[Path] = argument("Frames, folders of them, GIFs, and sheets with an atlas.")
@@ -74,32 +74,42 @@ class PackOptions:
     def pivot_point(self) -> Pivot | None:
         if self.pivot is None or self.pivot.lower() in _PIVOTS:
             return _PIVOTS.get((self.pivot or "").lower())
-        x, y = numbers(self.pivot, (2,), "--pivot", "feet, centre or 0.5,0.9")
+        x, y = numbers(self.pivot, (2,), Option("pivot"), "feet, centre or 0.5,0.9")
         if max(abs(x), abs(y)) > FURTHEST_PIVOT / 4:
-            raise UsageError("--pivot is in shares of a frame, such as 0.5,0.9, and not in pixels")
+            raise UsageError(
+                Option("pivot"), " is in shares of a frame, such as 0.5,0.9, and not in pixels"
+            )
         return x, y
 
     def speeds(self) -> dict[str, int]:
         """Animation -> milliseconds a frame. "" stands for all the others."""
         found = {}
         for name, _, speed in (each.rpartition("=") for each in self.fps or []):
-            (fps,) = numbers(speed, (1,), "--fps", "12 or walk=8")
+            (fps,) = numbers(speed, (1,), Option("fps"), "12 or walk=8")
             if not 0.01 <= fps <= 1000:
-                raise UsageError("--fps must be from 0.01 to 1000")
+                raise UsageError(Option("fps"), " must be from 0.01 to 1000")
             found[name] = round(1000 / fps)
         return found
 
 
 def check_sheet_options(output: Path | None, engine: str, packing: Packing, scale: int) -> None:
-    if not 1 <= scale <= MOST_ZOOM:
-        raise UsageError(f"--scale must be from 1 to {MOST_ZOOM}")
+    if not 1 <= scale <= MAX_SCALE:
+        raise UsageError(Option("scale"), f" must be from 1 to {MAX_SCALE}")
     if not packing.is_grid and engine == "tiled":
         raise UsageError(NEEDS_GRID)
     if engine == "frames" and packing != Packing():
-        raise UsageError("--format frames makes no sheet, so it takes no option for packing one")
+        raise UsageError(
+            Option("format"), " frames makes no sheet, so it takes no option for packing one"
+        )
     if output and is_picture_name(output):
         if engine == "frames":
-            raise UsageError(f"{output}: with --format frames, -o names a folder")
+            raise UsageError(
+                f"{output}: with ",
+                Option("format"),
+                " frames, ",
+                Option("output"),
+                " names a folder",
+            )
         if output.suffix.lower() != ".png":
             raise UsageError(f"{output}: a sheet's name must end in .png")
 
@@ -122,41 +132,28 @@ def run(options: PackOptions, progress: Progress) -> Result:
     sprites = _adjusted(sprites, options)
     sheet = None if options.format == "frames" else pack_sheet(sprites, options.packing(), progress)
 
-    def writers(first: Path) -> Writers:
-        own = (
-            sheet_writers(sheet, first, options.format)
-            if sheet
-            else folder_writers(sprites, first)[0]
-        )
-        return own | (gif_writers(sprites, first.parent, first.stem) if options.gif else {})
+    def gifs(first: Path) -> Writers:
+        return gif_writers(sprites, first.parent, first.stem) if options.gif else {}
 
-    with ExitStack() as stack:
-        source = options.frames[0].resolve()
-        stem = source.stem if len(options.frames) == 1 else source.parent.name
-        default = within / (
-            f"{stem.removesuffix('_frames')}_sheet.png" if sheet else f"{stem}_frames"
-        )
-        first = named or stack.enter_context(
-            free_name(default, lambda name: [name, *writers(name)])
-        )
-        files = writers(first)
-        used = [replace(each, files=[f for f in each.files if f not in passed]) for each in folders]
-        write_all(files, source_files(used), progress)
+    source = options.frames[0].resolve()
+    stem = source.stem if len(options.frames) == 1 else source.parent.name
+    default = within / (f"{stem.removesuffix('_frames')}_sheet.png" if sheet else f"{stem}_frames")
+    used = [replace(each, files=[f for f in each.files if f not in passed]) for each in folders]
+    with open_output(options, source_files(used), progress) as output:
+        first = add_sprites(output, named, default, sheet or sprites, options.format, extras=gifs)
 
     sizes = [page.size for page in sheet.pages] if sheet else []
     names = [each.name for each in sprites.animations]
-    shown = [str(path) for path in files if path.suffix != ".meta"] if sheet else [str(first)]
-    on = f" on {listed([f'{w}x{h}' for w, h in sizes])}" * bool(sheet)
-    lines = [f"Animations: {listed(names)}."] * bool(names)
+    shown = [str(p) for p in output.written if p.suffix != ".meta"] if sheet else [str(first)]
+    on = f" on {listed([f'{w}x{h}' for w, h in sizes])}" if sheet else ""
+    lines = [f"Animations: {listed(names)}."] if names else []
     lines.append(f"Wrote {listed(shown)}: {len(sprites.frames)} frames{on}, for {options.format}.")
     facts = {"output": str(first), "frames": len(sprites.frames), "animations": names}
-    return Result(
-        facts | {"pages": [list(size) for size in sizes], "files": [*map(str, files)]}, lines
-    )
+    return Result(facts | {"pages": [list(size) for size in sizes], **file_facts(output)}, lines)
 
 
 def named_output(output: Path | None, engine: str) -> Path | None:
-    """The sheet's first page or the folder of frames, where -o names one."""
+    """The sheet's first page or the folder of frames, where `output` names one."""
     if not output or engine == "frames":
         return output
     if output.is_dir():
@@ -190,7 +187,9 @@ def _adjusted(sprites: Sprites, options: PackOptions) -> Sprites:
             replace(each, durations=durations, repeat=1 if each.name in once else each.repeat)
         )
     frames = (aligned(sprites, options.align) if options.align else sprites).frames
-    check_amount("--scale", 0, sum(frame.pixels.size // 4 for frame in frames) * options.scale**2)
+    check_amount(
+        Option("scale"), 0, sum(frame.pixels.size // 4 for frame in frames) * options.scale**2
+    )
     if pivot := options.pivot_point():
         frames = [replace(frame, pivot=pivot) for frame in frames]
     if options.normals:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from ..engines.writers import sheet_writers
-from ..errors import TexgenError
+from ..errors import Option, TexgenError
 from ..image.arrays import Pixels, at_depth
 from ..names import file_stems, normalised_name, numbered
 from ..output.atomic import Writers
@@ -24,12 +24,12 @@ from ..sheets.packing import Packing, pack_sheet
 from ..sheets.reading import Folder, read_sprites
 from ..sheets.slicing import cut_sheet
 
-LAYERED = 5  # pictures that are held for each frame, with --layers
+PICTURES_PER_LAYERED_FRAME = 5  # held in memory: the frame, its lines and three layers
 
 
 @dataclass(frozen=True)
-class _Part(Progress):
-    """Of work that is the `share` of the `whole` that follows `start`."""
+class _PartialProgress(Progress):
+    """Reports one step's progress as the range from `start` to `start + share` of the whole."""
 
     whole: Progress
     start: float
@@ -39,7 +39,7 @@ class _Part(Progress):
         self.whole.advance(label, self.start + self.share * share)
 
 
-class Easel:
+class FramePainter:
     """Paints frames, and gathers the `writers` of their files in the folder `out`."""
 
     def __init__(self, painter: Painter, out: Path, layers: bool, progress: Progress) -> None:
@@ -53,12 +53,14 @@ class Easel:
         files = [(each.label, file) for each in folders for file in each.files]
         for done, (label, file) in enumerate(files):
             if file.suffix.lower() in SUFFIXES:
-                raise TexgenError(f"{file}: name the sheet's picture, or give a --format")
+                raise TexgenError(f"{file}: name the sheet's picture, or give a ", Option("format"))
             sprites = read_frames(file, file.stem, file.stem)[0]
             target = painted_name(self._out / label / file.name)
             frames, each_share = [], 1 / (len(files) * len(sprites.frames))
             for number, frame in enumerate(sprites.frames):
-                part = _Part(self._progress, done / len(files) + number * each_share, each_share)
+                part = _PartialProgress(
+                    self._progress, done / len(files) + number * each_share, each_share
+                )
                 frames.append(self._painted(frame, target.with_name(frame.name), file, part))
             played = next(iter(sprites.animations), None)
             self._add({target: partial(write_frames, frames=frames, played=played)}, file)
@@ -78,7 +80,9 @@ class Easel:
         for frame, stem in zip(
             sprites.frames, file_stems(f.name for f in sprites.frames), strict=True
         ):
-            part = _Part(self._progress, self.count / len(sprites.frames), 1 / len(sprites.frames))
+            part = _PartialProgress(
+                self._progress, self.count / len(sprites.frames), 1 / len(sprites.frames)
+            )
             painted = replace(
                 frame, pixels=self._painted(frame, self._out / stem, frame.name, part)
             )
@@ -100,7 +104,7 @@ class Easel:
 
     def _painted(self, frame: Frame, stem: Path, source: object, progress: Progress) -> Pixels:
         self.count += 1
-        self._pixels += frame.pixels.size // 4 * (LAYERED if self._layers else 1)
+        self._pixels += frame.pixels.size // 4 * (PICTURES_PER_LAYERED_FRAME if self._layers else 1)
         check_amount(source, self.count, self._pixels)
         lines = at_depth(frame.pixels, 8)
         if self._painter.looks_painted(lines):

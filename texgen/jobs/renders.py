@@ -1,28 +1,24 @@
 """Frames that a 3D program rendered, into a sheet for each subject. The Blender add-on's job."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ..engines import SheetFormat
-from ..engines.writers import sheet_writers
 from ..errors import TexgenError, UsageError
 from ..image.arrays import at_depth
 from ..image.palettes import read_palette
 from ..image.reading import read_picture, rgba
 from ..names import file_stems, listed, numbered
-from ..output.atomic import Writers, check_writable, free_name, write_all
+from ..output.atomic import check_writable
 from ..progress import Progress
 from ..sheets.animations import merged
 from ..sheets.frames import Animation, Frame, Sprites
-from ..sheets.frames_json import folder_writers
 from ..sheets.packing import USUAL_PAGE, Packing, pack_sheet
-from ..sheets.sheet import Sheet
 from .options import Result
 from .pack import check_sheet_options
+from .writing import WriteOptions, add_sprites, file_facts, open_output
 
 
 @dataclass(frozen=True)
@@ -59,6 +55,7 @@ class Subject:
 class RendersOptions:
     """With no subjects, it only checks the rest, as one does before rendering. output: a folder.
 
+    replace: write over any file of these names but an input. Otherwise a taken name gets a number.
     pixel: hard edges, and one palette for all: the file's, or else that many `colours`.
     """
 
@@ -88,29 +85,21 @@ def run(options: RendersOptions, progress: Progress) -> Result:
     if options.pixel:
         progress.advance("Choosing colours", 0.0)
         sets = as_pixel_art(sets, palette, options.colours, options.outline)
-    files: Writers = {}
     sheets = []
-    with ExitStack() as stack:
+    with open_output(WriteOptions(force=options.replace), [options.palette], progress) as output:
         stems = file_stems(subject.name for subject in options.subjects)
         for subject, stem, whole in zip(options.subjects, stems, sets, strict=True):
             if not any(frame.pixels[..., 3].any() for frame in whole.frames):
                 raise TexgenError(f"{subject.name}: nothing of it shows in any frame")
             sprites, is_loose = cropped(whole), options.format == "frames"
             sheet = None if is_loose else pack_sheet(sprites, _in_rows(sprites, packing), progress)
-            writers = partial(_writers, sprites, sheet, options.format)
-            first = options.output / (stem if is_loose else f"{stem}.png")
-            if not options.replace:
-                first = stack.enter_context(free_name(first, partial(_family, writers)))
-            if clash := files.keys() & (own := writers(first)).keys():
-                raise TexgenError(
-                    f"two sheets would write {min(clash).name}; rename {subject.name}"
-                )
-            files |= own
+            default = options.output / (stem if is_loose else f"{stem}.png")
+            named = default if options.replace else None
+            first = add_sprites(output, named, default, sheet or sprites, options.format)
             size = list(sprites.frames[0].size)
             sheets.append({"output": str(first), "frames": len(sprites.frames), "size": size})
-        write_all(files, filter(None, [options.palette]), progress)
     line = f"Wrote {listed([str(sheet['output']) for sheet in sheets])}."
-    return Result({"sheets": sheets, "files": [*map(str, files)]}, [line])
+    return Result({"sheets": sheets, **file_facts(output)}, [line])
 
 
 def _in_rows(sprites: Sprites, packing: Packing) -> Packing:
@@ -120,14 +109,6 @@ def _in_rows(sprites: Sprites, packing: Packing) -> Packing:
     if packing.is_grid and fits and len(lengths) == 1:
         return replace(packing, columns=max(lengths) if max(lengths) > 1 else None)
     return packing
-
-
-def _writers(sprites: Sprites, sheet: Sheet | None, engine: str, first: Path) -> Writers:
-    return sheet_writers(sheet, first, engine) if sheet else folder_writers(sprites, first)[0]
-
-
-def _family(writers: "partial[Writers]", first: Path) -> list[Path]:
-    return [first, *writers(first)]
 
 
 def _read(subject: Subject, progress: Progress) -> Sprites:

@@ -1,7 +1,6 @@
 """`texgen slice`: a sheet or an animation into its frames."""
 
 import re
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -10,24 +9,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import TexgenError, UsageError
+from ..errors import Message, Option, TexgenError, UsageError
 from ..image.arrays import Pixels
 from ..image.reading import read_picture, rgba
 from ..image.writing import check_type, write_picture
 from ..names import listed, numbered, unique_names
-from ..output.atomic import check_writable, free_name, write_all
+from ..output.atomic import check_writable
 from ..progress import Progress
 from ..sheets.alignment import Anchor, aligned, unscaled
 from ..sheets.animated_pictures import read_frames
 from ..sheets.atlases import SUFFIXES, Atlas, atlas_frames, find_atlas
 from ..sheets.frames import DURATION, Animation, Box, Frame, Sprites
-from ..sheets.frames_json import RECORD, folder_writers
+from ..sheets.frames_json import RECORD, read_record
 from ..sheets.previews import on_common_canvas, outlined
 from .options import ALIGN_HELP, Result, argument, option, parse_cell
+from .writing import WriteOptions, add_sprites, file_facts, open_output
 
 
 @dataclass(frozen=True)
-class SliceOptions:
+class SliceOptions(WriteOptions):
     """Cut a sprite sheet or an animated picture into frames. It finds them by itself."""
 
     sheet: Path = argument("A sheet, its JSON or XML atlas, or a GIF or APNG.")
@@ -47,16 +47,27 @@ class SliceOptions:
     def check(self) -> None:
         parse_cell(self.cell)
         if min(self.margin, self.spacing) < 0 or (max(self.margin, self.spacing) and not self.cell):
-            raise UsageError("--margin and --spacing go with --cell, and cannot be less than 0")
+            raise UsageError(
+                Option("margin"),
+                " and ",
+                Option("spacing"),
+                " go with ",
+                Option("cell"),
+                ", and cannot be less than 0",
+            )
         if not re.fullmatch(r"none|#?[0-9a-f]{6}", self.background or "none", re.IGNORECASE):
-            raise UsageError(f"--background must look like ff00ff or none, not {self.background!r}")
+            raise UsageError(
+                Option("background"), f" must look like ff00ff or none, not {self.background!r}"
+            )
         if self.preview:
             check_type(self.preview, 1)
             if self.output and self.preview.resolve().parent == self.output.resolve():
-                raise UsageError("--preview would lie among the frames; put it in another folder")
+                raise UsageError(
+                    Option("preview"), " would lie among the frames; put it in another folder"
+                )
 
 
-class Found(NamedTuple):
+class Slicing(NamedTuple):
     """picture, boxes: for the preview. how: in words."""
 
     sprites: Sprites
@@ -68,11 +79,11 @@ class Found(NamedTuple):
 
 def atlas_of(options: SliceOptions) -> Atlas | None:
     if options.cell and options.sheet.suffix.lower() in SUFFIXES:
-        raise UsageError("--cell goes with the sheet's picture, not its atlas")
+        raise UsageError(Option("cell"), " goes with the sheet's picture, not its atlas")
     return None if options.cell or options.rows else find_atlas(options.sheet)
 
 
-def find_frames(options: SliceOptions, progress: Progress) -> Found:
+def find_frames(options: SliceOptions, progress: Progress) -> Slicing:
     stem = options.sheet.stem
     if options.sheet.suffix.lower() not in SUFFIXES:
         played = read_frames(options.sheet, stem, stem)[0]
@@ -80,21 +91,27 @@ def find_frames(options: SliceOptions, progress: Progress) -> Found:
             return _from_animation(played, options)
     if not (atlas := atlas_of(options)):
         if options.sheet.suffix.lower() in SUFFIXES:
-            raise UsageError("--rows goes with the sheet's picture, not its atlas")
+            raise UsageError(Option("rows"), " goes with the sheet's picture, not its atlas")
         return _from_pixels(played.frames[0].pixels, options, progress)
     # What an atlas describes is seldom keyed, so a colour is cleared only on request.
     pages = [_cleared(rgba(read_picture(p)), options.background or "none")[0] for p in atlas.images]
     sprites = atlas_frames(atlas, pages)
     boxes = [region.box for region in atlas.regions if region.page == 0]
     facts = {"layout": "atlas", "boxes": [list(region.box) for region in atlas.regions]}
-    return Found(
+    return Slicing(
         sprites, pages[0], boxes, f"{len(sprites.frames)} frames, by {atlas.files[0].name}", facts
     )
 
 
-def _from_animation(sprites: Sprites, options: SliceOptions) -> Found:
+def _from_animation(sprites: Sprites, options: SliceOptions) -> Slicing:
     if options.cell or options.rows:
-        raise UsageError(f"{options.sheet}: it is an animation, so --cell and --rows do not apply")
+        raise UsageError(
+            f"{options.sheet}: it is an animation, so ",
+            Option("cell"),
+            " and ",
+            Option("rows"),
+            " do not apply",
+        )
     frames = [
         Frame(f.name, _cleared(f.pixels, options.background or "none")[0]) for f in sprites.frames
     ]
@@ -103,10 +120,10 @@ def _from_animation(sprites: Sprites, options: SliceOptions) -> Found:
     boxes = [Box(i * width, 0, width, height) for i in range(len(shown))]
     how = f"{len(frames)} frames of {width}x{height}, {sum(durations) / 1000:g} seconds in all"
     facts = {"layout": "animation", "durations": durations}
-    return Found(Sprites(frames, sprites.animations), np.hstack(shown), boxes, how, facts)
+    return Slicing(Sprites(frames, sprites.animations), np.hstack(shown), boxes, how, facts)
 
 
-def _from_pixels(sheet: Pixels, options: SliceOptions, progress: Progress) -> Found:
+def _from_pixels(sheet: Pixels, options: SliceOptions, progress: Progress) -> Slicing:
     from ..sheets.slicing import cut_sheet
 
     pixels, background = _cleared(sheet, options.background)
@@ -125,8 +142,11 @@ def _from_pixels(sheet: Pixels, options: SliceOptions, progress: Progress) -> Fo
         how = "a grid of {columns} by {rows} cells of {cell_width}x{cell_height}".format(**facts)
         how += "".join(f", {key} {facts[key]}" for key in ("margin", "spacing") if facts[key])
         how += f"; {empty} are empty" if (empty := len(cut.pieces) - len(kept)) else ""
-        facts["left_out"] = lost = _shown(pixels) - sum(_shown(part) for _, part in cut.pieces)
-        how += f"; {lost} pixels lie between or beyond the cells, and are left out" * bool(lost)
+        facts["left_out"] = lost = _visible_pixels(pixels) - sum(
+            _visible_pixels(part) for _, part in cut.pieces
+        )
+        if lost:
+            how += f"; {lost} pixels lie between or beyond the cells, and are left out"
     else:
         how = f"no grid; {len(kept)} sprites. Any that touch are taken for one"
     how += f"; the background {background} is cleared" if background else ""
@@ -144,7 +164,9 @@ def _from_pixels(sheet: Pixels, options: SliceOptions, progress: Progress) -> Fo
         )
         if len(titles) != len(counts) or not all(titles):
             raise UsageError(
-                f"{options.sheet}: it has {len(counts)} rows, so --rows needs as many names"
+                f"{options.sheet}: it has {len(counts)} rows, so ",
+                Option("rows"),
+                " needs as many names",
             )
     runs = [
         [f"{title}_{n}" for n in numbered(count)]
@@ -159,10 +181,10 @@ def _from_pixels(sheet: Pixels, options: SliceOptions, progress: Progress) -> Fo
         Animation(t, run, [DURATION] * len(run)) for t, run in zip(titles, runs, strict=True)
     ]
     sprites = Sprites(frames, animations if plays else [])
-    return Found(sprites, pixels, boxes, how, facts | {"boxes": [list(box) for box in boxes]})
+    return Slicing(sprites, pixels, boxes, how, facts | {"boxes": [list(box) for box in boxes]})
 
 
-def _shown(pixels: Pixels) -> int:
+def _visible_pixels(pixels: Pixels) -> int:
     return int(np.count_nonzero(pixels[..., 3]))
 
 
@@ -194,26 +216,20 @@ def run(options: SliceOptions, progress: Progress) -> Result:
     small, zoom = unscaled(sprites)
     if zoom > 1 and min(small.frames[0].size) >= 4:
         sprites = small if options.unscale else sprites
-        lines.append(
-            f"It was enlarged {zoom} times; "
-            + ("it is now 1:1." if options.unscale else "--unscale undoes that.")
-        )
+        then = "it is now 1:1." if options.unscale else Message(Option("unscale"), " undoes that.")
+        lines.append(Message(f"It was enlarged {zoom} times; ", then))
     else:
         zoom = 1
     sprites = aligned(sprites, options.align) if options.align else sprites
-    with ExitStack() as stack:
-        default = Path(f"{options.sheet.stem}_frames")
-        folder = options.output or stack.enter_context(free_name(default, lambda name: [name]))
-        writers, stale = folder_writers(sprites, folder)
+    with open_output(options, inputs(options), progress) as output:
+        folder = add_sprites(output, options.output, Path(f"{options.sheet.stem}_frames"), sprites)
         if options.preview:
-            writers[options.preview] = partial(
-                write_picture, pixels=outlined(found.picture, found.boxes)
-            )
-        write_all(writers, inputs(options), progress)
+            write = partial(write_picture, pixels=outlined(found.picture, found.boxes))
+            output.add(options.preview, "preview", {options.preview: write})
     if sprites.animations:
         lines.append(f"Animations: {listed([each.name for each in sprites.animations])}.")
     lines.append(f"Wrote {len(sprites.frames)} frames to {folder}.")
-    if stale:
+    if not output.kept and (record := read_record(folder)) and (stale := record.stale):
         lines.append(f"{len(stale)} older frames are still there; `texgen pack` leaves them out.")
     facts = {
         "output": str(folder),
@@ -221,8 +237,5 @@ def run(options: SliceOptions, progress: Progress) -> Result:
         **found.facts,
         "pixel_size": zoom,
     }
-    facts |= {
-        "animations": [each.name for each in sprites.animations],
-        "files": [*map(str, writers)],
-    }
+    facts |= {"animations": [each.name for each in sprites.animations], **file_facts(output)}
     return Result(facts, lines)

@@ -1,27 +1,28 @@
 """`texgen sprites`: new sprites from a model or a folder, as a sheet for an engine."""
 
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from .. import limits
 from ..engines import SheetFormat
 from ..engines.writers import sheet_writers
-from ..errors import UsageError
+from ..errors import Option, UsageError
 from ..image.arrays import Pixels
 from ..image.palettes import read_palette
 from ..image.writing import write_picture
 from ..models.bundled import DEFAULT_SPRITES, sprites_path
 from ..models.model import load_model
 from ..names import did_you_mean, listed, normalised_name
-from ..output.atomic import Writers, free_name, write_all
+from ..output.atomic import Writers
 from ..progress import Progress
 from ..seeds import check_seed, seed_or_new
 from ..sheets.animated_pictures import MADE
-from ..sheets.frames import Sprites, check_amount
-from ..sheets.frames_json import folder_writers
+from ..sheets.frames import Frame, Sprites, check_amount
+from ..sheets.frames_json import RECORD
 from ..sheets.packing import Packing, pack_sheet
 from ..sheets.reading import source_files
 from ..sprites.dcgan import ModelDrawer
@@ -30,10 +31,11 @@ from ..sprites.seeds import parse_seed
 from .models import provenance
 from .options import CELL_HELP, Result, option, parse_cell
 from .pack import check_sheet_options, named_output, writable_folder
+from .writing import WriteOptions, add_sprites, file_facts, open_output
 
 
 @dataclass(frozen=True)
-class SpritesOptions:
+class SpritesOptions(WriteOptions):
     """Draw a sheet of new sprites: from a bundled model, your own, or straight from a folder."""
 
     from_: list[Path] | None = option(
@@ -61,16 +63,25 @@ class SpritesOptions:
     )
 
     def check(self) -> None:
-        _at_most_one({"--from": self.from_, "--onnx": self.onnx, "--model": self.model})
-        _at_most_one({"--class": self.class_, "--like": self.like, "--pick": self.pick})
+        _at_most_one({"from": self.from_, "onnx": self.onnx, "model": self.model})
+        _at_most_one({"class": self.class_, "like": self.like, "pick": self.pick})
         if (self.method or self.cell) and not self.from_:
-            raise UsageError("--method and --cell go with --from, which names your sprites")
+            raise UsageError(
+                Option("method"),
+                " and ",
+                Option("cell"),
+                " go with ",
+                Option("from"),
+                ", which names your sprites",
+            )
         if self.from_ and self.device == "cuda":
-            raise UsageError("--from runs no network, so it cannot use --device cuda")
+            raise UsageError(
+                Option("from"), " runs no network, so it cannot use ", Option("device"), " cuda"
+            )
         if not 1 <= self.count <= limits.SPRITES:
-            raise UsageError(f"--count must be from 1 to {limits.SPRITES:,}")
+            raise UsageError(Option("count"), f" must be from 1 to {limits.SPRITES:,}")
         if self.colours is not None and not 2 <= self.colours <= 256:
-            raise UsageError("--colours must be from 2 to 256")
+            raise UsageError(Option("colours"), " must be from 2 to 256")
         for name in filter(None, [self.like, *(self.pick or [])]):
             parse_seed(name)
         if self.model:
@@ -81,9 +92,9 @@ class SpritesOptions:
 
 
 def _at_most_one(options: dict[str, object]) -> None:
-    given = [flag for flag, value in options.items() if value]
+    given = [Option(name) for name, value in options.items() if value]
     if len(given) > 1:
-        raise UsageError(f"{given[0]} and {given[1]} do not go together")
+        raise UsageError(given[0], " and ", given[1], " do not go together")
 
 
 @dataclass(frozen=True)
@@ -109,42 +120,44 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
     options.check()
     is_loose, named = options.format == "frames", named_output(options.output, options.format)
     within = writable_folder(options.output, options.format)
+    if named:
+        with open_output(options, [], progress) as output:
+            output.expect([named / RECORD] if is_loose else _sheet_files(named, options.format))
     palette = read_palette(options.palette) if options.palette else None
     source = _from_folder(options, progress) if options.from_ else _from_model(options)
     seed = seed_or_new(options.seed)
     sprites = _drawn(source.drawer, options, palette, seed, progress)
     sheet = None if is_loose else pack_sheet(sprites, Packing(columns=options.columns), progress)
 
-    def writers(first: Path) -> Writers:
-        notes = {"seed": str(seed)}
-        own = (
-            sheet_writers(sheet, first, options.format, notes)
-            if sheet
-            else folder_writers(sprites, first, notes)[0]
-        )
-        if source.report is not None:
-            # Beside a folder of frames, since every picture in it is a sprite.
-            beside = first.resolve() if first.name in ("", "..") else first
-            report = beside.with_name(f"{beside.stem}_components.png")
-            own[report] = partial(write_picture, pixels=source.report, notes={"comment": MADE})
-        return own
+    def report(first: Path) -> Writers:
+        if source.report is None:
+            return {}
+        # Beside a folder of frames, since every picture in it is a sprite.
+        beside = first.resolve() if first.name in ("", "..") else first
+        write = partial(write_picture, pixels=source.report, notes={"comment": MADE})
+        return {beside.with_name(f"{beside.stem}_components.png"): write}
 
-    with ExitStack() as stack:
-        default = within / (source.name if is_loose else f"{source.name}.png")
-        first = named or stack.enter_context(
-            free_name(default, lambda name: [name, *writers(name)])
-        )
-        files = writers(first)
-        write_all(files, [*source.inputs, *filter(None, [options.palette])], progress)
+    default, notes = (
+        within / (source.name if is_loose else f"{source.name}.png"),
+        {"seed": f"{seed}"},
+    )
+    with open_output(options, [*source.inputs, options.palette], progress) as output:
+        first = add_sprites(output, named, default, sheet or sprites, options.format, notes, report)
 
     width, height = sprites.frames[0].size
-    shown = [str(p) for p in files if p.suffix != ".meta" and not (is_loose and p.parent == first)]
-    wrote = listed([str(first)] * is_loose + shown)
+    shown = [first, *report(first)] if is_loose else output.written
+    wrote = listed([str(path) for path in shown if path.suffix != ".meta"])
     count, device = len(sprites.frames), source.drawer.device
     line = f"Wrote {wrote}: {count} sprites of {width}x{height}, seed {seed}, on {device}."
     facts = {"output": str(first), "seed": seed, "device": device, **source.facts}
-    facts |= {"sprites": [frame.name for frame in sprites.frames], "files": [*map(str, files)]}
+    facts |= {"sprites": [frame.name for frame in sprites.frames], **file_facts(output)}
     return Result(facts, [*source.lines, line])
+
+
+def _sheet_files(first: Path, engine: str) -> list[Path]:
+    """Those that any sheet of this name has, found by packing one pixel."""
+    dot = Sprites([Frame("dot", np.full((1, 1, 4), 255, np.uint8))])
+    return [*sheet_writers(pack_sheet(dot, Packing()), first, engine)]
 
 
 def _model_path(options: SpritesOptions) -> Path:
@@ -191,7 +204,7 @@ def _drawn(
     from ..sprites.sampling import generate_sprites, redraw_sprites
 
     learned, count = drawer.learned, len(options.pick or []) or options.count
-    check_amount("--scale", 0, count * learned.width * learned.height * options.scale**2)
+    check_amount(Option("scale"), 0, count * learned.width * learned.height * options.scale**2)
     finish = Finish(palette, options.colours, options.outline, options.symmetry)
     if options.pick:
         sprites = redraw_sprites(drawer, options.pick, finish)

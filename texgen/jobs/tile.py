@@ -1,22 +1,22 @@
 """`texgen tile`: a seamless texture from a photo or a model."""
 
 import math
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from .. import limits
 from ..engines.tiled import collection
 from ..engines.writers import MaterialFiles
-from ..errors import TexgenError, UsageError, naming
+from ..errors import Message, Option, TexgenError, UsageError, naming
 from ..image.arrays import depth_of
 from ..image.reading import is_grey
 from ..image.writing import check_type, is_picture_name
 from ..models.bundled import DEFAULT_MATERIAL, material_path
 from ..models.model import load_model
-from ..output.atomic import all_whole, check_writable, free_name, write_text
+from ..output.atomic import check_writable, write_text
 from ..progress import Progress
 from ..seeds import seed_or_new
 from ..textures.description import Description
@@ -31,11 +31,11 @@ from ..textures.texture_sets import (
     variant_path,
 )
 from ..textures.tiling import ModelTiler, Size, Wrap, check_request
-from ..version import __version__
 from .map_options import MapOptions
 from .models import provenance
 from .options import Result, argument, numbers, option, parse_size
 from .training_extra import training_commands
+from .writing import file_facts, open_output
 
 _PHOTO_ONLY = ("method", "scale", "mask", "corners", "pixel", "keep_lighting")
 _STYLE_ONLY = ("steps", "features")
@@ -90,25 +90,26 @@ class TileOptions(MapOptions, _TileOptions):
 
     def check(self) -> None:
         """Refuse what is wrong whatever the files hold."""
-        sources = {"a photo": self.photo, "--onnx": self.onnx, "--material": self.material}
+        sources: dict[str | Option, object] = {"a photo": self.photo}
+        sources |= {Option("onnx"): self.onnx, Option("material"): self.material}
         if len(named := [name for name, value in sources.items() if value]) > 1:
-            raise UsageError(f"give {named[0]} or {named[1]}, not both")
-        given = [f.name for f in fields(self) if getattr(self, f.name) != f.default]
-        for name in given:
-            flag = f"--{name.replace('_', '-')}"
+            raise UsageError("give ", named[0], " or ", named[1], ", not both")
+        for name in (f.name for f in fields(self) if getattr(self, f.name) != f.default):
             if name in _PHOTO_ONLY and not self.photo:
-                raise UsageError(f"{flag} needs a photo")
+                raise UsageError(Option(name), " needs a photo")
             if name in _STYLE_ONLY and self.method != "style":
-                raise UsageError(f"{flag} is for --method style")
+                raise UsageError(Option(name), " is for ", Option("method"), " style")
             if name in ("method", "scale", "corners") and self.pixel:
-                raise UsageError(f"{flag} would blend colours, which --pixel never does")
+                raise UsageError(
+                    Option(name), " would blend colours, which ", Option("pixel"), " never does"
+                )
             if name in ("scale", "steps") and not 0 < getattr(self, name) < math.inf:
-                raise UsageError(f"{flag} must be more than 0")
+                raise UsageError(Option(name), " must be more than 0")
         if not 0 <= self.variants <= limits.VARIANTS:
-            raise UsageError(f"--variants must be from 0 to {limits.VARIANTS}")
+            raise UsageError(Option("variants"), f" must be from 0 to {limits.VARIANTS}")
         size = self.wanted_size()
         if size == "native" and not self.photo:
-            raise UsageError("--size native needs a photo")
+            raise UsageError(Option("size"), " native needs a photo")
         check_request(*(size if isinstance(size, tuple) else (1, 1)), self.seed)
         self.corner_points()
         self.look()
@@ -116,12 +117,12 @@ class TileOptions(MapOptions, _TileOptions):
     def wanted_size(self) -> Size:
         if self.size is None:
             return None
-        return "native" if self.size.lower() == "native" else parse_size(self.size, "--size")
+        return "native" if self.size.lower() == "native" else parse_size(self.size, Option("size"))
 
     def corner_points(self) -> list[tuple[float, float]]:
         if self.corners is None:
             return []
-        found = numbers(self.corners, (8,), "--corners", "40,30,900,60,950,700,10,680")
+        found = numbers(self.corners, (8,), Option("corners"), "40,30,900,60,950,700,10,680")
         return list(zip(found[::2], found[1::2], strict=True))
 
 
@@ -140,7 +141,6 @@ class Source:
     """name: for the tile. maps: those that its tiles have. facts, lines: as in a `Result`."""
 
     name: str
-    inputs: list[Path]
     tiler: Tiler
     maps: list[str]
     is_float: bool
@@ -149,23 +149,26 @@ class Source:
     is_grey: bool = False
 
 
+def _model_path(options: TileOptions) -> Path:
+    return options.onnx or material_path(options.material or DEFAULT_MATERIAL)
+
+
 def open_model(options: TileOptions, with_maps: bool, progress: Progress) -> Source:
-    path = options.onnx or material_path(options.material or DEFAULT_MATERIAL)
+    path = _model_path(options)
     model = load_model(path, options.device, kind="sgan")
     about, size = model.described(Description), options.wanted_size()
     names = [layout.name for layout in about.maps][: None if with_maps else 1]
     size = size if isinstance(size, tuple) else MODEL_SIDE
     tiler = ModelTiler(model, size, options.wrap, names, progress)
     facts = {"trained_on": about.trained_on}
-    return Source(
-        path.stem, [path], tiler, names, about.maps[0].depth == 32, facts, [provenance(about)]
-    )
+    return Source(path.stem, tiler, names, about.maps[0].depth == 32, facts, [provenance(about)])
 
 
 def open_photo(
     files: PhotoFiles, options: TileOptions, with_maps: bool, progress: Progress
 ) -> Source:
-    inputs = [*files.maps.values(), *filter(None, [options.mask])]
+    if with_maps:
+        files.note_outdated(progress)
     uses_scans = with_maps and options.method == "patch"
     photo = read_photo(files if uses_scans else PhotoFiles({"color": files.color}))
     if with_maps and len(files.maps) > 1:
@@ -184,7 +187,7 @@ def open_photo(
     is_float = depth_of(photo.maps["color"]) == 32
     facts = {"photo": str(files.color), "photo_size": list(photo.shape[::-1])}
     name = f"{files.name}_tile"
-    return Source(name, inputs, tiler, list(photo.maps), is_float, facts, [], is_grey(files.color))
+    return Source(name, tiler, list(photo.maps), is_float, facts, [], is_grey(files.color))
 
 
 def _photo_tiler(photo: Material, options: TileOptions, relight: bool, progress: Progress) -> Tiler:
@@ -198,7 +201,7 @@ def _photo_tiler(photo: Material, options: TileOptions, relight: bool, progress:
     if options.corners:
         if "normal" in photo.maps:
             raise UsageError(
-                "--corners would turn its scanned normals; a scan is square on already"
+                Option("corners"), " would turn its scanned normals; a scan is square on already"
             )
         photo = rectify(photo.filled(), options.corner_points())
     if options.method == "style":
@@ -227,67 +230,66 @@ def run(options: TileOptions, progress: Progress) -> Result:
         check_type(named := folder, max(size) if isinstance(size, tuple) else 1)
     photos = find_photos([options.photo]) if options.photo else []
     if named and len(photos) > 1:
-        raise UsageError(f"{options.photo} holds {len(photos)} photos, so -o must name a folder")
+        raise UsageError(
+            f"{options.photo} holds {len(photos)} photos, so ",
+            Option("output"),
+            " must name a folder",
+        )
     check_writable(named or folder / "tile.png", replacing=bool(named))
 
-    def make(photo: PhotoFiles | None) -> Result:
-        if photo:
-            return _write(
-                open_photo(photo, options, options.maps, progress), options, seed, named, progress
-            )
-        return _write(open_model(options, options.maps, progress), options, seed, named, progress)
-
     if len(photos) < 2:
-        return make(photos[0] if photos else None)
+        return _make(photos[0] if photos else None, options, seed, named, progress)
     results, faults = [], []
     for photo in photos:
         try:
-            results.append(make(photo))
+            results.append(_make(photo, options, seed, named, progress))
         except TexgenError as error:
-            faults.append(str(error))
-            progress.note(f"Skipped {error}")
+            faults.append(error.message)
+            progress.note(Message("Skipped ", error.message))
     lines = [line for result in results for line in result.lines]
     lines.append(f"Made {len(results)} of {len(photos)} tiles.")
     facts = {"tiles": [result.facts for result in results], "errors": faults, "seed": seed}
     return Result(facts, lines, failed=bool(faults))
 
 
-def _write(
-    source: Source, options: TileOptions, seed: int, named: Path | None, progress: Progress
+def _make(
+    photo: PhotoFiles | None,
+    options: TileOptions,
+    seed: int,
+    named: Path | None,
+    progress: Progress,
 ) -> Result:
-    derived = [name for name in DERIVED if options.maps and name not in source.maps]
-    names = [name for name in MAPS if name in source.maps + derived]
-
-    def plan(first: Path, maps: list[str]) -> list[MaterialFiles]:
+    def plan(first: Path, maps: Collection[str]) -> list[MaterialFiles]:
+        names = [name for name in MAPS if name in maps or (options.maps and name in DERIVED)]
         numbers = range(options.variants + 1)
-        return [MaterialFiles.at(variant_path(first, n), maps, options.engine) for n in numbers]
+        return [MaterialFiles.at(variant_path(first, n), names, options.engine) for n in numbers]
 
-    def paths(first: Path, maps: list[str]) -> list[Path]:
-        tileset = [first.with_suffix(".tsx")] * (options.format == "tiled")
+    def paths(first: Path, maps: Collection[str]) -> list[Path]:
+        tileset = [first.with_suffix(".tsx")] if options.format == "tiled" else []
         return [*(path for each in plan(first, maps) for path in each.paths), *tileset]
 
-    with ExitStack() as stack:
+    read = [*photo.maps.values(), options.mask] if photo else [_model_path(options)]
+    with open_output(options, read, progress) as output:
+        if named:  # opening a photo is part of the work
+            output.expect(paths(named, ["color"]))
+        opener = partial(open_photo, photo) if photo else open_model
+        source = opener(options, options.maps, progress)
+        derived = [name for name in DERIVED if options.maps and name not in source.maps]
         default = (
             options.output or Path()
-        ) / f"{source.name}{'.exr' if source.is_float else '.png'}"
+        ) / f"{source.name}.{'exr' if source.is_float else 'png'}"
         # A name is taken if any map has it, or an old map would pass for this tile's.
-        first = named or stack.enter_context(free_name(default, lambda name: paths(name, [*MAPS])))
-        sets = plan(first, names)
-        targets = paths(first, names)
-        drafts = stack.enter_context(all_whole(targets, source.inputs))
-        notes = {"Software": f"texgen {__version__}", "seed": str(seed)}
-        for done, (files, tile) in enumerate(
-            zip(sets, _tiles(source, options, seed, progress), strict=True)
-        ):
-            progress.advance("Writing", done / len(sets))
+        first = named or output.free_name(default, lambda name: paths(name, MAPS))
+        output.expect(paths(first, source.maps))
+        sets, tileset = plan(first, source.maps), first.with_suffix(".tsx")
+        for files, tile in zip(sets, _tiles(source, options, seed, progress), strict=True):
             height, width = tile.shape
             if source.is_grey:
                 tile = Material(tile.maps | {"color": tile.maps["color"][..., 1:2]})
-            files.write(drafts, tile, notes, derived, options.directx)
+            files.add_to(output, first, "tile", tile, derived, options.directx, seed)
         if options.format == "tiled":
-            images = [each.maps["color"].name for each in sets]
-            write_text(drafts[targets[-1]], collection(first.stem, images, width, height))
-        progress.advance("Writing", 1.0)
+            text = collection(first.stem, [each.maps["color"].name for each in sets], width, height)
+            output.add(first, "tile", {tileset: partial(write_text, text=text)})
 
     maps, *variants = ({name: str(path) for name, path in each.maps.items()} for each in sets)
     device = source.tiler.device
@@ -297,7 +299,7 @@ def _write(
         "derived": derived,
         "variants": variants,
     }
-    facts |= {"files": [str(target) for target in targets], "width": width, "height": height}
+    facts |= {**file_facts(output), "width": width, "height": height}
     facts |= {"seed": seed, "device": device, **source.facts}
     facts["scale"] = getattr(source.tiler, "scale", 1.0)  # the tile's pixels for one of a photo's
     wrote = ", ".join(str(path) for path in sets[0].paths if path.suffix != ".meta")
@@ -305,7 +307,8 @@ def _write(
     if variants:
         span = " to ".join(dict.fromkeys(variants[i]["color"] for i in (0, -1)))
         lines.append(f"Variants, which join it and each other on any side: {span}.")
-    lines += [f"The tileset for Tiled is {targets[-1]}."] * (options.format == "tiled")
+    if options.format == "tiled":
+        lines.append(f"The tileset for Tiled is {tileset}.")
     return Result(facts, lines)
 
 

@@ -1,37 +1,37 @@
-"""Where results go: whole or not at all, never over an input, and by default over nothing."""
+"""Atomic writes: a file is drafted in a hidden folder, and then renamed into place."""
 
 import os
 import secrets
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 
-from ..errors import TexgenError
+from ..errors import Option, TexgenError
 from ..names import as_unicode
-from ..progress import Progress
-from .drafts import Drafts
-from .locks import lock_for, locked
+from .locks import PATTERN, lock_for, locked
 
 Writers = dict[Path, Callable[[Path], None]]  # each file, and what writes it to the path given
-
-# Sees target -> draft once all are written, and may raise to keep the targets as they are.
-BEFORE_REPLACING: ContextVar[Callable[[Mapping[Path, Path]], None]] = ContextVar(
-    "before replacing", default=lambda drafts: None
-)
 
 
 def write_text(path: Path, text: str) -> None:
     path.write_bytes(as_unicode(text).encode())
 
 
-def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+def real_path(path: Path) -> Path:
+    """Like `resolve`, but a loop of links is no error."""
+    return Path(os.path.realpath(path))
+
+
+def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path], what: str = "an input") -> None:
     """Refuse outputs that are inputs, under any name or link."""
     existing = {_identity(output): output for output in outputs if os.path.exists(output)}
     for source in inputs if existing else ():
         if output := existing.get(_identity(source)):
-            raise TexgenError(f"{output}: this is an input, and would be lost; change -o")
+            raise TexgenError(
+                f"{output}: this is {what}, and would be lost; change ", Option("output")
+            )
 
 
 def _identity(path: Path) -> tuple[int, int]:
@@ -39,21 +39,64 @@ def _identity(path: Path) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-@contextmanager
-def all_whole(targets: Collection[Path], inputs: Iterable[Path]) -> Iterator[dict[Path, Path]]:
-    """A draft for each of a job's files. None replaces its target until all are written."""
-    protect_inputs(inputs, targets)
-    with _drafted(targets) as drafts:
-        yield drafts
-        BEFORE_REPLACING.get()(drafts)
+class Drafts(ExitStack):
+    """One run's drafts. Closing it removes whatever was not moved into place."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._hidden: dict[Path, Path] = {}  # each hidden folder, by the folder that it lies in
+
+    def add(self, targets: Collection[Path]) -> dict[Path, Path]:
+        """An empty draft for each, on its file system. A link is written through."""
+        drafts = {target: real_path(target) for target in targets}
+        # The shallowest first, so that one hidden folder and one lock serve the rest.
+        for target in sorted(targets, key=lambda target: len(drafts[target].parts)):
+            with writing(target):
+                drafts[target] = self._draft(drafts[target])
+        return drafts
+
+    def _draft(self, final: Path) -> Path:
+        if final.exists() and not final.is_file():
+            raise OSError("it is a folder or a device")
+        nearest = next(folder for folder in final.parents if folder.exists())
+        # Renaming would replace a read-only file without a word.
+        if final.exists() and not final.stat().st_mode & 0o222:
+            raise OSError("it is read-only")
+        if not nearest.is_dir():
+            raise OSError(f"{nearest.name} is not a folder")
+        if not os.access(nearest, os.W_OK):
+            raise OSError("its folder is read-only")
+        home = self._home(nearest)
+        draft = self._hidden[home] / final.relative_to(home)
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch()
+        return draft
+
+    def _home(self, folder: Path) -> Path:
+        for home in (folder, *folder.parents):
+            if home in self._hidden and home.stat().st_dev == folder.stat().st_dev:
+                return home
+        sweep(folder)
+        lock = lock_for(folder, secrets.token_hex())
+        self.enter_context(locked(lock, wait=True))
+        hidden = self._hidden[folder] = lock.with_suffix("")
+        self.callback(shutil.rmtree, hidden, ignore_errors=True)
+        hidden.mkdir()
+        return folder
 
 
-def write_all(writers: Writers, inputs: Iterable[Path], progress: Progress) -> None:
-    with all_whole(writers, inputs) as drafts:
-        for done, (target, write) in enumerate(writers.items()):
-            progress.advance("Writing", done / len(writers))
-            with _writing(target):
-                write(drafts[target])
+def sweep(folder: Path) -> None:
+    """Clear away the drafts and locks that killed runs left in `folder`."""
+    for lock in list(folder.glob(PATTERN)):
+        with suppress(OSError), locked(lock) as is_abandoned:  # it may be another user's
+            if is_abandoned:
+                shutil.rmtree(lock.with_suffix(""), ignore_errors=True)
+
+
+def flush(draft: Path) -> None:
+    """To the disk, which may be found full only now."""
+    with draft.open("r+b") as written:
+        os.fsync(written.fileno())
 
 
 @contextmanager
@@ -62,24 +105,19 @@ def atomic_write(target: Path) -> Iterator[Path]:
 
     The draft is made on entry, so a place that cannot be written fails before the work.
     """
-    with _drafted([target]) as drafts:
-        yield drafts[target]
+    with Drafts() as drafts, writing(target):
+        yield (draft := drafts.add([target])[target])
+        flush(draft)
+        real_path(target).parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(real_path(target))
 
 
-@contextmanager
-def _drafted(targets: Collection[Path]) -> Iterator[dict[Path, Path]]:
-    finals = {target: Path(os.path.realpath(target)) for target in targets}  # write through a link
-    with Drafts() as hidden:
-        drafts = dict(finals)
-        for target in sorted(targets, key=lambda target: len(finals[target].parts)):
-            with _writing(target):
-                drafts[target] = hidden.add(finals[target])
-        with _writing(next(iter(targets), Path())):
-            yield drafts
-            for draft in drafts.values():  # a full disk may show only now
-                with draft.open("r+b") as written:
-                    os.fsync(written.fileno())
-            hidden.place([*finals.values()])
+def check_writable(target: Path, replacing: bool = True) -> None:
+    """Fail now for a file that will be written much later; if not `replacing`, for its folder."""
+    if not replacing and os.path.lexists(target):
+        target = target.with_stem(secrets.token_hex(6))
+    with Drafts() as drafts:
+        drafts.add([target])
 
 
 @contextmanager
@@ -87,50 +125,32 @@ def free_name(first: Path, family: Callable[[Path], Sequence[Path]]) -> Iterator
     """`first`, or `name-2` and so on: one whose whole family is free, held against other runs."""
     for n in count(1):
         name = first if n == 1 else first.with_stem(f"{first.stem}-{n}")
-        with _lock(name, wait=False) as is_ours:
+        with _try_lock(name) as is_ours:
             if is_ours and not any(os.path.lexists(path) for path in family(name)):
                 yield name
                 return
 
 
 @contextmanager
-def in_turn(target: Path) -> Iterator[None]:
-    """Wait for any other run that reads `target` in order to write it again."""
-    with _lock(target, wait=True):
-        yield
-
-
-@contextmanager
 def exclusive_lock(work: Path, refusal: str) -> Iterator[None]:
     """Keep a file or folder to this run, or refuse if another run has it."""
-    with _lock(work, wait=False) as is_ours:
+    with _try_lock(work) as is_ours:
         if not is_ours:
             raise TexgenError(f"{work}: {refusal}")
         yield
 
 
-def check_writable(target: Path, replacing: bool = True) -> None:
-    """Fail now for a file that will be written much later; if not `replacing`, for its folder."""
-    if not replacing and os.path.lexists(target):
-        target = target.with_stem(secrets.token_hex(6))
-    with suppress(_Rehearsal), atomic_write(target):
-        raise _Rehearsal
-
-
-class _Rehearsal(Exception):
-    pass
-
-
 @contextmanager
-def _lock(target: Path, wait: bool) -> Iterator[bool]:
+def _try_lock(target: Path) -> Iterator[bool]:
     with ExitStack() as stack:
-        with _writing(target):
-            is_ours = stack.enter_context(locked(lock_for(target.parent, target.name), wait))
+        with writing(target):
+            is_ours = stack.enter_context(locked(lock_for(target.parent, target.name)))
         yield is_ours
 
 
 @contextmanager
-def _writing(target: Path) -> Iterator[None]:
+def writing(target: Path) -> Iterator[None]:
+    """Turn the system's errors into one line about `target`."""
     try:
         yield
     except OSError as error:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 PATTERN = ".texgen-" + "[0-9a-f]" * 12 + ".lock"
@@ -33,3 +33,8 @@ def locked(path: Path, wait: bool = False) -> Iterator[bool]:
         with suppress(OSError):  # Windows refuses, and there releasing removes it
             path.unlink()
         lock.release()
+
+
+def folder_lock(folder: Path) -> AbstractContextManager[bool]:
+    """Wait for the right to change a folder's record, and the files that it lists."""
+    return locked(lock_for(folder, ""), wait=True)

@@ -1,11 +1,11 @@
-"""What texgen notes of a set of frames, so that names, timing and pivots outlive any format.
+"""The names, pivots and animations of a set of frames, stored so that no format loses them.
 
 It is the `frames.json` of a folder of frames, and `meta.texgen` in an atlas.
 """
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,6 +16,7 @@ from ..errors import TexgenError
 from ..image.writing import write_picture
 from ..names import file_stems
 from ..output.atomic import Writers, write_text
+from ..output.record import Records, digest
 from ..plain import from_plain
 from .frames import Animation, Frame, Sprites
 
@@ -25,6 +26,7 @@ MOST_PLAYS = 1000  # some engines need each one spelled out
 FURTHEST_PIVOT = 16  # frames away
 
 RECORD = "frames.json"
+FRAMES = "frames"  # what wrote a folder of frames, in the record of our files
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Record:
-    """stale: files in the folder that are left from an earlier set of frames."""
+    """stale: frames of an earlier set that are still in the folder, since someone edited them."""
 
     frames: list[Entry]
     animations: list[Animation]
@@ -122,8 +124,8 @@ def read_record(folder: Path) -> Record | None:
 
 def folder_writers(
     sprites: Sprites, folder: Path, notes: Mapping[str, str] | None = None
-) -> tuple[Writers, list[str]]:
-    """The files of a folder of frames, and the names of those that an earlier set leaves in it."""
+) -> Writers:
+    """The files of a folder of frames."""
     stems = file_stems(frame.name for frame in sprites.frames)
     keys = [f"{stem}.png" for stem in stems]
     writers: Writers = {}
@@ -134,14 +136,20 @@ def folder_writers(
             writers.setdefault(
                 folder / f"{stem}_normal.png", partial(write_picture, pixels=frame.normal)
             )
-    stale = []
-    with suppress(TexgenError):  # a damaged one is about to be replaced
-        if old := read_record(folder):
-            earlier = [*(entry.key for entry in old.frames), *old.stale]
-            stale = [
-                n for n in earlier if folder / n not in writers and os.path.lexists(folder / n)
-            ]
+    stale = [name for name in _lasting_frames(folder) if folder / name not in writers]
     record = replace(Record.of(sprites.frames, keys, sprites.animations), stale=stale)
     text = json.dumps({"texgen": record.to_plain()}, ensure_ascii=False, indent=1) + "\n"
     writers[folder / RECORD] = partial(write_text, text=text)
-    return writers, stale
+    return writers
+
+
+def _lasting_frames(folder: Path) -> Iterator[str]:
+    """The frames now in it that a new set will not delete: those edited, or not recorded."""
+    records, old = Records(), None
+    with suppress(TexgenError):  # a damaged one is about to be replaced, or refused
+        old = read_record(folder)
+    for name in [*(entry.key for entry in old.frames), *old.stale] if old else []:
+        if os.path.lexists(path := folder / name):
+            entry = records.entry(path)
+            if not (entry.by == FRAMES and entry.matches(digest(path))):
+                yield name

@@ -1,16 +1,19 @@
 """Find the photos that the user means, and the scanned maps that lie beside each."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import TexgenError, UsageError
 from ..image.arrays import Pixels, to_float
 from ..image.normals import as_opengl, is_normal_map
-from ..image.reading import pictures_in, png_notes, read_picture
+from ..image.reading import is_picture, pictures_in, png_notes, read_picture
 from ..image.resampling import resize, resize_mask
 from ..image.writing import holds_depth
+from ..names import listed
+from ..output.record import Records, digest
+from ..progress import Progress
 from .material import MAPS, Material
 
 OPAQUE = 0.98  # less alpha than this, and a pixel's colour is not trusted
@@ -35,14 +38,22 @@ _NAME = re.compile(
     re.IGNORECASE,
 )
 
-DERIVED_NOTE = "derived"  # in a PNG's text: an estimate, not a scan
+DERIVED_NOTE = "derived"  # in a PNG's text: marks an estimate that was copied without its record
 
 
 @dataclass(frozen=True)
 class PhotoFiles:
-    """One photo: map name -> file, with `color` always there."""
+    """One photo: map name -> file, with `color` always there.
+
+    outdated: maps with its name that were there before texgen wrote it, and so are not its own.
+    """
 
     maps: dict[str, Path]
+    outdated: list[Path] = field(default_factory=list)
+
+    def note_outdated(self, progress: Progress) -> None:
+        if names := listed([path.name for path in self.outdated]):
+            progress.note(f"Not used, since they are older than {self.color.name}: {names}.")
 
     @property
     def color(self) -> Path:
@@ -69,8 +80,9 @@ def find_photos(paths: Sequence[Path]) -> list[PhotoFiles]:
     named = list({path.resolve(): path for path in named}.values())
     beside = {folder: pictures_in(folder) for folder in {path.parent for path in named}}
     sets = {_role(path)[0] for path in named if _role(path)[1] == "color"}
+    records = Records()
     photos = [
-        _with_maps(path, beside[path.parent])
+        _with_maps(path, beside[path.parent], records)
         for path in named
         if _role(path)[1] == "color" or _role(path)[0] not in sets
     ]
@@ -84,12 +96,31 @@ def find_set(path: Path) -> PhotoFiles:
     if path.is_file() and _role(path)[1] != "color":
         colors = [p for p in pictures_in(path.parent) if _role(p) == (_role(path)[0], "color")]
         if colors:
-            files = _with_maps(colors[0], pictures_in(path.parent)).maps
-            return PhotoFiles(files | ({_role(path)[1]: path} if _role(path)[1] in MAPS else {}))
+            files = _with_maps(colors[0], pictures_in(path.parent), Records())
+            named = {_role(path)[1]: path} if _role(path)[1] in MAPS else {}
+            return PhotoFiles(files.maps | named, [p for p in files.outdated if p != path])
     first, *more = find_photos([path])
     if more:
         raise UsageError(f"{path} holds {1 + len(more)} materials; name one of them")
     return first
+
+
+def maps_beside(pictures: Iterable[Path]) -> list[Path]:
+    """The files that are named as maps of these pictures' sets, whoever made them."""
+    sets = {_role(path)[0] for path in pictures}
+    folders = {folder for folder, _ in sets if folder.is_dir()}
+    beside = ((path, *_role(path)) for folder in folders for path in pictures_in(folder))
+    return [path for path, group, role in beside if role != "color" and group in sets]
+
+
+def scans_beside(inputs: Iterable[Path]) -> list[Path]:
+    """The maps beside these files that texgen did not make, whether or not a job reads them."""
+    records, maps = Records(), maps_beside(filter(is_picture, inputs))
+    return [path for path in maps if not (records.entry(path).by or is_marked_derived(path))]
+
+
+def is_marked_derived(path: Path) -> bool:
+    return DERIVED_NOTE in png_notes(path)
 
 
 def lone_map(files: PhotoFiles, pixels: Pixels) -> tuple[str | None, Pixels]:
@@ -154,18 +185,31 @@ def _role(path: Path) -> tuple[tuple[Path, str], str]:
     return (path.parent, f"{match['set'] or ''}{match['size'] or ''}".casefold()), role
 
 
-def _with_maps(photo: Path, beside: Sequence[Path]) -> PhotoFiles:
+def _with_maps(photo: Path, beside: Sequence[Path], records: Records) -> PhotoFiles:
     group, role = _role(photo)
     kin = [p for p in beside if role == "color" and _role(p)[0] == group]
-    if sum(_role(p)[1] == "color" for p in kin) > 1:
-        # wall_normal.png belongs to the tile wall.png, not to the photo wall.jpg.
-        kin = [p for p in kin if p.suffix.lower() == photo.suffix.lower()]
-    # What texgen once estimated is not a scan, and is estimated afresh.
-    found = {_role(p)[1]: p for p in kin if DERIVED_NOTE not in png_notes(p)}
+    colors = {p.name for p in kin if _role(p)[1] == "color"}
+    found, outdated = {}, []
+    for path in (p for p in kin if p.name not in colors):
+        entry = records.entry(path)
+        content = digest(path) if entry.output or entry.by else ""
+        is_edited = bool(entry.by) and not entry.matches(content)
+        if not is_edited and (entry.estimate or is_marked_derived(path)):
+            continue  # no scan, so it is estimated afresh
+        if content and content == entry.outdated:
+            is_own = not entry.by and entry.output != photo.name
+            if not is_own and (entry.output == photo.name or entry.output not in colors):
+                outdated.append(path)
+        elif entry.by and entry.output in colors:
+            is_own = entry.output == photo.name
+        else:  # wall_normal.png belongs to the tile wall.png, not to the photo wall.jpg
+            is_own = len(colors) < 2 or path.suffix.lower() == photo.suffix.lower()
+        if is_own:
+            found[_role(path)[1]] = path
     if "packed" in found:
         found = dict.fromkeys(_PACKED, found["packed"]) | found
     found["color"] = photo
-    return PhotoFiles({name: found[name] for name in MAPS if name in found})
+    return PhotoFiles({name: found[name] for name in MAPS if name in found}, outdated)
 
 
 def _is_thumbnail(photo: PhotoFiles, scan: PhotoFiles) -> bool:
