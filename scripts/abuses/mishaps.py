@@ -136,7 +136,7 @@ def rivals() -> str:
         started(f"{tile} --seed {seed} {to}") for seed in range(4) for to in ("", "-o out/a.png")
     ]
     assert [run.wait() for run in runs] == [0] * 8
-    seeds = [{Image.open(p).text["seed"] for p in Path().glob(f)} for f in ("sgan-?.png", "out/*")]
+    seeds = [{Image.open(p).text["seed"] for p in Path().glob(f)} for f in ("sgan-?.png", "out/a*")]
     assert [len(each) for each in seeds] == [4, 1], seeds
     Path("assets.toml").write_text(ASSETS.format(n=1))
     for command in ("batch assets.toml", "train pix2pix puppet --steps 40 -o a.onnx"):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from figures import blob, cast, grid, rgba
+from figures import blob, cast, grid, rgba, save_frames
 from pictures import gravel, load, save
 from PIL import Image
 
@@ -167,6 +167,16 @@ def test_the_whole_file_is_checked_before_anything_is_built(cli, text, cause):
     result = cli("batch", "a.toml")
     assert (result.status, len(result.error), os.listdir()) == (1, 1, ["a.toml"])
     assert cause in result.error[0]
+
+
+def test_a_jobs_options_are_spelled_as_keys_and_the_batchs_own_as_flags(cli, batch):
+    Path("a.toml").write_text("[tile.a]\nkeep-lighting = true")
+    assert cli("batch", "a.toml").error[0].endswith("[tile.a]: `keep_lighting` needs a photo")
+    batch('[tile.a]\nphoto = "photos/floor.png"\noutput = "photos/floor.png"')
+    assert batch.jobs["tile.a"]["error"].endswith("change `output`")
+    save_frames({"b": blob(0)}, "game/build")
+    Path("game/assets.toml").write_text("[tile.b]\nsize = 32")
+    assert "; --force replaces it" in cli("batch", "game/assets.toml").out
 
 
 def test_a_newer_file_and_several_faults_are_named(cli):

@@ -82,6 +82,20 @@ def test_files_that_a_killed_batch_wrote_do_not_pass_for_edits(cli):
     assert (build(), contents("out"), litter()) == ("built", first, [])
 
 
+@pytest.mark.parametrize("to", ["out/a.png", "out"])
+def test_a_set_that_a_kill_left_mixed_is_not_read_and_is_redone(cli, to):
+    Path("out").mkdir()
+    command = f"pack robots --normals -o {to}"
+    cli("pack", "robots", "--normals", "--scale", 2, "-o", "out/a.png")
+    assert child(command, KILL.format(2)).returncode == -signal.SIGKILL
+    name = "a" if to.endswith(".png") else "robots_sheet"
+    refusal = cli("maps", f"out/{name}_normal.png", "-o", "cut")
+    assert (refusal.status, "run that command again" in refusal.error[-1]) == (1, True)
+    assert json.loads(cli(*command.split(), "--json").out)["output"] == f"out/{name}.png"
+    assert Image.open(f"out/{name}.png").size == Image.open(f"out/{name}_normal.png").size
+    assert (cli("slice", f"out/{name}.png").status, litter()) == (0, [])
+
+
 def test_frames_of_a_killed_painting_do_not_pass_for_edits(cli):
     command = "paint puppet/lines --onnx pix2pix.onnx -o out"
     cli(*command.split())

@@ -253,6 +253,6 @@ def test_a_shells_star_may_bring_the_record_and_clutter_along(cli):
 def test_twelve_frames_a_second_stay_twelve(cli):
     cast()
     for engine in ("godot", "unity"):
-        cli("pack", "hero", "--fps", 12, "--format", engine, "-o", "s.png")
-    assert '"speed": 12.0' in Path("s.tres").read_text()
-    assert "m_SampleRate: 12\n" in Path("s_bounce.anim").read_text()
+        cli("pack", "hero", "--fps", 12, "--format", engine, "-o", f"{engine}/s.png")
+    assert '"speed": 12.0' in Path("godot/s.tres").read_text()
+    assert "m_SampleRate: 12\n" in Path("unity/s_bounce.anim").read_text()

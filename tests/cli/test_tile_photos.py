@@ -102,6 +102,14 @@ def test_a_folder_gives_a_tile_for_each_photo_and_goes_on_past_a_bad_one(cli):
     assert cli("tile", "in", "-o", "one.png").status == 2
 
 
+def test_the_errors_in_json_spell_options_as_flags(cli):
+    Path("in").mkdir()
+    for name in ("a.png", "a_normal.png", "b.png", "b_normal.png"):
+        save(f"in/{name}", gravel(100))
+    result = cli("tile", "in", "--maps", "--corners", "0,0,90,0,90,90,0,90", "--json")
+    assert "--corners would turn" in json.loads(result.out)["errors"][0]
+
+
 def test_no_output_replaces_the_photo_or_its_mask(cli):
     save("a.png", gravel(100))
     save("b_ao.png", gravel(100) * 0)

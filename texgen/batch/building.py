@@ -100,13 +100,13 @@ def _sources(order: Order, job: Job) -> str:
 
 
 def _contents(root: Path, names: list[str]) -> tuple[dict[str, str], dict[str, str]]:
-    """The digests that the record has for these files, and the real ones of those edited."""
+    """The digests that the record has for these files, and a mark for each edit."""
     records, recorded, edits = Records(), {}, {}
     for name in names:
         entry, content = records.entry(root / name), digest(root / name)
         recorded[name] = "pending" if entry.pending else entry.digest
         if not entry.is_replaceable(root / name, content):
-            edits[name] = content
+            edits[name] = f"edited {content}"
     return recorded, edits
 
 

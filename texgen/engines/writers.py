@@ -18,7 +18,7 @@ from ..sheets.sheet import Sheet
 from ..textures.material import Material
 from ..textures.texture_sets import DERIVED_NOTE, map_path, maps_beside
 from ..version import __version__
-from . import MATERIAL_ENGINES, SHEET_ENGINES, unreal
+from . import ENGINES, MATERIAL_ENGINES, SHEET_ENGINES
 from .interface import Plan, Target
 from .unity import earlier_text
 
@@ -85,7 +85,7 @@ def sheet_writers(
     sheet: Sheet, first: Path, engine: str, notes: Mapping[str, str] | None = None
 ) -> Writers:
     """Its pages, of which `first` is the first, and the engine's description of them."""
-    mark = unreal.NORMAL_MARK if engine == "unreal" else Target.normal_mark
+    mark = ENGINES[engine].normal_mark
     target = Target(
         first.stem, first.suffix, mark, lambda name: earlier_text(first.with_name(name))
     )
