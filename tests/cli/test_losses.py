@@ -76,7 +76,6 @@ def test_a_photos_scans_stay_its_own_when_its_tile_takes_their_name(run):
         ("pack robots -o hero.json", "hero.png"),
         ("pack robots --format godot -o hero.png", "hero.tres"),
         ("tile --size 32 --variants 1 --format godot -o a.png", "a_1.png a_normal.png a.tres"),
-        ("tile --size 32 --format unity -o a.png", "a.mat"),
         ("maps sgan.png --format godot -o .", "sgan.tres"),
         ("sprites --onnx dcgan.onnx --count 2 -o a.png", "a.json"),
         ("slice strip.png -o .", "strip_1.png frames.json"),
@@ -186,6 +185,18 @@ def test_old_variants_and_engine_files_go_but_not_when_maps_are_added(run):
     assert set(glob("*")) == before
     run("tile --size 32 --variants 1 -o a.png")
     assert sorted(glob("*")) == ["a.png", "a_1.png"]
+
+
+def test_a_unity_material_is_merged_if_it_was_ours_and_in_the_way_if_not(run):
+    command = "tile --size 32 --format unity -o a.png"
+    run(command)
+    tiled = Path("a.mat").read_text().replace("{x: 1, y: 1}", "{x: 4, y: 4}")
+    for name in ("a.mat", "b.mat"):
+        Path(name).write_text(tiled)
+    assert (run(command).status, Path("a.mat").read_text()) == (0, tiled)
+    refused(run, command.replace("a.png", "b.png"), "b.mat")
+    run("tile --size 32 -o a.png")
+    assert Path("a.mat").read_text() == tiled
 
 
 def test_old_pages_previews_and_descriptions_go(run):

@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import shutil
+from glob import glob
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -245,7 +246,7 @@ def test_an_atlas_gives_back_turned_and_trimmed_frames_under_safe_names(cli, kin
             "utf-16" if kind == "utf-16" else "utf-8-sig",
         )
     assert same(cut(cli, "a.png")[1], FIGURES[:1])
-    assert sorted(os.listdir("out")) == ["_._up.png", "frames.json"]
+    assert sorted(glob("*", root_dir="out")) == ["_._up.png", "frames.json"]
 
 
 @pytest.mark.parametrize(
@@ -279,8 +280,11 @@ def test_the_folders_only_pictures_are_frames_and_a_default_name_replaces_nothin
     save("a.png", grid(FIGURES, 4))
     assert "4 by 3 cells of 24x32" in cli("slice", "a.png", "--preview", "p.png").out
     cli("slice", "a.png")
-    assert sorted(os.listdir()) == ["a.png", "a_frames", "a_frames-2", "p.png"]
-    assert sorted(os.listdir("a_frames")) == [*(f"a_{i:02}.png" for i in range(12)), "frames.json"]
+    assert sorted(glob("*")) == ["a.png", "a_frames", "a_frames-2", "p.png"]
+    assert sorted(glob("*", root_dir="a_frames")) == [
+        *(f"a_{i:02}.png" for i in range(12)),
+        "frames.json",
+    ]
     assert cli("slice", "a.png", "-o", "x", "--preview", "x/p.png").status == 2
     assert "is an input" in cli("slice", "a.png", "--preview", "a.png").error[0]
 
