@@ -5,13 +5,17 @@ import atexit
 import addon_utils
 import bpy
 
-from . import library, preferences, sprites, tasks, textures
+from . import library, preferences, tasks
+from .sprites import panels as sprite_panels
+from .sprites.settings import SpriteSettings
+from .textures import panels as texture_panels
+from .textures.settings import TextureSettings
 
-_CLASSES = (preferences.Preferences, tasks.Cancel, *textures.CLASSES, *sprites.CLASSES)
+_CLASSES = (preferences.Preferences, tasks.Cancel, *texture_panels.CLASSES, *sprite_panels.CLASSES)
 _SETTINGS = (
-    (bpy.types.Scene, "texgen_texture", textures.TextureSettings),
-    (bpy.types.Material, "texgen_texture", textures.TextureSettings),
-    (bpy.types.Scene, "texgen_sprites", sprites.SpriteSettings),
+    (bpy.types.Scene, "texgen_texture", TextureSettings),
+    (bpy.types.Material, "texgen_texture", TextureSettings),
+    (bpy.types.Scene, "texgen_sprites", SpriteSettings),
 )
 
 
@@ -22,16 +26,16 @@ def register() -> None:
         setattr(owner, name, bpy.props.PointerProperty(type=settings))
     bpy.app.handlers.load_pre.append(tasks.before_loading)
     if bpy.app.module:
-        atexit.register(_leave)
+        atexit.register(_disable_at_exit)
 
 
-def _leave() -> None:
+def _disable_at_exit() -> None:
     """Blender as a Python module hangs at exit while any class is registered."""
     addon_utils.disable(__package__, refresh_handled=True)
 
 
 def unregister() -> None:
-    atexit.unregister(_leave)
+    atexit.unregister(_disable_at_exit)
     tasks.stop_all("Stopped: the add-on was disabled.")
     bpy.app.handlers.load_pre.remove(tasks.before_loading)
     for owner, name, _ in _SETTINGS:

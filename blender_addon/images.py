@@ -6,9 +6,9 @@ from typing import Any
 
 import bpy
 
-from .worker.reporting import Refusal
+from .worker.reporting import UserError
 
-MARK = "texgen"  # on an image that the add-on made: a checksum of what it packed
+CHECKSUM_KEY = "texgen"  # on an image that the add-on made: a checksum of what it packed
 _READABLE = {".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".tga", ".bmp", ".exr"}
 
 
@@ -26,14 +26,14 @@ def image_file(image: Any, stem: Path) -> Path:
 
 
 def save_pixels(image: Any, stem: Path) -> Path:
-    """As they are. Blender's own saving would mark the paint as saved, and it bends floats."""
+    """Unconverted. Blender's own saving would clear the dirty flag, and colour-manage floats."""
     bpy.utils.expose_bundled_modules()
     import numpy as np
     import OpenImageIO as oiio
 
     (width, height), channels = image.size, image.channels
     if not width * height:
-        raise Refusal(f"{image.name}: this image's file is missing, or cannot be read.")
+        raise UserError(f"{image.name}: this image's file is missing, or cannot be read.")
     pixels = np.empty((height, width, channels), np.float32)
     image.pixels.foreach_get(pixels.ravel())
     spec = oiio.ImageSpec(width, height, channels, "float" if image.is_float else "uint8")
@@ -42,7 +42,7 @@ def save_pixels(image: Any, stem: Path) -> Path:
     path = f"{stem}{'.exr' if image.is_float else '.png'}"
     file = oiio.ImageOutput.create(path)
     if not (file.open(path, spec) and file.write_image(pixels[::-1].copy()) and file.close()):
-        raise Refusal(f"{image.name} could not be copied: {file.geterror()}")
+        raise UserError(f"{image.name} could not be copied: {file.geterror()}")
     return Path(path)
 
 
@@ -53,16 +53,20 @@ def packed_image(path: Path, name: str, is_data: bool) -> Any:
     image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}{path.suffix}"
     image.pack(data=content, data_len=len(content))
     image.source = "FILE"
-    image[MARK] = _checksum(content)
+    image[CHECKSUM_KEY] = _checksum(content)
     return image
 
 
-def retire(image: Any, successor: Any) -> None:
-    """After a node has let go of it: gone if it is ours and as we made it, and else kept safe."""
+def release_image(image: Any, successor: Any) -> None:
+    """For an image that no node uses now: remove it if ours and unedited, else add a fake user."""
     users = bpy.data.user_map(subset=[image])[image] if image.users else ()
     if image.use_fake_user or any(not isinstance(user, bpy.types.Screen) for user in users):
         return
-    if not image.is_dirty and image.get(MARK) and (not image.packed_file or _is_as_made(image)):
+    if (
+        not image.is_dirty
+        and image.get(CHECKSUM_KEY)
+        and (not image.packed_file or _is_unedited(image))
+    ):
         image.user_remap(successor)  # in any Image Editor that shows it
         bpy.data.images.remove(image)
         return
@@ -71,8 +75,8 @@ def retire(image: Any, successor: Any) -> None:
     image.use_fake_user = True
 
 
-def _is_as_made(image: Any) -> bool:
-    return bool(image[MARK] == _checksum(image.packed_file.data))
+def _is_unedited(image: Any) -> bool:
+    return bool(image[CHECKSUM_KEY] == _checksum(image.packed_file.data))
 
 
 def _checksum(content: bytes) -> str:

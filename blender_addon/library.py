@@ -8,7 +8,7 @@ from typing import Any
 import bpy.utils.previews
 
 from .preferences import learned_folder
-from .worker.reporting import Refusal
+from .worker.reporting import UserError
 
 RUNTIME = Path(__file__).with_name("runtime")
 MODELS = RUNTIME / "texgen" / "models"
@@ -17,8 +17,8 @@ LEARNED = "learned/"  # starts the key of a material that the user made
 Item = tuple[str, str, str, int, int]
 
 
-def number(key: str) -> int:
-    """What a .blend stores of a choice, whatever else is listed. Buttons hold it as a float."""
+def enum_value(key: str) -> int:
+    """An enum item's stable value, which a .blend stores. 23 bits, since buttons hold a float."""
     return zlib.crc32(key.encode(errors="replace")) % 2**23
 
 
@@ -30,7 +30,7 @@ def materials() -> dict[str, Path]:
 def material_path(key: str) -> Path:
     if path := materials().get(key):
         return path
-    raise Refusal("That material is not on this computer; pick another.")
+    raise UserError("That material is not on this computer; pick another.")
 
 
 def material_items(self: Any, context: Any) -> list[Item]:
@@ -74,7 +74,7 @@ def _items(models: tuple[tuple[str, Path], ...]) -> list[Item]:
             path.stem.replace("_", " ").title(),
             "Learned from your photo" if key.startswith(LEARNED) else "Comes with texgen",
             thumbnail(path.with_suffix(".jpg")),
-            number(key),
+            enum_value(key),
         )
         for key, path in models
     ]

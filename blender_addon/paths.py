@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from .worker.reporting import Refusal
+from .worker.reporting import UserError
 
 
 def path_property(name: str, description: str, folder: bool = False, default: str = "") -> Any:
@@ -21,9 +21,11 @@ def path_property(name: str, description: str, folder: bool = False, default: st
 def chosen_path(text: str, what: str) -> Path:
     """`what` ends the sentence "Choose ..."."""
     if not text.strip():
-        raise Refusal(f"Choose {what}.")
+        raise UserError(f"Choose {what}.")
     if text.startswith("//") and not bpy.data.filepath:
-        raise Refusal(f"{text} means beside the .blend file, so save that first, or choose {what}.")
+        raise UserError(
+            f"{text} means beside the .blend file, so save that first, or choose {what}."
+        )
     return Path(bpy.path.abspath(text)).expanduser().resolve()
 
 

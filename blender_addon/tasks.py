@@ -1,4 +1,4 @@
-"""Long work, a step at a time: to its end from a script, and beside the interface from a button."""
+"""Long work as a generator: blocking from a script, and a modal operator from a button."""
 
 import shutil
 import tempfile
@@ -10,9 +10,9 @@ from typing import Any, ClassVar
 
 import bpy
 
-from .worker.reporting import Refusal
+from .worker.reporting import UserError
 
-TICK = 0.03  # seconds between looks at a worker
+POLL_INTERVAL = 0.03  # seconds between polls of a worker
 LETTER_WIDTH = 6.4  # pixels, for wrapping a message
 _READING_THE_SCENE = ("RENDER", "OBJECT_BAKE")  # an image removed under these could crash them
 
@@ -42,8 +42,8 @@ class Task:
             next(self._steps)
         except StopIteration as end:
             self.end(" ".join([end.value, *self.notes]), "INFO")
-        except Refusal as refusal:
-            self.end(str(refusal), "ERROR")
+        except UserError as error:
+            self.end(str(error), "ERROR")
         except OSError as error:
             self.end(f"{error.filename or 'A file'}: {error.strerror or error}", "ERROR")
         except BaseException as error:
@@ -93,7 +93,7 @@ class TaskOperator:
         self._task = Task(self.lane, lambda task: self.work(context, task))
         try:
             while self._task.step():
-                time.sleep(TICK / 3)
+                time.sleep(POLL_INTERVAL / 3)
         finally:
             self._task.end("Cancelled.")
         return self._outcome()
@@ -107,7 +107,7 @@ class TaskOperator:
         self._task = Task(self.lane, lambda task: self.work(context, task))
         if not self._task.step():
             return self._outcome()
-        self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
+        self._timer = context.window_manager.event_timer_add(POLL_INTERVAL, window=context.window)
         self._shown: object = None
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -129,7 +129,7 @@ class TaskOperator:
         return self._outcome() if task.outcome else {"PASS_THROUGH"}
 
     def cancel(self, context: Any) -> None:
-        """Blender's own doing: the window is closing."""
+        """Blender calls this when the window closes."""
         self._task.end("Cancelled.")
         context.window_manager.event_timer_remove(self._timer)
 

@@ -17,7 +17,7 @@ ROOT = run.ROOT
 ADDON, CACHE = ROOT / "blender_addon", ROOT / "build" / "addon"
 LOCK = tomllib.loads((ROOT / "scripts" / "addon_wheels.toml").read_text())
 VERSION = runpy.run_path(str(ROOT / "texgen" / "version.py"))["__version__"]
-MOST_BYTES = 200_000_000  # that the extensions platform is known to take
+MAX_ZIP_BYTES = 200_000_000  # that the extensions platform is known to take
 
 _THUMBNAIL = """import sys
 from texgen.jobs import run_job
@@ -94,7 +94,7 @@ def build(target: str, output: Path, pythons: list[str] | None = None) -> Path:
         stage(folder, target, pythons or LOCK["platforms"][target]["pythons"])
         check(*tool, "build", "--source-dir", folder, "--output-filepath", draft)
         check(*tool, "validate", draft)
-        if (size := draft.stat().st_size) > MOST_BYTES:
+        if (size := draft.stat().st_size) > MAX_ZIP_BYTES:
             sys.exit(f"{package.name} would be {size / 1e6:.0f} MB, which is too large.")
         draft.replace(package)
     return package

@@ -65,6 +65,6 @@ class PaintLines(TaskOperator, bpy.types.Operator):
         facts = yield from run_job(task, ("paint", options), folder)
         task.picture = next((Path(path) for path in facts["files"] if path.endswith(".png")), None)
         if kept := [Path(path).name for path in facts["kept"]]:
-            more = f" and {len(kept) - 3} more" * (len(kept) > 3)
+            more = f" and {len(kept) - 3} more" if len(kept) > 3 else ""
             task.notes.append(f"Kept your edits: {', '.join(kept[:3])}{more}. Replace paints them.")
         return f"Painted {facts['frames']} frames into {painted}."

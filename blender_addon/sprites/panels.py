@@ -8,7 +8,7 @@ from .. import library
 from ..tasks import draw_status, draw_text, latest
 from .drawing import GenerateSprites, PaintLines
 from .rendering import RenderSheets
-from .settings import LANE
+from .settings import LANE, SpriteSettings
 from .subjects import find_subjects
 
 LISTED = 4  # subjects whose actions the panel spells out
@@ -38,22 +38,23 @@ def _draw_rendering(form: Any, context: Any, settings: Any) -> None:
     for subject in subjects[:LISTED]:
         draw_text(summary, context, f"{subject.name}: {', '.join(c.name for c in subject.clips)}")
     frames = sum(len(clip.frames) for each in subjects for clip in each.clips)
-    total = f"{frames * int(settings.directions)} renders, {len(subjects)} sheet"
-    summary.label(text=total + "s" * (len(subjects) > 1) if subjects else "Select some objects")
+    sheets = "1 sheet" if len(subjects) == 1 else f"{len(subjects)} sheets"
+    total = f"{frames * int(settings.directions)} renders, {sheets}"
+    summary.label(text=total if subjects else "Select some objects")
     _props(form, settings, "actions")
     if settings.actions != "STILL":
-        _props(form, settings, "step", *["once"] * (settings.actions != "TIMELINE"), "in_place")
+        _props(form, settings, "step", "once" if settings.actions != "TIMELINE" else "", "in_place")
     form.row().prop(settings, "directions", expand=True)
     _props(form, settings, "facing", "elevation", "pixels_per_unit")
     _props(form, settings, "lighting", "renderer", "samples", "normals", "pixel")
     if settings.pixel:
-        _props(form, settings, "palette", *["colours"] * (not settings.palette), "outline")
+        _props(form, settings, "palette", "" if settings.palette else "colours", "outline")
     if settings.format not in ("tiled", "frames"):
         _props(form, settings, "trim")
 
 
 def _draw_generating(form: Any, context: Any, settings: Any) -> None:
-    _props(form, settings, *["model"] * (not settings.onnx), "onnx", "classes", "count")
+    _props(form, settings, "" if settings.onnx else "model", "onnx", "classes", "count")
     row = form.row(align=True)
     row.prop(settings, "seed")
     row.operator(GenerateSprites.bl_idname, text="", icon="FILE_REFRESH").reroll = True
@@ -65,7 +66,7 @@ def _draw_painting(form: Any, context: Any, settings: Any) -> None:
 
 
 def _props(layout: Any, settings: Any, *names: str) -> None:
-    for name in names:
+    for name in filter(None, names):
         layout.prop(settings, name)
 
 
@@ -75,7 +76,8 @@ _TASKS = {
     "PAINT": (_draw_painting, PaintLines, "BRUSH_DATA"),
 }
 
-CLASSES = [
+CLASSES: list[type] = [SpriteSettings, RenderSheets, GenerateSprites, PaintLines]
+CLASSES += [
     type(
         f"TEXGEN_PT_sprites_{space.lower()}",
         (bpy.types.Panel,),

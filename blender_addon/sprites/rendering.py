@@ -12,7 +12,7 @@ from ..paths import chosen_path, output_folder
 from ..processes import run_blender, run_job
 from ..tasks import Steps, Task, TaskOperator
 from ..worker.plan import Plan, Shot, Subject, key_of
-from ..worker.reporting import Refusal
+from ..worker.reporting import UserError
 from .settings import FACINGS, LANE
 from .subjects import check_subjects, find_subjects, rendered
 
@@ -49,7 +49,8 @@ def render(context: Any, task: Task) -> Steps:
 
 def _summary(sheet: dict[str, Any]) -> str:
     (width, height), count = sheet["size"], sheet["frames"]
-    return f"{Path(sheet['output']).name} ({count} frame{'s' * (count > 1)} of {width}×{height})"
+    frames = "1 frame" if count == 1 else f"{count} frames"
+    return f"{Path(sheet['output']).name} ({frames} of {width}×{height})"
 
 
 def _plan(context: Any, subjects: list[Subject], scratch: Path) -> Plan:
@@ -74,7 +75,7 @@ def _plan(context: Any, subjects: list[Subject], scratch: Path) -> Plan:
         bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True, compress=False)
     except RuntimeError as error:
         if not copy.exists():  # it also reports what it saved in spite of, such as a lost image
-            raise Refusal(f"The scene could not be copied for rendering. {error}") from error
+            raise UserError(f"The scene could not be copied for rendering. {error}") from error
     duration = max(1, round(1000 * settings.step * scene.render.fps_base / scene.render.fps))
     shown = rendered(context.view_layer.layer_collection)
     return Plan(
@@ -97,13 +98,13 @@ def _runs_scripts(context: Any) -> bool:
 
 
 def _refuse_python_drivers(subjects: list[Subject]) -> None:
-    """They would stand still in the copy, although they may move here."""
+    """The copy would not run them, although this file does."""
     for key in (key for subject in subjects for key in (subject.root, *subject.members)):
         member = bpy.data.objects[key]
         for holder in (member, member.data, getattr(member.data, "shape_keys", None)):
             for curve in getattr(getattr(holder, "animation_data", None), "drivers", []):
                 if curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression:
-                    raise Refusal(
+                    raise UserError(
                         f"{member.name} has a Python driver. To render it, turn on Auto Run "
                         "Python Scripts in Blender's Save & Load preferences."
                     )

@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 
 from .. import library
 from ..paths import path_property
-from ..textures.settings import MOST_SEED
+from ..textures.settings import MAX_SEED
 
 LANE = "sprites"
 FORMATS = [
@@ -120,12 +120,12 @@ class SpriteSettings(bpy.types.PropertyGroup):
     trim: BoolProperty(name="Pack Tightly", description="Without empty borders, and not in a grid")
 
     model: EnumProperty(
-        name="Model", items=library.sprite_model_items, default=library.number("items")
+        name="Model", items=library.sprite_model_items, default=library.enum_value("items")
     )
     onnx: path_property("Own Model", "An .onnx file from texgen train dcgan")
     classes: StringProperty(name="Only", description="Classes of the model, between commas")
     count: IntProperty(name="Count", default=64, min=1, max=10_000, soft_max=256)
-    seed: IntProperty(name="Seed", min=0, max=MOST_SEED)
+    seed: IntProperty(name="Seed", min=0, max=MAX_SEED)
     symmetry: BoolProperty(name="Symmetry", description="Mirror the left half of each sprite")
 
     lines: path_property("Line Art", "A picture, or a folder of them")

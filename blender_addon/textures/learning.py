@@ -12,11 +12,11 @@ from .. import library
 from ..preferences import learned_folder, preferences
 from ..processes import run_job, run_training
 from ..tasks import Steps, Task, TaskOperator
-from ..worker.reporting import Refusal
-from .settings import current_settings, recipe_of
-from .sources import PHOTO_SOURCES, source_file
+from ..worker.jobs import LABELS
+from ..worker.reporting import UserError
+from .settings import PHOTO_SOURCES, current_settings, recipe_of, source_file
 
-THUMBNAIL = "512"  # pixels of the material that its thumbnail shows
+THUMBNAIL_SIZE = "512"  # pixels of the material that its thumbnail shows
 
 
 class LearnMaterial(TaskOperator, bpy.types.Operator):
@@ -31,7 +31,7 @@ class LearnMaterial(TaskOperator, bpy.types.Operator):
         settings = current_settings(context)
         recipe, owner = recipe_of(settings), settings.id_data.session_uid
         if recipe.source not in PHOTO_SOURCES:
-            raise Refusal("Choose a photo or an image node to learn from.")
+            raise UserError("Choose a photo or an image node to learn from.")
         photo, name = source_file(recipe, context, task.folder)
         folder, model = learned_folder(), task.folder / "learned.onnx"
         folder.mkdir(parents=True, exist_ok=True)
@@ -40,13 +40,19 @@ class LearnMaterial(TaskOperator, bpy.types.Operator):
         options["keep_lighting"] = recipe.keep_lighting
         if features := preferences().features:
             options["features"] = bpy.path.abspath(features)
-        yield from run_training(task, ("train sgan", options))
-        task.notes.clear()  # they tell of the run's folder, which is not kept
+        try:
+            yield from run_training(task, ("train sgan", options))
+        except UserError as error:
+            if bpy.app.online_access or LABELS["features"] not in str(error) or features:
+                raise
+            hint = "To go online, allow online access in Blender's preferences."
+            raise UserError(f"{error}. {hint}") from error
+        task.notes.clear()  # they name the run's folder, which is not kept
         picture = model.with_suffix(".jpg")
-        drawing = {"onnx": model, "size": THUMBNAIL, "seed": 0, "output": picture}
+        drawing = {"onnx": model, "size": THUMBNAIL_SIZE, "seed": 0, "output": picture}
         yield from run_job(task, ("tile", drawing))
 
-        kept = _keep(model, picture, folder, name)
+        kept = _add_to_library(model, picture, folder, name)
         for each in (*bpy.data.scenes, *bpy.data.materials):
             if each.session_uid == owner:
                 each.texgen_texture.source = "MATERIAL"
@@ -54,7 +60,7 @@ class LearnMaterial(TaskOperator, bpy.types.Operator):
         return f"Learned {kept}. It is in the library, ready to generate."
 
 
-def _keep(model: Path, picture: Path, folder: Path, name: str) -> str:
+def _add_to_library(model: Path, picture: Path, folder: Path, name: str) -> str:
     """Under a name that nothing has. The model appears last, and whole."""
     name = "".join("_" if letter in '<>:"/\\|?*' else letter for letter in name).strip(". ") or "my"
     stems = (name if n == 1 else f"{name}-{n}" for n in count(1))

@@ -10,8 +10,7 @@ from . import wiring
 from .exporting import ExportMaps
 from .generating import GenerateTexture
 from .learning import LearnMaterial
-from .settings import current_settings
-from .sources import PHOTO_SOURCES, selected_image
+from .settings import PHOTO_SOURCES, TextureSettings, current_settings, selected_image
 
 
 def _draw_texture(self: Any, context: Any) -> None:
@@ -99,4 +98,5 @@ def _panels(space: str) -> list[type]:
     return [type(name, (bpy.types.Panel,), body) for name, body in bodies.items()]
 
 
-CLASSES = [*_panels("NODE_EDITOR"), *_panels("VIEW_3D")]
+CLASSES: list[type] = [TextureSettings, GenerateTexture, ExportMaps, LearnMaterial]
+CLASSES += [*_panels("NODE_EDITOR"), *_panels("VIEW_3D")]

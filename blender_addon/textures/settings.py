@@ -1,5 +1,6 @@
 """What a texture is made from. A material keeps its own; the scene has those for the next one."""
 
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -7,10 +8,13 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 
 from .. import library
-from ..paths import path_property
+from ..images import image_file
+from ..paths import chosen_path, path_property
+from ..worker.reporting import UserError
 from . import wiring
 
-MOST_SEED = 2**31 - 2
+MAX_SEED = 2**31 - 2
+PHOTO_SOURCES = ("PHOTO", "NODE")
 
 
 def _rewire(self: Any, context: Any) -> None:
@@ -33,7 +37,7 @@ class Recipe:
         ],
     )
     material: EnumProperty(
-        name="Material", items=library.material_items, default=library.number("bricks")
+        name="Material", items=library.material_items, default=library.enum_value("bricks")
     )
     photo: path_property("Photo", "A photo of a flat surface, taken straight on")
     model: path_property("Model", "An .onnx file from texgen train sgan")
@@ -49,7 +53,7 @@ class Recipe:
         default="1024",
     )
     seed: IntProperty(
-        name="Seed", description="The same seed gives the same tile", min=0, max=MOST_SEED
+        name="Seed", description="The same seed gives the same tile", min=0, max=MAX_SEED
     )
     normal_strength: FloatProperty(
         name="Normal Strength",
@@ -99,3 +103,31 @@ def current_settings(context: Any) -> Any:
 def recipe_of(settings: Any) -> SimpleNamespace:
     """As plain values, which outlive an undo."""
     return SimpleNamespace(**{name: getattr(settings, name) for name in Recipe.__annotations__})
+
+
+def selected_image(context: Any) -> Any:
+    """Of the active node, in the group that the editor shows or else in the active material."""
+    tree = getattr(context.space_data, "edit_tree", None)
+    tree = tree or getattr(getattr(context.object, "active_material", None), "node_tree", None)
+    node = tree.nodes.active if tree else None
+    return node.image if node and node.type == "TEX_IMAGE" else None
+
+
+def source_file(recipe: Any, context: Any, scratch: Path) -> tuple[Path, str]:
+    """-> the file, and a name for what is made from it."""
+    if recipe.source == "NODE":
+        if not (image := selected_image(context)):
+            raise UserError("Select an Image Texture node that has an image.")
+        name = bpy.path.display_name_from_filepath(image.name.replace("/", "_")) or "image"
+        return image_file(image, scratch / bpy.path.clean_name(name)), name
+    if recipe.source == "MATERIAL":
+        path = library.material_path(recipe.material)
+    elif recipe.source == "MODEL":
+        path = chosen_path(recipe.model, "an .onnx model")
+    else:
+        path = chosen_path(recipe.photo, "a photo")
+    if not path.is_file():
+        raise UserError(
+            f"{path}: {'a folder; choose a file' if path.is_dir() else 'no such file'}."
+        )
+    return path, path.stem

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 
 DEPTH = 0.01  # of the object's length: how deep the relief starts out
-BUMP_STRENGTH = 0.3  # the normal map has the same slopes, so the bump only adds body
+BUMP_STRENGTH = 0.3  # the normal map has the same slopes, so the bump only adds some depth
 CLEARANCE = 700  # below the user's lowest node, whose height is not known until it is drawn
 
 # role: (type, label, x, y)
@@ -54,10 +54,10 @@ def wire(
     tree = material.node_tree
     active, outputs = tree.nodes.active, _outputs(tree)
     if not own(material, "mapping"):
-        _start(material, outputs[0])
+        _add_mapping(material, outputs[0])
     mapping = own(material, "mapping")
     mapping["depth"], _frame(material).label = DEPTH * (length or 1), title
-    _offer(_node(material, "coordinates").outputs["UV"], mapping.inputs["Vector"])
+    _link_if_free(_node(material, "coordinates").outputs["UV"], mapping.inputs["Vector"])
     for role in own_images(material).keys() - images.keys():
         tree.nodes.remove(own(material, role))
     for role, image in images.items():
@@ -65,10 +65,10 @@ def wire(
         node.image = image
         if is_pixel_art or node.interpolation == "Closest":
             node.interpolation = "Closest" if is_pixel_art else "Linear"
-        _offer(mapping.outputs["Vector"], node.inputs["Vector"])
+        _link_if_free(mapping.outputs["Vector"], node.inputs["Vector"])
     normal_map = _node(material, "normal_map")
-    _offer(own(material, "normal").outputs["Color"], normal_map.inputs["Color"])
-    _shade(material, outputs)
+    _link_if_free(own(material, "normal").outputs["Color"], normal_map.inputs["Color"])
+    _link_shader(material, outputs)
     # The active image is what the solid viewport shows; the user's may be the next run's source.
     tree.nodes.active = active if active and active.type == "TEX_IMAGE" else own(material, "color")
 
@@ -99,16 +99,16 @@ def set_relief(material: Any, relief: str) -> None:
     if relief == "BUMP":
         if not bump:
             bump = _add_bump(material, normal, depth)
-        _offer(normal, bump.inputs["Normal"])
-        _offer(height.outputs["Color"], bump.inputs["Height"])
+        _link_if_free(normal, bump.inputs["Normal"])
+        _link_if_free(height.outputs["Color"], bump.inputs["Height"])
     if relief == "DISPLACEMENT":
         if not displacement:
             displacement = _node(material, "displacement")
             displacement.inputs["Scale"].default_value = depth
             material.displacement_method = "BOTH"
-        _offer(height.outputs["Color"], displacement.inputs["Height"])
+        _link_if_free(height.outputs["Color"], displacement.inputs["Height"])
         for output in _outputs(tree):
-            _offer(displacement.outputs["Displacement"], output.inputs["Displacement"])
+            _link_if_free(displacement.outputs["Displacement"], output.inputs["Displacement"])
 
 
 def _add_bump(material: Any, normal: Any, depth: float) -> Any:
@@ -133,25 +133,25 @@ def _final_normal(material: Any) -> Any:
     return next(socket for socket in node.outputs if socket.enabled)
 
 
-def _shade(material: Any, outputs: list[Any]) -> None:
-    """Lead the maps to each output: through its own Principled, if that has room for them."""
+def _link_shader(material: Any, outputs: list[Any]) -> None:
+    """Link the maps to each output: through its own Principled BSDF, if those inputs are free."""
     color = own(material, "color")
     for surface in (output.inputs["Surface"] for output in outputs):
-        if color not in _upstream(surface) and not _has_room(_source(surface)):
+        if color not in _upstream(surface) and not _has_free_inputs(_source(surface)):
             shader = _node(material, "shader")
             material.node_tree.links.new(shader.outputs["BSDF"], surface)
             material.node_tree.links.new(color.outputs["Color"], shader.inputs["Base Color"])
         elif color not in _upstream(surface):
-            _offer(color.outputs["Color"], _source(surface).inputs["Base Color"])
+            _link_if_free(color.outputs["Color"], _source(surface).inputs["Base Color"])
         for shader in _upstream(surface):
             if shader.type == "BSDF_PRINCIPLED" and color in _upstream(shader.inputs["Base Color"]):
                 for role, name in _SHADER_INPUTS.items():
                     if node := own(material, role):
-                        _offer(node.outputs["Color"], shader.inputs[name])
-                _offer(_final_normal(material), shader.inputs["Normal"])
+                        _link_if_free(node.outputs["Color"], shader.inputs[name])
+                _link_if_free(_final_normal(material), shader.inputs["Normal"])
 
 
-def _has_room(shader: Any) -> bool:
+def _has_free_inputs(shader: Any) -> bool:
     if not shader or shader.type != "BSDF_PRINCIPLED":
         return False
     sources = (_source(shader.inputs[name]) for name in ("Roughness", "Normal"))
@@ -165,18 +165,22 @@ def _outputs(tree: Any) -> list[Any]:
     found = [node for engine in ("CYCLES", "EEVEE") if (node := tree.get_output_node(engine))]
     if not found:
         found = [tree.nodes.new("ShaderNodeOutputMaterial")]
-        found[0].location = max(_place(node)[0] for node in tree.nodes) + 400, 0
+        found[0].location = max(_location(node)[0] for node in tree.nodes) + 400, 0
     return list(dict.fromkeys(found))
 
 
-def _start(material: Any, output: Any) -> None:
+def _add_mapping(material: Any, output: Any) -> None:
     """Place the mapping node, by which the rest are placed: beside a bare shader, else below."""
     nodes, shader = material.node_tree.nodes, _source(output.inputs["Surface"])
-    x, y = _place(shader) if _has_room(shader) else (_place(output)[0] - 320, _place(output)[1])
-    if len(nodes) > 1 + _has_room(shader):
-        y = min(_place(node)[1] for node in nodes) - CLEARANCE
+    x, y = (
+        _location(shader)
+        if _has_free_inputs(shader)
+        else (_location(output)[0] - 320, _location(output)[1])
+    )
+    if len(nodes) > 1 + _has_free_inputs(shader):
+        y = min(_location(node)[1] for node in nodes) - CLEARANCE
     mapping, left, top = _add(material, "mapping"), *_NODES["shader"][2:]
-    frame_x, frame_y = _place(mapping.parent)
+    frame_x, frame_y = _location(mapping.parent)
     mapping.location = x - left + _NODES["mapping"][2] - frame_x, y - top - frame_y
 
 
@@ -184,7 +188,7 @@ def _node(material: Any, role: str) -> Any:
     if node := own(material, role):
         return node
     node, mapping = _add(material, role), own(material, "mapping")
-    (x, y), (left, top) = _place(mapping), _place(node.parent)
+    (x, y), (left, top) = _location(mapping), _location(node.parent)
     node.location = x - left + _NODES[role][2] - _NODES["mapping"][2], y - top + _NODES[role][3]
     return node
 
@@ -204,12 +208,12 @@ def _frame(material: Any) -> Any:
     return frame
 
 
-def _place(node: Any) -> tuple[float, float]:
-    x, y = _place(node.parent) if node.parent else (0, 0)
+def _location(node: Any) -> tuple[float, float]:
+    x, y = _location(node.parent) if node.parent else (0, 0)
     return x + node.location.x, y + node.location.y
 
 
-def _offer(output: Any, socket: Any) -> None:
+def _link_if_free(output: Any, socket: Any) -> None:
     if not socket.is_linked:
         socket.id_data.links.new(output, socket)
 

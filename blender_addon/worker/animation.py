@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from .plan import Clip, Part, find
+from .plan import Binding, Clip, find
 
 _QUOTED = r'(?:[^"\\]|\\.)*'
 _BONE = re.compile(rf'pose\.bones\["({_QUOTED})"\]')
@@ -27,22 +27,22 @@ def bones_of(action: Any, slot: Any) -> set[str]:
 
 
 class Player:
-    """Plays a subject's clips, such that none shows anything of another."""
+    """Plays a subject's clips, resetting the pose between them."""
 
     def __init__(self, clips: list[Clip]) -> None:
-        casts = (_cast(clip, part) for clip in clips for part in clip.parts)
-        moved = {(holder, c.data_path) for holder, *action in casts for c in curves(*action)}
+        bound = (_resolve(clip, part) for clip in clips for part in clip.parts)
+        moved = {(holder, c.data_path) for holder, *action in bound for c in curves(*action)}
         self._resets = []
         for holder, path in moved:
             with suppress(ValueError):  # such as a bone that this rig lacks
-                self._resets.append(_rest(holder, path))
+                self._resets.append(_resetter(holder, path))
 
     @contextmanager
     def playing(self, clip: Clip) -> Iterator[None]:
         for reset in self._resets:
             reset()
         before = []
-        for holder, action, slot in (_cast(clip, part) for part in clip.parts):
+        for holder, action, slot in (_resolve(clip, part) for part in clip.parts):
             data = holder.animation_data or holder.animation_data_create()
             data.use_tweak_mode = False
             before.append((data, [getattr(data, name) for name in _PLAYING]))
@@ -52,8 +52,8 @@ class Player:
             _assign(data, values)
 
 
-def _rest(holder: Any, path: str) -> Callable[[], None]:
-    """What puts that property to rest: a bone or a shape key at its default, and else as it is."""
+def _resetter(holder: Any, path: str) -> Callable[[], None]:
+    """-> a function that resets it: a bone or shape key to its default, else to its value now."""
     if not (match := _PATH.fullmatch(path)):
         raise ValueError(path)
     owner = holder.path_resolve(match["owner"]) if match["owner"] else holder
@@ -68,7 +68,7 @@ def _rest(holder: Any, path: str) -> Callable[[], None]:
     return partial(setattr, owner, name, value)
 
 
-def _cast(clip: Clip, part: Part) -> tuple[Any, Any, Any]:
+def _resolve(clip: Clip, part: Binding) -> tuple[Any, Any, Any]:
     assert clip.action
     member, action = find(bpy.data.objects, part.member), find(bpy.data.actions, clip.action)
     holder = member.data.shape_keys if part.is_shape_keys else member

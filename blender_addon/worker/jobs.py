@@ -1,51 +1,53 @@
-"""Run one of the runtime's jobs."""
+"""Run one of the runtime's jobs, and spell its options as the panels label them."""
 
 import sys
+from types import SimpleNamespace
 from typing import Any
 
-from .reporting import Refusal, Reporter
+from .reporting import Reporter, UserError
 
-# The runtime's messages name its command line's options. These are the panels' words for them.
-_WORDS = {
-    ", which --scale can give": "",
-    "; --scale chooses otherwise": "",
-    "--size or --scale": "Size",
-    "--pixel": "Pixel Art",
-    "--force": "Replace",
-    "--layers": "Layers",
-    "change -o": "choose another folder",
-    "go online once": "allow online access in Blender's preferences once",
-    "with --features": "as Offline Weights in texgen's preferences",
+LABELS = {
+    "class": "Only",
+    "colours": "Colors",
+    "features": "Offline Weights in texgen's preferences",
+    "force": "Replace",
+    "format": "Engine",
+    "lines": "Line Art",
+    "onnx": "Model",
+    "output": "Folder",
+    "pixel": "Pixel Art",
+    "roughness": "Set Roughness",
+    "trim": "Pack Tightly",
+} | {
+    name: name.replace("_", " ").title()
+    for name in (
+        *("count", "invert_height", "keep_lighting", "layers", "material", "minutes", "model"),
+        *("normal_strength", "outline", "palette", "photo", "replace", "seed", "size", "symmetry"),
+    )
 }
 
 
-class _InPanelWords:
-    def __init__(self, reporter: Reporter) -> None:
-        self.advance, self._reporter = reporter.advance, reporter
-
-    def note(self, text: str) -> None:
-        self._reporter.note(_reworded(text))
+def label(option: str) -> str:
+    return LABELS.get(option, f"{option.replace('_', ' ')} (a command-line option)")
 
 
-def run(name: str, options: dict[str, object], cure: str, reporter: Reporter) -> dict[str, Any]:
-    """`cure` says what to do about a missing package."""
-    progress: Any = _InPanelWords(reporter)
+def run(name: str, options: dict[str, object], remedy: str, reporter: Reporter) -> dict[str, Any]:
+    """`remedy` says what to do about a missing package."""
     try:
-        from texgen.errors import TexgenError, one_line
+        from texgen.errors import TexgenError, one_line, spelled
+    except ImportError as error:
+        raise UserError(f"{sys.executable} lacks texgen, or has an older one. {remedy}") from error
+    progress: Any = SimpleNamespace(
+        advance=reporter.advance, note=lambda text: reporter.send("note", spelled(text, label))
+    )
+    try:
         from texgen.jobs import run_job
 
-        try:
-            result = run_job(name, options, progress)
-        except (TexgenError, OSError, MemoryError) as error:
-            raise Refusal(_reworded(one_line(error))) from error
+        result = run_job(name, options, progress)
+    except (TexgenError, OSError, MemoryError) as error:
+        raise UserError(spelled(one_line(error), label)) from error
     except ModuleNotFoundError as error:
-        raise Refusal(f"{sys.executable} lacks {error.name}. {cure}") from error
+        raise UserError(f"{sys.executable} lacks {error.name}. {remedy}") from error
     if result.failed:
-        raise Refusal(_reworded(" ".join(result.lines)))
+        raise UserError(" ".join(spelled(line, label) for line in result.lines))
     return result.facts
-
-
-def _reworded(text: str) -> str:
-    for flag, words in _WORDS.items():
-        text = text.replace(flag, words)
-    return text

@@ -11,7 +11,7 @@ def key_of(block: Any) -> Key:
 
 
 @dataclass(frozen=True)
-class Part:
+class Binding:
     """What an action moves: an object, or its shape keys."""
 
     member: Key
@@ -27,7 +27,7 @@ class Clip:
     frames: list[int]
     loops: bool
     action: Key | None = None
-    parts: list[Part] = field(default_factory=list)
+    parts: list[Binding] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Plan:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Plan":
         def clip(own: dict[str, Any]) -> Clip:
-            return replace(Clip(**own), parts=[Part(**part) for part in own["parts"]])
+            return replace(Clip(**own), parts=[Binding(**part) for part in own["parts"]])
 
         subjects = [
             replace(Subject(**s), clips=[*map(clip, s["clips"])]) for s in plain["subjects"]

@@ -7,20 +7,19 @@ import bpy
 import numpy as np
 
 from .animation import Player
-from .framing import Framing, frame_subject
 from .plan import Plan, Subject, find
-from .reporting import Refusal, Reporter
-from .studio import Canvas, Studio, view_of
+from .reporting import Reporter, UserError
+from .studio import Canvas, Framing, Studio, frame_subject, view_rotation
 
-LARGEST_FRAME = 4096  # pixels a side: a sheet's page
-MOST_PIXELS, MOST_FRAMES = 500_000_000, 50_000  # in all, as the runtime has them
+MAX_FRAME_SIDE = 4096  # pixels a side: a sheet's page
+MAX_PIXELS, MAX_FRAMES = 500_000_000, 50_000  # in all, as the runtime has them
 
 
 def run(plan: dict[str, Any], reporter: Reporter) -> list[dict[str, Any]]:
-    return _Run(Plan.from_plain(plan), reporter).subjects()
+    return _Renderer(Plan.from_plain(plan), reporter).subjects()
 
 
-class _Run:
+class _Renderer:
     def __init__(self, plan: Plan, reporter: Reporter) -> None:
         reporter.advance("Opening the scene", 0.0)
         bpy.ops.wm.open_mainfile(filepath=plan.blend, load_ui=False, use_scripts=plan.runs_scripts)
@@ -29,10 +28,8 @@ class _Run:
             if not painted.is_float or image.colorspace_settings.is_data:
                 painted.colorspace_settings.name = image.colorspace_settings.name
             image.user_remap(painted)
-        scene, lights = (
-            bpy.data.scenes[plan.scene],
-            [find(bpy.data.objects, k) for k in plan.lights],
-        )
+        scene = bpy.data.scenes[plan.scene]
+        lights = [find(bpy.data.objects, key) for key in plan.lights]
         self._studio = Studio(scene, scene.view_layers[plan.view_layer], lights, plan.shot)
         self._plan, self._reporter, self._folder = plan, reporter, Path(plan.blend).parent
         self._total = sum(self._count(subject) for subject in plan.subjects)
@@ -40,8 +37,8 @@ class _Run:
 
     def subjects(self) -> list[dict[str, Any]]:
         """All are measured first, so that one that is too large fails before any rendering."""
-        if self._total > MOST_FRAMES:
-            raise Refusal(f"{self._total:,} frames is too many; the limit is {MOST_FRAMES:,}.")
+        if self._total > MAX_FRAMES:
+            raise UserError(f"{self._total:,} frames is too many; the limit is {MAX_FRAMES:,}.")
         subjects, framings = self._plan.subjects, []
         players = [Player(subject.clips) for subject in subjects]
         for subject, player in zip(subjects, players, strict=True):
@@ -49,8 +46,10 @@ class _Run:
             self._show(subject)
             framings.append(frame_subject(self._studio, player, subject, self._plan.shot))
         areas = [_area(s, framing.canvas) for s, framing in zip(subjects, framings, strict=True)]
-        if sum(a * self._count(s) for a, s in zip(areas, subjects, strict=True)) > MOST_PIXELS:
-            raise Refusal("That is too many pixels in all; lower Pixels per Unit, or select less.")
+        if sum(a * self._count(s) for a, s in zip(areas, subjects, strict=True)) > MAX_PIXELS:
+            raise UserError(
+                "That is too many pixels in all; lower Pixels per Unit, or select less."
+            )
         return [self._subject(*each) for each in zip(subjects, players, framings, strict=True)]
 
     def _count(self, subject: Subject) -> int:
@@ -80,7 +79,7 @@ class _Run:
             takes: dict[float, dict[str, Any]] = {
                 turn: {
                     "name": f"{clip.name}_{facing}" if len(shot.facings) > 1 else clip.name,
-                    "view": [list(row) for row in view_of(turn, shot.elevation).transposed()],
+                    "view": [list(row) for row in view_rotation(turn, shot.elevation).transposed()],
                     "frames": [],
                     "normals": [],
                 }
@@ -103,7 +102,8 @@ class _Run:
         picture, passes = (str(self._folder / f"{self._done}.{kind}") for kind in ("png", "exr"))
         self._studio.render(picture, passes if self._plan.shot.normals else None)
         take["frames"].append(picture)
-        take["normals"] += [passes] * self._plan.shot.normals
+        if self._plan.shot.normals:
+            take["normals"].append(passes)
         self._done += 1
         image = bpy.data.images.load(picture)
         pixels = np.empty((image.size[1], image.size[0], 4), np.float32)
@@ -114,9 +114,9 @@ class _Run:
 
 def _area(subject: Subject, canvas: Canvas) -> int:
     width, height = 2 * canvas.half, canvas.above + canvas.below
-    if max(width, height) > LARGEST_FRAME:
-        raise Refusal(
+    if max(width, height) > MAX_FRAME_SIDE:
+        raise UserError(
             f"{subject.name} needs frames of {width}×{height} pixels, and the limit is "
-            f"{LARGEST_FRAME}; lower Pixels per Unit."
+            f"{MAX_FRAME_SIDE}; lower Pixels per Unit."
         )
     return width * height

@@ -6,13 +6,11 @@ from pathlib import Path
 REQUEST, EVENTS = "request.json", "events.jsonl"
 
 
-class Refusal(Exception):
+class UserError(Exception):
     """What the user can mend, in one line."""
 
 
 class Reporter:
-    """Serves as the runtime's `Progress`."""
-
     def __init__(self, folder: Path) -> None:
         self._file = (folder / EVENTS).open("ab", buffering=0)
         self._last: object = None
@@ -21,9 +19,6 @@ class Reporter:
         if (state := (label, round(float(share), 2))) != self._last:
             self._last = state
             self.send("progress", state)
-
-    def note(self, text: str) -> None:
-        self.send("note", text)
 
     def send(self, kind: str, value: object) -> None:
         self._file.write(json.dumps([kind, value]).encode() + b"\n")

@@ -1,16 +1,24 @@
-"""Turn the copy of a scene into a studio: one subject at a time, a camera, and lights."""
+"""Set up the scene's copy for one subject at a time: lights, and a camera that frames it."""
 
 import math
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 from mathutils import Matrix, Vector
 
-from .plan import Shot
+from .animation import Player
+from .plan import Clip, Shot, Subject, find
+from .reporting import UserError
 
 SUN, SKY = 2.2, 0.35  # together, a white surface that faces the sun is just white
-SUN_TURN, SUN_TILT = math.radians(-35), math.radians(45)  # from the camera's side, and the zenith
+SUN_AZIMUTH, SUN_TILT = (
+    math.radians(-35),
+    math.radians(45),
+)  # from the camera's side, and the zenith
+MARGIN = 3  # pixels, for antialiasing and an outline
+_NOT_RENDERED = {"LIGHT", "CAMERA", "EMPTY", "ARMATURE", "LATTICE", "LIGHT_PROBE", "SPEAKER"}
 
 
 class Canvas(NamedTuple):
@@ -22,7 +30,7 @@ class Canvas(NamedTuple):
     depth: float
 
 
-def view_of(turn: float, elevation: float) -> Any:
+def view_rotation(turn: float, elevation: float) -> Any:
     """The camera's rotation, (3, 3), for a subject that has turned to its left by that share."""
     tilt = Matrix.Rotation(math.pi / 2 - elevation, 3, "X")
     return Matrix.Rotation(-math.tau * turn, 3, "Z") @ tilt
@@ -32,17 +40,17 @@ class Studio:
     def __init__(self, scene: Any, layer: Any, lights: list[Any], shot: Shot) -> None:
         self.scene, self.layer, self._shot = scene, layer, shot
         if shot.lighting == "SCENE":
-            self._lights = {each: _loose_copy(each) for each in lights}
+            self._lights = {each: _unparented_copy(each) for each in lights}
         else:
-            self._lights = {None: _light_evenly(scene)}
-        self._places = {light: light.matrix_basis.copy() for light in self._lights.values()}
+            self._lights = {None: _add_studio_lights(scene)}
+        self._light_matrices = {light: light.matrix_basis.copy() for light in self._lights.values()}
         self._turning: list[Any] = []
         self._camera = bpy.data.objects.new("camera", bpy.data.cameras.new("camera"))
         self._camera.data.type = "ORTHO"
         _set_output(scene, layer, shot)
 
     def show(self, members: list[Any]) -> None:
-        """These alone. What they lean on, such as a constraint's target, is still evaluated."""
+        """These alone. A dependency, such as a constraint's target, is still evaluated."""
         top = self.scene.collection
         for holding in (top.children, top.objects):
             for each in list(holding):
@@ -65,12 +73,12 @@ class Studio:
             render.resolution_x, render.resolution_y = size
         lens.ortho_scale = max(size) / unit
         lens.clip_start, lens.clip_end = canvas.depth / 100, canvas.depth * 2
-        view = view_of(turn, self._shot.elevation)
+        view = view_rotation(turn, self._shot.elevation)
         offset = view @ Vector((0, (canvas.above - canvas.below) / 2 / unit, canvas.depth))
         self._camera.matrix_basis = Matrix.Translation(pivot + offset) @ view.to_4x4()
         about = Matrix.Translation(pivot) @ Matrix.Rotation(-math.tau * turn, 4, "Z")
         for light in self._turning:
-            light.matrix_basis = about @ Matrix.Translation(-start) @ self._places[light]
+            light.matrix_basis = about @ Matrix.Translation(-start) @ self._light_matrices[light]
 
     def render(self, picture: str, passes: str | None) -> None:
         bpy.ops.render.render(scene=self.scene.name)
@@ -82,13 +90,13 @@ class Studio:
             result.save_render(passes, scene=self.scene)
 
 
-def _loose_copy(light: Any) -> Any:
+def _unparented_copy(light: Any) -> Any:
     copy = bpy.data.objects.new(light.name, light.data)
     copy.matrix_basis = light.matrix_world
     return copy
 
 
-def _light_evenly(scene: Any) -> Any:
+def _add_studio_lights(scene: Any) -> Any:
     """-> the sun."""
     scene.world = bpy.data.worlds.new("sky")
     if bpy.app.version < (5, 0):
@@ -100,7 +108,7 @@ def _light_evenly(scene: Any) -> Any:
         view.view_transform, view.look = "Standard", "None"
     view.exposure, view.gamma, view.use_curve_mapping, view.use_white_balance = 0, 1, False, False
     sun = bpy.data.objects.new("sun", bpy.data.lights.new("sun", "SUN"))
-    sun.data.energy, sun.rotation_euler = SUN, (SUN_TILT, 0, SUN_TURN)
+    sun.data.energy, sun.rotation_euler = SUN, (SUN_TILT, 0, SUN_AZIMUTH)
     return sun
 
 
@@ -151,3 +159,66 @@ def _set_format(scene: Any, media: str, kind: str, depth: str) -> None:
         settings.media_type = media
     settings.file_format, settings.color_mode, settings.color_depth = kind, "RGBA", depth
     settings.exr_codec = "ZIP"
+
+
+class Framing(NamedTuple):
+    """pivots: for each clip, where the camera aims in each frame."""
+
+    canvas: Canvas
+    pivots: list[list[Any]]
+
+
+def frame_subject(studio: Studio, player: Player, subject: Subject, shot: Shot) -> Framing:
+    """Its pivots, and a canvas that holds every frame of every clip from every direction."""
+    pivots, around = [], []
+    for clip in subject.clips:
+        with player.playing(clip):
+            corners, own = _track_bounds(studio, subject, clip, shot.in_place)
+        pivots.append([Vector(pivot) for pivot in own])
+        around += [points - pivot for points, pivot in zip(corners, own, strict=True)]
+    points = np.concatenate(around)
+    if not len(points):
+        raise UserError(f"{subject.name} has nothing to render.")
+    seen = np.concatenate(
+        [points @ view_rotation(t, shot.elevation) for t in shot.facings.values()]
+    )
+    reach = np.abs(seen[:, 0]).max(), seen[:, 1].max(), -seen[:, 1].min()
+    half, above, below = (math.ceil(max(0, n) * shot.pixels_per_unit) + MARGIN for n in reach)
+    return Framing(Canvas(half, above, below, 2 * float(np.abs(seen).max())), pivots)
+
+
+def _track_bounds(
+    studio: Studio, subject: Subject, clip: Clip, in_place: bool
+) -> tuple[list[Any], list[Any]]:
+    """For each frame, the (n, 3) corners of the visible bounding boxes, and the pivot."""
+    corners: list[Any] = []
+    root = find(bpy.data.objects, subject.root)
+    for frame in clip.frames:
+        studio.scene.frame_set(frame)
+        studio.layer.update()
+        if not corners:
+            origin = np.array(root.evaluated_get(studio.layer.depsgraph).matrix_world.translation)
+        corners.append(_bounding_corners(studio.layer.depsgraph))
+    first, last = corners[0], corners[-1]
+    if not (len(first) and len(last)):
+        return corners, [origin] * len(corners)
+    low, high = first.min(0), first.max(0)
+    if np.linalg.norm(origin - origin.clip(low, high)) > np.linalg.norm(high - low):
+        origin = np.array([*(low + high)[:2] / 2, low[2]])  # the origin is far from the mesh
+    root_motion = (last.min(0) + last.max(0) - low - high) / 2 * [in_place, in_place, 0]
+    length = max(1, clip.frames[-1] - clip.frames[0])
+    return corners, [
+        origin + root_motion * (frame - clip.frames[0]) / length for frame in clip.frames
+    ]
+
+
+def _bounding_corners(depsgraph: Any) -> Any:
+    boxes = [np.empty((0, 3))]
+    for each in depsgraph.object_instances:
+        if (
+            each.object.type not in _NOT_RENDERED
+            and np.ptp(box := np.array(each.object.bound_box), 0).any()
+        ):
+            matrix = np.array(each.matrix_world)
+            boxes.append(box @ matrix[:3, :3].T + matrix[:3, 3])
+    return np.concatenate(boxes)

@@ -8,6 +8,7 @@ import zipfile
 from importlib.metadata import distributions
 from pathlib import Path
 
+import bpy
 from scenes import MODULE, ROOT
 
 
@@ -55,9 +56,17 @@ def test_every_bundled_material_has_a_thumbnail(addon):
 
 
 def test_the_panel_offers_every_format_that_the_runtime_has(addon):
-    text = Path(ROOT, "texgen/sheets/engines/__init__.py").read_text()
-    formats = re.findall(r'"(\w+)"', re.search(r"SheetFormat = Literal\[(.*?)\]", text, re.S)[1])
+    text = Path(ROOT, "texgen/engines/__init__.py").read_text()
+    formats = ["frames", *re.findall(r'"(\w+)": Engine\([^)]*sheet=', text)]
     assert {item[0] for item in addon("sprites.settings").FORMATS} == set(formats)
+
+
+def test_messages_name_options_by_labels_that_the_panels_have(addon):
+    scene, jobs = bpy.context.scene, addon("worker.jobs")
+    groups = scene.texgen_texture, scene.texgen_sprites
+    shown = {each.name for group in groups for each in group.bl_rna.properties}
+    assert set(jobs.LABELS.values()) - shown == {"Offline Weights in texgen's preferences"}
+    assert jobs.label("max_size") == "max size (a command-line option)"
 
 
 def test_the_manuals_script_runs():

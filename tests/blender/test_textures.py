@@ -360,7 +360,8 @@ def test_the_relief_is_lit_as_the_height_map_says(alone):
         ({"source": "PHOTO", "photo": "//a.png"}, "save that first"),
         ({"source": "PHOTO", "photo": "gone.png"}, "gone.png: no such file"),
         ({"source": "PHOTO", "photo": "junk"}, "junk: not a picture"),
-        ({"source": "PHOTO", "photo": "tiny.png"}, "needs 40. For pixel art, use Pixel Art"),
+        ({"source": "PHOTO", "photo": "tiny.png"}, "each side needs 40"),
+        ({"source": "PHOTO", "photo": "speck.png", "pixel": True}, "Pixel Art takes"),
         ({"source": "MODEL", "model": "junk"}, "junk: not an ONNX model"),
         ({"source": "NODE"}, "Select an Image Texture node"),
     ],
@@ -368,6 +369,7 @@ def test_the_relief_is_lit_as_the_height_map_says(alone):
 def test_bad_input_gets_one_line_and_changes_nothing(settings, message):
     Path("junk").write_text("junk")
     save_picture("tiny.png", wall()[:20, :20])
+    save_picture("speck.png", wall()[:2, :2])
     with pytest.raises(RuntimeError, match=message) as error:
         generate(**settings)
     assert len(str(error.value).strip().splitlines()) == 1
