@@ -17,10 +17,8 @@ def image_to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     image = image.convert(mode)
     if profile:
         try:
-            source, srgb = (
-                ImageCms.ImageCmsProfile(BytesIO(profile)),
-                ImageCms.createProfile("sRGB"),
-            )
+            source = ImageCms.ImageCmsProfile(BytesIO(profile))
+            srgb = ImageCms.createProfile("sRGB")
             return ImageCms.buildTransform(source, srgb, mode, "RGB").apply(image)
         except (ImageCms.PyCMSError, OSError):
             pass
@@ -35,9 +33,8 @@ def deep_to_srgb(pixels: Pixels, profile: bytes | None) -> Pixels:
     channels = pixels.shape[2]
     if profile or channels == 4:
         side = _LUT_SIDES[channels]
-        nodes = np.indices([side] * channels, np.uint8).reshape(channels, -1).T * (
-            255 // (side - 1)
-        )
+        step = 255 // (side - 1)
+        nodes = np.indices([side] * channels, np.uint8).reshape(channels, -1).T * step
         strip = Image.frombytes(_MODES[channels], (len(nodes), 1), nodes.tobytes())
         lut = np.asarray(image_to_srgb(strip, profile), np.float32)[0]
         if channels == 4 or np.abs(lut - nodes).max() > 1:

@@ -43,9 +43,8 @@ def is_normal_map(pixels: Pixels, max_tilt: float = 0.15) -> bool:
     step = max(pixels.shape) // 256 + 1
     vectors = to_float(pixels[::step, ::step]).reshape(-1, 3) * 2 - 1
     unit = np.median(np.abs(np.linalg.norm(vectors, axis=1) - 1)) < 0.08
-    return bool(
-        unit and np.abs(vectors[:, :2].mean(0)).max() < max_tilt and vectors[:, 2].mean() > 0.6
-    )
+    tilt = np.abs(vectors[:, :2].mean(0)).max()
+    return bool(unit and tilt < max_tilt and vectors[:, 2].mean() > 0.6)
 
 
 def handedness(normal: Pixels) -> float:

@@ -21,15 +21,13 @@ def write_png(file: BinaryIO, pixels: Pixels, notes: Mapping[str, str]) -> None:
     height, width, channels = pixels.shape
     # On photos, run-length coding is twice as fast and as small. Sprites (RGBA) gain from LZ77.
     strategy = zlib.Z_DEFAULT_STRATEGY if channels == 4 else zlib.Z_RLE
-    pixel_bytes = channels * pixels.itemsize
+    bpp = channels * pixels.itemsize  # bytes per pixel
 
     def band(top: int) -> tuple[bytes, bytes]:
         part = np.ascontiguousarray(pixels[top : top + BAND_ROWS], pixels.dtype.newbyteorder(">"))
         raw = part.view(np.uint8).reshape(len(part), -1)
         filter_type = np.full((len(raw), 1), _SUB_FILTER, np.uint8)
-        rows = np.hstack(
-            [filter_type, raw[:, :pixel_bytes], raw[:, pixel_bytes:] - raw[:, :-pixel_bytes]]
-        ).tobytes()
+        rows = np.hstack([filter_type, raw[:, :bpp], raw[:, bpp:] - raw[:, :-bpp]]).tobytes()
         deflate = zlib.compressobj(1, wbits=-zlib.MAX_WBITS, strategy=strategy)
         ending = zlib.Z_SYNC_FLUSH if top + BAND_ROWS < height else zlib.Z_FINISH
         return rows, deflate.compress(rows) + deflate.flush(ending)

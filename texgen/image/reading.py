@@ -156,9 +156,8 @@ def _read_with_oiio(file: Any, is_data: bool) -> Picture:
     if pixels is None:
         file.geterror()
         raise ValueError("its pixels are cut short or corrupt")
-    pixels = _undo_orientation(
-        np.nan_to_num(pixels, posinf=1, neginf=0), spec.get_int_attribute("Orientation")
-    )
+    pixels = np.nan_to_num(pixels, posinf=1, neginf=0)
+    pixels = _undo_orientation(pixels, spec.get_int_attribute("Orientation"))
     if spec.get_int_attribute("tiff:PhotometricInterpretation", 1) == _WHITE_IS_ZERO:
         pixels[..., 0] = white(depth) - pixels[..., 0]
     if has_alpha and not spec.get_int_attribute("oiio:UnassociatedAlpha"):

@@ -33,9 +33,7 @@ class Session:
         try:
             return list(self._session.run(None, inputs))
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise TexgenError(
-                f"{self.name}: the model failed to run ({_short_message(error)})"
-            ) from error
+            raise TexgenError(f"{self.name}: the model failed to run ({_brief(error)})") from error
 
 
 def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool = True) -> Session:
@@ -71,9 +69,7 @@ def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool =
             if empty_folder in str(error) or "external" in str(error).lower():
                 cause = "it reads weights from other files, which texgen never allows"
             else:
-                cause = (
-                    f"not an ONNX model that can be loaded, or damaged ({_short_message(error)})"
-                )
+                cause = f"not an ONNX model that can be loaded, or damaged ({_brief(error)})"
             raise TexgenError(f"{name}: {cause}") from error
     used = "cuda" if _CUDA in session.get_providers() else "cpu"
     if device not in ("auto", used):
@@ -81,5 +77,5 @@ def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool =
     return Session(name, used, session)
 
 
-def _short_message(error: Exception) -> str:
+def _brief(error: Exception) -> str:
     return re.sub(r"^\[ONNXRuntimeError\] : \d+ : \w+ : ", "", " ".join(str(error).split()))[:160]

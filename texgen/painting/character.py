@@ -55,9 +55,7 @@ class Character:
         if not self.layers or self.layers != [name for name in LAYERS if name in self.layers]:
             raise ValueError(f"`layers` must be one or more of {', '.join(LAYERS)}, in that order")
         if not (self.channels in (1, 3) and 1 <= self.shrink <= 256 and self.side > 0 < self.ink):
-            raise ValueError(
-                "`channels` must be 1 or 3, `shrink` 1 to 256, `side` and `ink` above 0"
-            )
+            raise ValueError("`channels` must be 1 or 3, `shrink` 1 to 256, `side` and `ink` > 0")
         for text in [self.line_colour, *self.under_lines.values()]:
             parse_rgba(text)
         if self.paints and not (
@@ -66,9 +64,7 @@ class Character:
             and LINE < self.planes <= MAX_PAINTS
             and all(len(self.colours(layer)) == self.planes for layer in self.paints)
         ):
-            raise ValueError(
-                f"`paints` must list 2 to {MAX_PAINTS} colours, equally many for each layer"
-            )
+            raise ValueError(f"`paints` must list 2 to {MAX_PAINTS} colours, as many per layer")
 
 
 @dataclass(frozen=True)
@@ -106,9 +102,8 @@ def laid_over(top: Pixels, bottom: Pixels, blend: Blend = "normal") -> Pixels:
     if blend == "multiply":
         colour = colour * (1 - bottom_alpha + bottom_alpha * below[..., :3])
     alpha = top_alpha + bottom_alpha * (1 - top_alpha)
-    mixed = (colour * top_alpha + below[..., :3] * bottom_alpha * (1 - top_alpha)) / np.maximum(
-        alpha, 1e-6
-    )
+    mixed = colour * top_alpha + below[..., :3] * bottom_alpha * (1 - top_alpha)
+    mixed = mixed / np.maximum(alpha, 1e-6)
     return np.asarray(np.concatenate([mixed, alpha], -1) * 255 + 0.5, np.uint8)
 
 

@@ -128,14 +128,12 @@ def split_pairs(pictures: Sequence[Pixels]) -> list[Drawing] | None:
     if any(picture.shape[1] % 2 for picture in pictures):
         return None
     halves = [np.hsplit(picture, 2) for picture in pictures]
-    drawn = [
-        np.mean([_is_line_art_of(p[side], p[1 - side]) for p in subsample(halves)])
-        for side in (0, 1)
-    ]
+    sample = subsample(halves)
+    drawn = [np.mean([_is_line_art_of(p[side], p[1 - side]) for p in sample]) for side in (0, 1)]
     if max(drawn) > 0.5:
         side = int(np.argmax(drawn))
     elif np.mean([_has_seam(picture) for picture in subsample(pictures)]) > 0.7:
-        side = int(np.mean([[*map(_edge_density, pair)] for pair in subsample(halves)], 0).argmin())
+        side = int(np.mean([[*map(_edge_density, pair)] for pair in sample], 0).argmin())
     else:
         return None
     return [Drawing(pair[side], {"painted": pair[1 - side]}) for pair in halves]
@@ -149,13 +147,11 @@ def _is_line_art_of(lines: Pixels, paint: Pixels) -> bool:
 
 
 def _edge_density(pixels: Pixels) -> float:
-    return float(
-        (np.abs(np.diff(pixels.astype(np.int16), axis=1)).max(2) > EDGE_THRESHOLD / 4).mean()
-    )
+    steps = np.abs(np.diff(pixels.astype(np.int16), axis=1)).max(2)
+    return float((steps > EDGE_THRESHOLD / 4).mean())
 
 
 def _has_seam(pixels: Pixels) -> bool:
     steps = np.abs(np.diff(pixels.astype(np.int16), axis=1)).mean((0, 2))
-    return bool(
-        pixels[..., 3].min() == 255 and steps[len(steps) // 2] > SEAM_RATIO * steps.mean() > 0
-    )
+    is_opaque = pixels[..., 3].min() == 255
+    return bool(is_opaque and steps[len(steps) // 2] > SEAM_RATIO * steps.mean() > 0)

@@ -58,9 +58,8 @@ class KeyFrames:
         if are_lines:
             found = [without_background(each, is_flat) for each in found]
             are_few = len(found) < limits.FEWEST_KEY_FRAMES
-            found = [
-                f for each in found for c in split_cells(each, are_few) for f in split_figures(c)
-            ]
+            cells = (cell for each in found for cell in split_cells(each, are_few))
+            found = [figure for cell in cells for figure in split_figures(cell)]
         found = deduplicate(undo_upscaling(found) if is_flat and found else found)
         if len(found) < limits.FEWEST_KEY_FRAMES:
             raise TexgenError(

@@ -61,12 +61,8 @@ def smooth_painting(character: Character, lines: Pixels, planes: Image) -> Paint
         shaded = laid_over(layers["shading"], layers["regions"], character.blend)
         alpha = layers["regions"][..., 3:]
         layers["painted"] = np.dstack([shaded[..., :3] * (alpha > 0), alpha])
-    return _composite(
-        character,
-        _recoloured_lines(character, lines, None),
-        layers,
-        planes[..., -1] / MAX_EXPECTED_ERROR,
-    )
+    lines = _recoloured_lines(character, lines, None)
+    return _composite(character, lines, layers, planes[..., -1] / MAX_EXPECTED_ERROR)
 
 
 def _composite(

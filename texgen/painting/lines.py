@@ -14,9 +14,7 @@ PAPER_WHITE = 235  # of 255; on a transparent layer with dark lines, anything pa
 MIN_OUTLINE_SHARE = 0.5  # share of the silhouette's edge that must have the lines' colours
 MAX_INTERIOR_SHARE = 0.3  # of a line's pixels that survive erosion; with more, it is a fill
 MAX_LINE_SHARE = 0.7  # of a page; with more, it is not line art
-EDGE_THRESHOLD = (
-    48  # of 255: a larger step between neighbours is an edge, and a smaller one shading
-)
+EDGE_THRESHOLD = 48  # of 255: a larger step between neighbours is an edge, a smaller one shading
 
 
 def coverage(pixels: Pixels) -> Plane:
@@ -65,9 +63,8 @@ def is_line_art(pixels: Pixels) -> bool:
     width = max(3, min(int(np.ptp(rows)), int(np.ptp(columns)), 400) // 12)
     interior = ndimage.minimum_filter(ink, width)
     is_one_colour = np.ptp(pixels[interior, :3], axis=0).max() < 64 if interior.any() else True
-    return bool(
-        interior.sum() < MAX_INTERIOR_SHARE * ink.sum() or (is_one_colour and ink.mean() < 0.5)
-    )
+    is_thin = interior.sum() < MAX_INTERIOR_SHARE * ink.sum()
+    return bool(is_thin or (is_one_colour and ink.mean() < 0.5))
 
 
 def outline_colours(frames: Sequence[Pixels]) -> Pixels:

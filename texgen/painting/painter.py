@@ -33,9 +33,8 @@ class Painter:
         if not character.paints:
             edge = MARGIN if character.is_cut_out else 0
             small = np.pad(smooth_input(lines, character), ((edge, edge), (edge, edge), (0, 0)))
-            planes = self._run_tiled(small, progress)[0][
-                :, edge : -edge or None, edge : -edge or None
-            ]
+            unpadded = slice(edge, -edge or None)
+            planes = self._run_tiled(small, progress)[0][:, unpadded, unpadded]
             full = [_bilinear_upsample(plane, character.shrink, lines.shape) for plane in planes]
             return smooth_painting(character, lines, np.dstack(full))
         ink = binarise_lines(to_float(lines[..., 3]))
@@ -51,11 +50,9 @@ class Painter:
         found = find_figures(padded, character.ink * zoom**2, margin)
         for done, (box, mask) in enumerate(found):
             progress.advance("Painting", done / len(found))
-            figure_paints, figure_confidence = self._paint_figure(
-                (padded[box] & mask)[::zoom, ::zoom]
-            )
-            paints[box][mask] = enlarged(figure_paints, zoom)[mask]
-            confidence[box][mask] = enlarged(figure_confidence, zoom)[mask]
+            indices, probability = self._paint_figure((padded[box] & mask)[::zoom, ::zoom])
+            paints[box][mask] = enlarged(indices, zoom)[mask]
+            confidence[box][mask] = enlarged(probability, zoom)[mask]
         return paints[margin:-margin, margin:-margin], confidence[margin:-margin, margin:-margin]
 
     def is_sheet(self, pixels: Pixels) -> bool:
@@ -105,7 +102,7 @@ class Painter:
             window = np.ascontiguousarray(lines[box].transpose(2, 0, 1), np.float32)
             found = session.run(lines=window)
             if [each.shape for each in found] != [(count, *window.shape[1:]), ()]:
-                raise TexgenError(f"{session.name}: output has the wrong shape; export it again")
+                raise TexgenError(f"{session.name}: wrong output shape; export it again")
             planes[:, *box][:, *part] = np.nan_to_num(found[0][:, *part])
             fits.append(float(found[1]))
         return planes, max(fits)

@@ -14,12 +14,8 @@ from .character import BARE, LINE, MAX_PAINTS, Blend, codes, laid_over
 
 GRADIENT_STEP = 8  # of 255: neighbours that differ by no more are on a gradient
 MAX_GRADIENT_SHARE = 0.12  # share of neighbours on gradients, past which art is smooth
-MIN_PALETTE_COVERAGE = (
-    0.75  # share of flat art that its commonest colours make up; the rest is soft edges
-)
-MIN_COLOUR_SHARE = (
-    5e-4  # share of the flat areas, below which a colour of soft-edged art is a blend
-)
+MIN_PALETTE_COVERAGE = 0.75  # of flat art by its commonest colours; the rest is antialiasing
+MIN_COLOUR_SHARE = 5e-4  # of the flat areas; a rarer colour of antialiased art is a blend
 
 CHROMA_SIGMA = 0.3  # how far two tones of one ramp usually differ in chroma
 MIN_AFFINITY = 0.08  # to join a ramp: lower merges neighbouring regions, higher splits off tones
@@ -51,11 +47,9 @@ class LayeredPalette:
             stack = self._stacked(layers)
             keys, wanted = _hash_colours(stack), ~ink & stack.any(2)
             wide = np.pad(keys, 1, "edge")
-            is_uniform = (
-                (keys == wide[2:, 1:-1]) & (keys == wide[1:-1, 2:]) & (keys == wide[2:, 2:])
-            )
+            is_flat = (keys == wide[2:, 1:-1]) & (keys == wide[1:-1, 2:]) & (keys == wide[2:, 2:])
             rows.append(stack[wanted])
-            flats.append(is_uniform[wanted])
+            flats.append(is_flat[wanted])
         every, is_level = np.concatenate(rows), np.concatenate(flats)
         _, first, inverse = np.unique(_hash_colours(every), return_index=True, return_inverse=True)
         areas = np.bincount(inverse, is_level, len(first))
@@ -64,9 +58,8 @@ class LayeredPalette:
         filling = int((areas > 0).sum())
         self.is_whole = len(first) <= min(capacity, 16 + 3 * filling)
         if not self.is_whole:
-            order = order[
-                : max(1, min(capacity, int((areas > MIN_COLOUR_SHARE * areas.sum()).sum())))
-            ]
+            common = int((areas > MIN_COLOUR_SHARE * areas.sum()).sum())
+            order = order[: max(1, min(capacity, common))]
         self._colours = np.pad(every[first[order]], ((LINE + 1, 0), (0, 0)))
 
     def paints(self, layers: Mapping[str, Pixels], ink: Mask) -> Pixels:
@@ -83,9 +76,8 @@ class LayeredPalette:
             painted = tables["painted"]
             if "regions" not in tables:
                 tables["regions"] = painted[ramp_bases(frames, painted)]
-            tables.setdefault(
-                "shading", painted * (painted != tables["regions"]).any(1, keepdims=True)
-            )
+            is_shaded = (painted != tables["regions"]).any(1, keepdims=True)
+            tables.setdefault("shading", painted * is_shaded)
         elif len(tables) == 2:
             shaded = laid_over(tables["shading"], tables["regions"], blend)
             tables["painted"] = shaded * (tables["regions"][:, 3:] > 0)
@@ -122,9 +114,8 @@ def ramp_bases(frames: Sequence[Pixels], colours: Pixels) -> Pixels:
     chroma = (to_perceptual(colours[:, :3])[:, 1:] - 128) / brightness
     distances = np.linalg.norm(chroma[:, None] - chroma, axis=2)
     edges = adjacency.sum(1) + 1
-    affinity = (
-        adjacency / np.sqrt(np.outer(edges, edges)) * np.exp(-((distances / CHROMA_SIGMA) ** 2))
-    )
+    affinity = adjacency / np.sqrt(np.outer(edges, edges))
+    affinity *= np.exp(-((distances / CHROMA_SIGMA) ** 2))
     ramps, luma = np.arange(count), to_perceptual(colours[:, :3])[:, 0]
     for a, b in sorted(combinations(range(LINE + 1, count), 2), key=lambda pair: -affinity[pair]):
         if affinity[a, b] < MIN_AFFINITY:
@@ -151,9 +142,7 @@ def _adjacency(frames: Sequence[Pixels], count: int) -> Floats:
     adjacency = np.zeros(count * count)
     for frame in frames:
         for rows in (frame.astype(int), frame.T.astype(int)):
-            adjacency += np.bincount(
-                (rows[1:] * count + rows[:-1]).ravel(), minlength=count * count
-            )
+            adjacency += np.bincount((rows[1:] * count + rows[:-1]).ravel(), minlength=count**2)
     both = adjacency.reshape(count, count) * (1 - np.eye(count))
     both[[BARE, LINE]] = both[:, [BARE, LINE]] = 0
     return np.asarray(both + both.T)

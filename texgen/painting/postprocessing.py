@@ -18,9 +18,8 @@ def chosen(probabilities: Image, ink: Mask) -> tuple[Pixels, Plane]:
     """(paints, h, w) probabilities -> the despeckled argmax (h, w), and its probability."""
     paints = np.where(ink, LINE, probabilities.argmax(0)).astype(np.uint8)
     around = _neighbours(paints)
-    rows, columns = np.nonzero(
-        ~ink & (around != paints).all(0) & (probabilities.max(0) < KEEP_CONFIDENCE)
-    )
+    is_speck = ~ink & (around != paints).all(0) & (probabilities.max(0) < KEEP_CONFIDENCE)
+    rows, columns = np.nonzero(is_speck)
     # A speck takes the likeliest of its neighbours' paints, if it has any but lines.
     candidates = around[:, rows, columns]
     likely = np.where(candidates == LINE, -1, probabilities[candidates, rows, columns])
@@ -46,9 +45,8 @@ def within_figure(paints: Pixels, confidence: Plane, spills: bool) -> Pixels:
     is_large = areas > MAX_CONCAVITY_AREA
     if spills:
         is_attached = line_border > ATTACHED_RATIO * open_border
-        stays = is_enclosed | np.where(
-            is_attached, is_confident | is_large, is_confident & is_large
-        )
+        is_effect = np.where(is_attached, is_confident | is_large, is_confident & is_large)
+        stays = is_enclosed | is_effect
     else:
         # A gap leaves dangling lines that enclose nothing, whereas a concavity has none.
         dangling = ink & ~ndimage.maximum_filter(~ink & ~outside, 5)

@@ -82,9 +82,7 @@ def _paired(
     named = {name: _by_name(layers[name], own, faults) for name, own in files.items()}
     lines = named.pop(LINES)
     # Lines that nobody has painted yet are what the model is for.
-    unpainted = [
-        path for key, path in lines.items() if all(key not in own for own in named.values())
-    ]
+    unpainted = [p for key, p in lines.items() if all(key not in own for own in named.values())]
     painted = {key: path for key, path in lines.items() if path not in unpainted}
     for name, own in named.items():
         faults += [f"{path} has no lines" for key, path in own.items() if key not in lines]
@@ -95,9 +93,7 @@ def _paired(
     for first, *others in complete:
         sizes = {path: _size(read[path][0]) for path in (first, *others)}
         mismatched = [path for path in others if sizes[path] != sizes[first]]
-        faults += [
-            f"{path} is {sizes[path]}, but its lines are {sizes[first]}" for path in mismatched
-        ]
+        faults += [f"{p} is {sizes[p]}, but its lines are {sizes[first]}" for p in mismatched]
         if not mismatched:
             for own, *rest in zip(*(read[path][0] for path in sizes), strict=True):
                 drawings.append(Drawing(own, dict(zip(named, rest, strict=True))))

@@ -213,7 +213,7 @@ def _add_xml(atlas: Atlas, root: ElementTree.Element) -> None:
         box = Box(*(round(float(attributes[side])) for side in "xywh"))
         is_rotated = attributes.get("rotated") in ("true", "y")
         upright = (box.h, box.w) if is_rotated else (box.w, box.h)
-        corner = [
+        left, top = [
             round(float(attributes.get(f"o{a}", 0)) - float(attributes.get(f"frame{a}", 0)))
             for a in "XY"
         ]
@@ -227,9 +227,7 @@ def _add_xml(atlas: Atlas, root: ElementTree.Element) -> None:
             else float(attributes.get(f"p{a}", 0.5))
             for a, n in zip("XY", (w, h), strict=True)
         )
-        atlas.regions.append(
-            Region(key, 0, box, is_rotated, (corner[0], corner[1]), (w, h), (x, y))
-        )
+        atlas.regions.append(Region(key, 0, box, is_rotated, (left, top), (w, h), (x, y)))
 
 
 def atlas_frames(atlas: Atlas, pages: list[Pixels]) -> Sprites:

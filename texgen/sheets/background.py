@@ -10,8 +10,8 @@ Colour = tuple[int, int, int]
 
 MAGENTA: Colour = (255, 0, 255)
 MIN_SHARE = 0.15  # of the sheet and of its border, for a colour that makes no whole line
-NOISE_TOLERANCE = 14  # of 255: more accepts noisier backgrounds, and eats into the art
-NEAR_BLACK_OR_WHITE = 48  # of 255
+TOLERANCE = 14  # of 255: more accepts noisier backgrounds, and eats into the art
+NEAR_BLACK = 48  # of 255
 MAX_PEAK_SPREAD = 1.3  # growth in matching pixels at twice the tolerance: more accepts gradients
 MIN_COMPONENT_AREA = 6  # pixels; on a noisy background, anything smaller is noise too
 
@@ -26,31 +26,24 @@ def find_background(pixels: Pixels) -> Colour | None:
     sample = rgb[::step, ::step].reshape(-1, 3)
     found: list[tuple[float, Colour]] = []
     # Gutters are lines of one colour from end to end.
-    uniform_lines = [
-        lines[(lines == lines[:, :1]).all((1, 2)), 0] for lines in (rgb, rgb.swapaxes(0, 1))
-    ]
-    gutters = np.concatenate(uniform_lines)
+    uniform = [lines[(lines == lines[:, :1]).all((1, 2)), 0] for lines in (rgb, rgb.swapaxes(0, 1))]
+    gutters = np.concatenate(uniform)
     for colour in {
         MAGENTA,
         *(_mode_colour(colours) for colours in (border, sample, gutters) if len(colours)),
     }:
         distance = _chebyshev_distance(sample, colour)
-        share, on_border = (
-            (distance <= NOISE_TOLERANCE).mean(),
-            (_chebyshev_distance(border, colour) <= NOISE_TOLERANCE).mean(),
-        )
+        share = (distance <= TOLERANCE).mean()
+        on_border = (_chebyshev_distance(border, colour) <= TOLERANCE).mean()
         lines = (_chebyshev_distance(gutters, colour) == 0).sum()
         is_gutter = lines >= 2 and lines > 0.8 * len(gutters)
         is_key = colour == MAGENTA and share > 0.03
         # In a photo or a painted tile, the commonest colour shades off into others.
-        is_sharp_peak = (distance <= 2 * NOISE_TOLERANCE).mean() < MAX_PEAK_SPREAD * share
+        is_sharp_peak = (distance <= 2 * TOLERANCE).mean() < MAX_PEAK_SPREAD * share
         # A tileset's floor is common too, so a colour that is rare on the border must be nearly
         # black, nearly white or saturated.
-        is_key_like = (
-            max(colour) < NEAR_BLACK_OR_WHITE
-            or min(colour) > 255 - NEAR_BLACK_OR_WHITE
-            or max(colour) - min(colour) > 200
-        )
+        low, high = min(colour), max(colour)
+        is_key_like = high < NEAR_BLACK or low > 255 - NEAR_BLACK or high - low > 200
         surrounds = on_border > 0.5 or (is_key_like and on_border > MIN_SHARE)
         if share < 1 and (
             is_key or is_gutter or (share > MIN_SHARE and surrounds and is_sharp_peak)
@@ -63,15 +56,14 @@ def cleared(pixels: Pixels, colour: Colour) -> Pixels:
     """Make that colour transparent, along with any noise around it, such as JPEG leaves."""
     distance = _chebyshev_distance(at_depth(pixels, 8)[..., :3], colour)
     is_background = distance == 0
-    near = distance <= NOISE_TOLERANCE
+    near = distance <= TOLERANCE
     # Art has a few colours near the background's; noise has every one.
     if (
         np.isin([1, 2, 3], distance[near]).all()
         and (near & ~is_background).sum() > 0.05 * near.sum()
     ):
-        is_background = _without_specks(
-            distance <= max(NOISE_TOLERANCE, 3 * np.quantile(distance[near], 0.95))
-        )
+        tolerance = max(TOLERANCE, 3 * np.quantile(distance[near], 0.95))
+        is_background = _without_specks(distance <= tolerance)
     if max(colour) < 8 or min(colour) > 247:  # eyes and outlines share it: flood fill instead
         labels = ndimage.label(np.pad(is_background, 1, constant_values=True))[0]
         is_background = (labels == labels[0, 0])[1:-1, 1:-1]
@@ -87,7 +79,7 @@ def _mode_colour(colours: Pixels) -> Colour:
     """The most frequent of (n, 3) colours near the fullest bin of a coarse histogram."""
     coarse = (colours // 16).astype(int) @ [256, 16, 1]
     centre = np.median(colours[coarse == np.bincount(coarse).argmax()], 0)
-    near = colours[_chebyshev_distance(colours, tuple(centre)) <= NOISE_TOLERANCE]
+    near = colours[_chebyshev_distance(colours, tuple(centre)) <= TOLERANCE]
     codes, counts = np.unique(pack_rgb(near), return_counts=True)
     red, green, blue = int(codes[counts.argmax()]).to_bytes(3)
     return red, green, blue

@@ -17,7 +17,7 @@ SOFT_EDGE_WIDTH = 2.5  # pixels; translucent areas further from a core are sprit
 PACKED_CORES = 5  # this many cores in one component show that the sheet's sprites touch
 CONTAINED_SHARE = 0.5  # of a component's box within a larger one's, for the two to merge
 PARTICLE_SHARE = 0.06  # of a sprite's area: a smaller component nearby is its particle,
-PARTICLE_SHARE_OF_MEDIAN = 0.03  # if it is also below this share of the median sprite's
+MEDIAN_SHARE = 0.03  # if it is also below this share of the median sprite's
 PARTICLE_DISTANCE = 0.35  # of the sprite's size: more gathers farther particles, and neighbours
 
 
@@ -53,9 +53,8 @@ def _label_components(alpha: Pixels) -> tuple[NDArray[np.int64], int]:
             inside = blobs[where] == blob
             markers = cores[where] * (large[cores[where]] & inside)
             # What lies far from anything solid is a translucent sprite of its own.
-            faint = ndimage.label(
-                inside & (ndimage.distance_transform_edt(markers == 0) > SOFT_EDGE_WIDTH)
-            )[0]
+            is_far = ndimage.distance_transform_edt(markers == 0) > SOFT_EDGE_WIDTH
+            faint = ndimage.label(inside & is_far)[0]
             faint *= (np.bincount(faint.ravel()) > MIN_CORE_AREA)[faint]
             markers = np.where(faint > 0, faint + len(large), markers)
             nearest = ndimage.distance_transform_edt(
@@ -81,14 +80,11 @@ def _merge_components(boxes: NDArray[np.int64], areas: NDArray[np.int64]) -> NDA
         sides = others[:, 2:] - others[:, :2]
         inside = shared.clip(0).prod(1) / (box[2:] - box[:2]).prod()
         gap = (-shared).max(1) / sides.max(1, initial=1)
-        largest = np.minimum(
-            PARTICLE_SHARE * areas[sprites], PARTICLE_SHARE_OF_MEDIAN * median_area
-        )
+        largest = np.minimum(PARTICLE_SHARE * areas[sprites], MEDIAN_SHARE * median_area)
         is_particle = areas[part] < largest
         # The box of several touching sprites also contains unrelated ones.
-        is_contained = (
-            (inside > CONTAINED_SHARE) & (areas[part] < areas[sprites] / 2) & ~is_cluster[sprites]
-        )
+        is_smaller = areas[part] < areas[sprites] / 2
+        is_contained = (inside > CONTAINED_SHARE) & is_smaller & ~is_cluster[sprites]
         belongs = is_contained | (is_particle & (gap < PARTICLE_DISTANCE))
         if belongs.any():
             owner = owners[part] = sprites[int(np.where(belongs, gap, np.inf).argmin())]

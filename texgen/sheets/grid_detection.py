@@ -68,9 +68,7 @@ class GridCandidate:
 def find_grids(pixels: Pixels) -> list[Grid]:
     """An (h, w, 4) sheet's grid; several, best first, if it is ambiguous; none if it has none."""
     profiles = ProjectionProfile(pixels), ProjectionProfile(pixels.swapaxes(0, 1))
-    candidates = [
-        sorted(profile.candidates(), key=lambda each: -each.score) for profile in profiles
-    ]
+    candidates = [sorted(p.candidates(), key=lambda each: -each.score) for p in profiles]
     plain = [_finest(*axis, None) for axis in zip(profiles, candidates, strict=True)]
     across, down = (_finest(profiles[a], candidates[a], plain[1 - a][0].axis.cell) for a in (0, 1))
     pairs = sorted(product(across, down), key=lambda pair: -_pair_score(*pair))
@@ -88,11 +86,8 @@ def find_grids(pixels: Pixels) -> list[Grid]:
     )
     if not (is_tileset or is_neat or (repeats and fewest > 1)) and _is_crowded(pixels, best):
         return []
-    close = [
-        Grid(a.axis, d.axis)
-        for a, d in pairs
-        if _pair_score(a, d) > _pair_score(*pairs[0]) - NEAR_TIE
-    ]
+    tie = _pair_score(*pairs[0]) - NEAR_TIE
+    close = [Grid(a.axis, d.axis) for a, d in pairs if _pair_score(a, d) > tie]
     alternatives = [grid for grid in close if _drift(grid, best) > MAX_DRIFT][:2]
     if double := _doubled(profiles[0], candidates[0], first):
         alternatives.append(Grid(double, best.down))
@@ -123,9 +118,8 @@ class ProjectionProfile:
         is_grid_line = (pixels == pixels[:1]).all((0, 2)) & visible[0]
         is_grid_line &= 0 < is_grid_line.mean() < 0.25 and visible.mean() < 0.95
         self.mass: Floats = visible.sum(0) * ~is_grid_line * 1.0
-        cut_costs = (both * (0.15 + 0.85 * (step < SAME_COLOUR))).sum(0) * ~(
-            is_grid_line[1:] | is_grid_line[:-1]
-        )
+        cut_costs = (both * (0.15 + 0.85 * (step < SAME_COLOUR))).sum(0)
+        cut_costs[is_grid_line[1:] | is_grid_line[:-1]] = 0
         self.cut_costs: Floats = np.pad(cut_costs, 1)
         self._mean_mass = max(1.0, float(self.mass.sum() / max(1, (self.mass > 0).sum())))
         self._mean_cut_cost = max(1.0, float(cut_costs.sum() / max(1, (cut_costs > 0).sum())))
@@ -149,9 +143,7 @@ class ProjectionProfile:
         return np.array([self.mass[first : first + n].sum() for first, n in spans])
 
     def candidates(self) -> list[GridCandidate]:
-        return [
-            candidate for axis, fit in self._enumerate() if (candidate := self._scored(axis, fit))
-        ]
+        return [each for axis, fit in self._enumerate() if (each := self._scored(axis, fit))]
 
     def _enumerate(self) -> Iterator[tuple[Axis, float]]:
         """Every axis whose gutters are empty, and a score for how exactly it fits the sheet."""
@@ -186,22 +178,20 @@ class ProjectionProfile:
         starts = starts[starts < self.end]
         if axis.count > 1 and not len(starts):
             return None
-        cut_costs = (
+        cuts = (
             np.zeros(len(starts)) if axis.spacing else self.cut_costs[starts] / self._mean_cut_cost
         )
-        touches = bool(
-            len(cut_costs) and (cut_costs.mean() > CLEAN_CUT or cut_costs.max() > 4 * CLEAN_CUT)
-        )
+        touches = bool(len(cuts) and (cuts.mean() > CLEAN_CUT or cuts.max() > 4 * CLEAN_CUT))
         # A candidate that does not fit the sheet exactly may only graze its frames.
         may_touch = fit >= 2 or (
             fit >= 0
             and touches
-            and cut_costs.mean() < 4 * CLEAN_CUT
+            and cuts.mean() < 4 * CLEAN_CUT
             and self.autocorrelation(axis.pitch) > REPEAT_CORRELATION
         )
         if touches and not may_touch:
             return None
-        evidence = self._rank_test(starts, axis.cell, cut_costs) if touches else 2
+        evidence = self._rank_test(starts, axis.cell, cuts) if touches else 2
         if not evidence:
             return None
         masses = self.masses(axis)
@@ -222,12 +212,10 @@ class ProjectionProfile:
             # A slightly wrong pitch drifts visibly over several cells.
             lags = np.round(np.arange(1, min(4, len(starts)) + 1) * axis.pitch)
             score += SILHOUETTE_WEIGHT * self.autocorrelation(axis.pitch)
-            score += DETAIL_WEIGHT * np.mean(
-                [self.autocorrelation(lag, of_detail=True) for lag in lags]
-            )
-            score += BASELINE_WEIGHT * self._baseline_agreement(axis) - CUT_PENALTY * min(
-                cut_costs.mean(), CLEAN_CUT
-            )
+            detail = np.mean([self.autocorrelation(lag, of_detail=True) for lag in lags])
+            score += DETAIL_WEIGHT * detail
+            penalty = CUT_PENALTY * min(cuts.mean(), CLEAN_CUT)
+            score += BASELINE_WEIGHT * self._baseline_agreement(axis) - penalty
         if axis.spacing or axis.margin:
             firsts, lengths = np.transpose(axis.spans()[: len(masses)])
             edges = min(self.mass[firsts].mean(), self.mass[firsts + lengths - 1].mean())

@@ -17,8 +17,7 @@ def sprite_normals(pixels: Pixels) -> Pixels:
     distance = ndimage.distance_transform_edt(image[..., 3] > 0.25)
     radius = max(1.0, BEVEL_WIDTH * float(distance.max()))
     bevel = radius * np.sqrt(1 - (1 - (distance / radius).clip(0, 1)) ** 2)
-    heights = (
-        0.7 * ndimage.gaussian_filter(bevel, 0.8) + DETAIL_HEIGHT * grey(image) * image[..., 3]
-    )
+    detail = DETAIL_HEIGHT * grey(image) * image[..., 3]
+    heights = 0.7 * ndimage.gaussian_filter(bevel, 0.8) + detail
     normal = surface_normals(heights.astype(np.float32)[..., None], 1.0, "")[2:-2, 2:-2]
     return np.where(pixels[..., 3:] > 0, normal, FLAT_NORMAL)

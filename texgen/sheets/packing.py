@@ -102,9 +102,8 @@ def pack_sheet(
             Placed(p.frame, len(pages), Box(*layout.corners[p.key], *p.part[2:]), p.part)
             for p in page_pieces
         ]
-        pages.append(
-            _compose_page(on_page, layout.size, layout.grid, packing.extrude, packing.bleed)
-        )
+        page = _compose_page(on_page, layout.size, layout.grid, packing.extrude, packing.bleed)
+        pages.append(page)
         placed |= {each.frame.name: each for each in on_page}
         progress.advance("Packing", len(placed) / len(pieces))
     return Sheet(pages, [placed[frame.name] for frame in sprites.frames], sprites.animations)
@@ -179,14 +178,11 @@ def _paginate(
 
 
 def _skyline_layout(pieces: Sequence[_Piece], max_side: int, packing: Packing) -> _Layout | None:
-    extrusion = packing.extrude
-    sizes = [(piece.part.w + 2 * extrusion, piece.part.h + 2 * extrusion) for piece in pieces]
+    pad = packing.extrude
+    sizes = [(piece.part.w + 2 * pad, piece.part.h + 2 * pad) for piece in pieces]
     if not (packed := pack_rectangles(sizes, max_side, packing.gap, packing.power_of_two)):
         return None
-    corners = {
-        p.key: (x + extrusion, y + extrusion)
-        for p, (x, y) in zip(pieces, packed.corners, strict=True)
-    }
+    corners = {p.key: (x + pad, y + pad) for p, (x, y) in zip(pieces, packed.corners, strict=True)}
     return _Layout(packed.size, corners, None)
 
 

@@ -20,9 +20,7 @@ from .frames import Frame, Sprites, check_amount
 from .frames_json import RECORD, read_record
 
 NORMAL_SUFFIXES = ("_normal", "_n")
-_NOT_A_FRAME = re.compile(
-    rf"^{re.escape(RECORD)}$|^\.|\.(db|ini|txt|md|meta|import)$", re.IGNORECASE
-)
+_IGNORED = re.compile(rf"^{re.escape(RECORD)}$|^\.|\.(db|ini|txt|md|meta|import)$", re.IGNORECASE)
 MAX_NORMAL_TILT = 0.5  # looser than a texture's: a small sprite may well face one way
 
 
@@ -44,7 +42,7 @@ def find_folders(paths: Sequence[Path]) -> list[Folder]:
             raise TexgenError(f"{path}: no such file or folder")
         if path.is_dir():
             roots[path] = None
-        elif len(paths) > 1 and _NOT_A_FRAME.search(path.name):
+        elif len(paths) > 1 and _IGNORED.search(path.name):
             continue  # what a shell's * brings along
         elif (named := roots.setdefault(path.parent, [])) is not None:
             named.append(path)
@@ -158,9 +156,7 @@ class _Reader:
         known, loose, *parts = (
             prefixed(p, folder.label) if folder.label else p for p in (known, loose, *parts)
         )
-        animations = animations_of(
-            [frame.name for frame in loose.frames], folder.path.resolve().name
-        )
+        animations = animations_of([f.name for f in loose.frames], folder.path.resolve().name)
         return [known, Sprites(loose.frames, animations), *parts]
 
     def _normal_maps(self, folder: Folder) -> dict[Path, Path]:

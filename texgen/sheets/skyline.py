@@ -39,13 +39,11 @@ def pack_rectangles(
         )
     elif area > 0.6 * max_side**2:  # a square one may be all that fits
         widths[-len(SCORE_WEIGHTS) :] = max_side + gap
-    median_width = int(np.median([w for w, _ in spaced]))
+    median = int(np.median([w for w, _ in spaced]))
     best: tuple[tuple[int, int], Packed] | None = None
     for i, width in enumerate(widths):
         # Where most are of one width, a whole number of those wastes nothing.
-        snapped = (
-            width if power_of_two or i % 3 == 1 else round(width / median_width) * median_width
-        )
+        snapped = width if power_of_two or i % 3 == 1 else round(width / median) * median
         corners = _skyline(
             spaced,
             min(max_side + gap, max(widest, int(snapped))),

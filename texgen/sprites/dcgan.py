@@ -28,13 +28,9 @@ class SpriteDescription(Metadata):
         learned, art = self.learned, self.learned.art
         sides, counts = (learned.width, learned.height), [each.count for each in learned.classes]
         if not (1 <= self.noise <= 4096 and 1 <= min(sides) <= max(sides) <= limits.SPRITE_SIDE):
-            raise ValueError(
-                f"`noise` must be from 1 to 4096, and each side from 1 to {limits.SPRITE_SIDE}"
-            )
+            raise ValueError(f"`noise` must be 1 to 4096, and each side 1 to {limits.SPRITE_SIDE}")
         if not (counts and min(counts) > 0 and sum(counts) <= limits.SPRITES):
-            raise ValueError(
-                f"`classes` must each have sprites, and {limits.SPRITES} at most in all"
-            )
+            raise ValueError(f"`classes` must each have sprites, {limits.SPRITES} at most in all")
         if not all(abs(each.likeness) <= 10 for each in learned.classes):
             raise ValueError("each class's `likeness` must be a number from -10 to 10")
         if len(art.rgb()) != len(art.palette) or not 1 <= art.colours <= 256:
@@ -49,12 +45,8 @@ class ModelDrawer:
 
     def __init__(self, model: Model) -> None:
         description = model.described(SpriteDescription)
-        self.learned, self.noise, self.device = (
-            description.learned,
-            description.noise,
-            model.session.device,
-        )
-        self._session = model.session
+        self.learned, self.noise = description.learned, description.noise
+        self._session, self.device = model.session, model.session.device
 
     def draw(self, noise: Image, classes: NDArray[np.int64]) -> tuple[Pixels, Image]:
         height, width = self.learned.height, self.learned.width
@@ -64,9 +56,7 @@ class ModelDrawer:
             outputs = self._session.run(noise=noise[part], classes=classes[part])
             count = len(noise[part])
             if [each.shape for each in outputs] != [(count, height, width, 4), (count,)]:
-                raise TexgenError(
-                    f"{self._session.name}: output has the wrong shape; export it again"
-                )
+                raise TexgenError(f"{self._session.name}: wrong output shape; export it again")
             sprites.append((np.nan_to_num(outputs[0]).clip(0, 1) * 255 + 0.5).astype(np.uint8))
             scores.append(outputs[1])
         return np.concatenate(sprites), np.concatenate(scores)

@@ -40,9 +40,8 @@ class Eigen:
         self._neighbours = neighbours(shapes(sprites.pixels), sprites.labels, NEIGHBOURS)
         solid = sprites.pixels[..., 3] > 127
         edges = sprites.pixels[_edge_pixels(solid), :3]
-        is_outlined = (
-            len(edges) and np.mean(edges.max(1) < 3 * 255 * OUTLINE_BRIGHTNESS) > MIN_OUTLINE_SHARE
-        )
+        is_dark = edges.max(1) < 3 * 255 * OUTLINE_BRIGHTNESS
+        is_outlined = len(edges) and is_dark.mean() > MIN_OUTLINE_SHARE
         self._outline_colour = np.median(edges, 0) / 255 if is_outlined else None
         fields = np.stack([_colour_and_sdf(sprite, bool(is_outlined)) for sprite in sprites.pixels])
         self._contrast_and_saturation = _contrast_and_saturation(sprites.pixels)
@@ -59,9 +58,8 @@ class Eigen:
         blend /= blend.sum(1, keepdims=True)
         sprites = self.rebuilt((blend * self.weights[nearest]).sum(1))
         # Blending loses contrast and saturation. Restore them, and score by the contrast kept.
-        kept = _contrast_and_saturation(sprites) / (
-            blend * self._contrast_and_saturation[nearest]
-        ).sum(1)
+        expected = (blend * self._contrast_and_saturation[nearest]).sum(1)
+        kept = _contrast_and_saturation(sprites) / expected
         return _with_gains(sprites, 1 / kept.clip(1 / MAX_CONTRAST_GAIN, 1)), kept[:, 0].clip(0, 1)
 
     def rebuilt(self, weights: Image) -> Pixels:
@@ -76,10 +74,8 @@ class Eigen:
 def principal_components(rows: Image, max_components: int) -> tuple[Image, Image]:
     """PCA of (n, m) centred rows -> (n, k) weights and (k, m) unit axes, largest first."""
     if min(rows.shape) > 8 * max_components:
-        left, singular_values, axes = svds(
-            rows, max_components, v0=np.ones(min(rows.shape), np.float32)
-        )
-        return (left * singular_values)[:, ::-1].copy(), axes[::-1].copy()
+        u, s, axes = svds(rows, max_components, v0=np.ones(min(rows.shape), np.float32))
+        return (u * s)[:, ::-1].copy(), axes[::-1].copy()
     if len(rows) > rows.shape[1]:
         axes = np.linalg.eigh(rows.T @ rows)[1].T[: -max_components - 1 : -1]
     else:

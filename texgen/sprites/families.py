@@ -45,9 +45,8 @@ def neighbours(points: Image, labels: NDArray[np.int64], count: int) -> NDArray[
         members = np.flatnonzero(labels == label)
         distances = pairwise_distances(points[members], points[members])
         np.fill_diagonal(distances, -1)
-        found[members] = members[
-            distances.argsort(1, kind="stable")[:, np.arange(count) % len(members)]
-        ]
+        order = distances.argsort(1, kind="stable")
+        found[members] = members[order[:, np.arange(count) % len(members)]]
     return found
 
 

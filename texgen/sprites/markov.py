@@ -64,22 +64,21 @@ def _sample_sources(
     `tie_breaks` (n, k), in 0..1, choose among examples whose contexts match equally well.
     """
     count, _, height, width = symbols.shape
-    examples = np.pad(
-        symbols.transpose(2, 3, 0, 1), [(MARGIN, 0), (MARGIN, MARGIN), (0, 0), (0, 0)]
-    )
+    margins = [(MARGIN, 0), (MARGIN, MARGIN), (0, 0), (0, 0)]
+    examples = np.pad(symbols.transpose(2, 3, 0, 1), margins)
     drawn = np.zeros((*examples.shape[:3], 1), np.uint8)
     chosen, each = np.zeros((height, width, count), np.int64), np.arange(count)
     remaining = quotas[:, None] * (symbols > 0).sum((2, 3))
-    context_weights = 2.0 ** np.arange(len(CONTEXT), 0, -1, dtype=np.float32)
+    weights = 2.0 ** np.arange(len(CONTEXT), 0, -1, dtype=np.float32)
     recent, total_mismatch = np.zeros(tie_breaks.shape), np.zeros(count)
     for y in range(height):
         # Quotas apply only between rows, which leaves no step in the middle of one.
-        quota_penalty = 4 * context_weights.sum() * (remaining <= 0)
+        quota_penalty = 4 * weights.sum() * (remaining <= 0)
         for x in range(width):
             rows, columns = y + MARGIN + CONTEXT[:, 0], x + MARGIN + CONTEXT[:, 1]
             theirs, ours = examples[rows, columns], drawn[rows, columns]
             mismatch = np.tensordot(
-                context_weights, (theirs != ours) + 2.0 * ((theirs > 0) != (ours > 0)), 1
+                weights, (theirs != ours) + 2.0 * ((theirs > 0) != (ours > 0)), 1
             )
             recent += (mismatch - recent) / width
             best = (mismatch + HISTORY_WEIGHT * recent + quota_penalty + tie_breaks).argmin(1)

@@ -52,9 +52,8 @@ class PerceptualHashes:
     @classmethod
     def from_text(cls, text: str, count: int, area: int) -> "PerceptualHashes":
         """Raises ValueError unless `text` holds `count` hashes of sprites of that area."""
-        rows = np.frombuffer(base64.b64decode(text), np.uint8).reshape(
-            count, _hash_length(area) + 3
-        )
+        rows = np.frombuffer(base64.b64decode(text), np.uint8)
+        rows = rows.reshape(count, _hash_length(area) + 3)
         return cls(_unit(rows[:, :-3] - np.float32(128)), rows[:, -3:].astype(np.float32))
 
     def class_similarity(self, labels: NDArray[np.int64]) -> list[float]:
@@ -93,9 +92,7 @@ def project_pixels(sprites: Pixels) -> Image:
     alpha = sprites[..., 3:] / np.float32(255)
     on_grey = np.concatenate([(sprites[..., :3] - np.float32(128)) * alpha, 64 * alpha], 3)
     flat = on_grey.reshape(len(sprites), -1)
-    return np.asarray(
-        flat @ _projection_matrix(flat.shape[1], HASH_LENGTH) / np.float32(HASH_LENGTH**0.5)
-    )
+    return np.asarray(flat @ _projection(flat.shape[1], HASH_LENGTH) / np.float32(HASH_LENGTH**0.5))
 
 
 def _mean_colours(sprites: Pixels) -> Image:
@@ -113,7 +110,7 @@ def _centred_features(sprites: Pixels) -> Image:
     height, width = solid.shape[1:]
     unit = max(height, width, 32) / 32
     fine, broad = (
-        _gaussian_matrix(height, s * unit) @ planes @ _gaussian_matrix(width, s * unit)
+        _gaussian(height, s * unit) @ planes @ _gaussian(width, s * unit)
         for s in (FINE_SIGMA, BROAD_SIGMA)
     )
     planes = fine - broad
@@ -126,16 +123,14 @@ def _centred_features(sprites: Pixels) -> Image:
 
 
 @lru_cache(8)
-def _gaussian_matrix(length: int, sigma: float) -> Image:
+def _gaussian(length: int, sigma: float) -> Image:
     kernel = np.exp(-0.5 * ((np.arange(length)[:, None] - np.arange(length)) / sigma) ** 2)
     return np.asarray(kernel * (kernel > 1e-4) / (sigma * np.sqrt(2 * np.pi)), np.float32)
 
 
 def _hash_vectors(planes: Image) -> Image:
     area = planes.shape[2] * planes.shape[3]
-    return _unit(
-        planes.reshape(len(planes), 2 * area) @ _projection_matrix(2 * area, _hash_length(area))
-    )
+    return _unit(planes.reshape(len(planes), 2 * area) @ _projection(2 * area, _hash_length(area)))
 
 
 def _hash_length(area: int) -> int:
@@ -148,7 +143,7 @@ def _unit(rows: Image) -> Image:
 
 
 @lru_cache(2)
-def _projection_matrix(inputs: int, outputs: int) -> Image:
+def _projection(inputs: int, outputs: int) -> Image:
     """A fixed ±1 matrix. It comes from SHAKE, since numpy's random streams may change."""
     stream = hashlib.shake_128(b"texgen prints").digest(inputs * outputs // 8 + 1)
     bits = np.unpackbits(np.frombuffer(stream, np.uint8), count=inputs * outputs)

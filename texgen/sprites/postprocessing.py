@@ -57,9 +57,8 @@ def quantise_sprite(sprite: Pixels, palette: Pixels | None, colours: int) -> Pix
 def add_outline(sprite: Pixels, colour: Pixels) -> Pixels:
     """Add a one-pixel outline wherever the sprite's edge is not dark already."""
     solid = sprite[..., 3] > 127
-    needs_outline = solid & (
-        to_perceptual(sprite[..., :3])[..., 0] > to_perceptual(colour)[0] + OUTLINE_LUMA_MARGIN
-    )
+    luma = to_perceptual(sprite[..., :3])[..., 0]
+    needs_outline = solid & (luma > to_perceptual(colour)[0] + OUTLINE_LUMA_MARGIN)
     line = ndimage.binary_dilation(needs_outline, _FOUR_CONNECTED) & ~solid
     # At the canvas's edge there is no room outside.
     line |= needs_outline & ~np.pad(np.ones_like(solid[2:, 2:]), 1)

@@ -63,7 +63,7 @@ def _slice_sheets(
     Pictures of one size are judged together, so a heap of coins among items stays whole. `files` is
     the number of files in the whole set.
     """
-    typical_side = np.median([max(frame.size) for frame in frames] or 0)
+    typical = np.median([max(frame.size) for frame in frames] or 0)
     are_few = max(files, len(frames)) < limits.FEWEST_SPRITES
     by_size: dict[tuple[int, int], list[Frame]] = defaultdict(list)
     for frame in frames:
@@ -78,14 +78,12 @@ def _slice_sheets(
         ]
         if cell:
             are_sheets = width >= 2 * cell[0] or height >= 2 * cell[1]
-        elif len(frames) > RARE_SIZE_RATIO * len(group) and max(width, height) <= 2 * typical_side:
+        elif len(frames) > RARE_SIZE_RATIO * len(group) and max(width, height) <= 2 * typical:
             are_sheets = False
         else:
             has_parts = bool(np.mean([_looks_like_sheet(each) for each in pictures[:32]]) > 0.5)
-            is_oversized = (
-                len(group) < limits.FEWEST_SPRITES and max(width, height) > limits.SPRITE_SIDE
-            )
-            are_sheets = are_few or has_parts or (is_oversized and len(frames) < RARE_SIZE_RATIO)
+            is_huge = len(group) < limits.FEWEST_SPRITES and max(width, height) > limits.SPRITE_SIDE
+            are_sheets = are_few or has_parts or (is_huge and len(frames) < RARE_SIZE_RATIO)
         for frame, picture in zip(group, pictures, strict=True):
             if are_sheets and picture[..., 3].any():
                 cut = cut_sheet(picture, str(folder / Path(frame.name).name), cell)
@@ -102,8 +100,6 @@ def _looks_like_sheet(pixels: Pixels) -> bool:
         return False
     areas = np.bincount(labels.ravel())[1:]
     sides = np.array([max(s.stop - s.start for s in box) for box in ndimage.find_objects(labels)])
-    typical_side = np.average(sides, weights=areas)
+    typical = np.average(sides, weights=areas)
     is_shared = areas.max() < MAX_FRAME_AREA_SHARE * areas.sum()
-    return bool(
-        is_shared and MIN_FRAME_SIDE <= typical_side < MAX_FRAME_SIDE_SHARE * max(labels.shape)
-    )
+    return bool(is_shared and MIN_FRAME_SIDE <= typical < MAX_FRAME_SIDE_SHARE * max(labels.shape))

@@ -39,10 +39,8 @@ def as_pixel_art(
         # As many from a small subject as from a large one, so that it keeps its colours too.
         random = np.random.default_rng(0)
         sample = np.concatenate([random.choice(rgb, PALETTE_SAMPLES) for rgb in solids if len(rgb)])
-        fills, outline_colour = (
-            palette_of(sample, colours - 1 if outline else colours),
-            DEFAULT_OUTLINE,
-        )
+        fills = palette_of(sample, colours - 1 if outline else colours)
+        outline_colour = DEFAULT_OUTLINE
     else:
         fills, outline_colour = palette, darkest(palette)
     distinct = distinct_colours(np.concatenate(solids))
@@ -58,9 +56,8 @@ def as_pixel_art(
         normal = (
             None if frame.normal is None else np.where(solid[..., None], frame.normal, FLAT_NORMAL)
         )
-        return replace(
-            frame, pixels=add_outline(pixels, outline_colour) if outline else pixels, normal=normal
-        )
+        pixels = add_outline(pixels, outline_colour) if outline else pixels
+        return replace(frame, pixels=pixels, normal=normal)
 
     return [replace(each, frames=[finished(frame) for frame in each.frames]) for each in sets]
 

@@ -37,7 +37,6 @@ def noise_of(seed: Seed, length: int) -> Image:
     for depth in range(2, len(seed) + 1):
         # The length goes in too, since numpy seeds alike with and without a last 0.
         fresh = np.random.default_rng([depth, *seed[:depth]]).standard_normal(length - 1)
-        noise[1:] = (
-            VARIATION_CORRELATION * noise[1:] + (1 - VARIATION_CORRELATION**2) ** 0.5 * fresh
-        )
+        noise[1:] *= VARIATION_CORRELATION
+        noise[1:] = noise[1:] + (1 - VARIATION_CORRELATION**2) ** 0.5 * fresh
     return noise

@@ -104,9 +104,8 @@ def art_of(sprites: Pixels) -> Art:
     """Measure the style of (n, h, w, 4) sprites."""
     solid = sprites[..., 3] > 127
     colours = [distinct_colours(s[shown, :3]) for s, shown in zip(sprites, solid, strict=True)]
-    palette = (
-        [] if is_smooth(list(sprites)) else list(palette_of(np.concatenate(colours), MAX_PALETTE))
-    )
+    every = np.concatenate(colours)
+    palette = [] if is_smooth(list(sprites)) else list(palette_of(every, MAX_PALETTE))
     rows = np.asarray(solid.any(2))
     tops, feet = rows.argmax(1), rows.shape[1] - rows[:, ::-1].argmax(1)
     stands = _mean_deviation(feet) < 0.5 * _mean_deviation(tops)
@@ -153,10 +152,8 @@ def _on_one_canvas(pictures: Sequence[Pixels]) -> Pixels:
     on_feet = np.median(h / w) > STANDING_ASPECT
     if is_shared:
         feet, centres = np.std(y + h), np.std(y + h / 2)
-        is_steady = (
-            np.std(x + w / 2) < MAX_CENTRE_SPREAD * width
-            and min(feet, centres) < MAX_CENTRE_SPREAD * height
-        )
+        is_steady = np.std(x + w / 2) < MAX_CENTRE_SPREAD * width
+        is_steady &= min(feet, centres) < MAX_CENTRE_SPREAD * height
         if is_steady and max(height, width) <= limits.SPRITE_SIDE:
             check_pixels(len(pictures), width, height)
             return np.stack(pictures)

@@ -105,9 +105,8 @@ def blend(
         return np.where(resize(mask, shape, wrap) > 0.5, b, a)
     soft = _blur(mask, 0.7, wrap)
     sharpness = np.float32(max(1.0, 0.8 * len(a) / len(mask)))
-    correction = _seam_colour_correction(
-        a, b, mask, radius, wrap, MAX_ALBEDO_SHIFT if name == "color" else np.inf
-    )
+    max_shift = MAX_ALBEDO_SHIFT if name == "color" else np.inf
+    correction = _seam_colour_correction(a, b, mask, radius, wrap, max_shift)
 
     def band(rows: slice) -> Pixels:
         share = ((resized_rows(soft, shape, rows, wrap, True) - 0.5) * sharpness + 0.5).clip(0, 1)

@@ -53,9 +53,8 @@ def check_tile(color: Pixels, wrap: str = "xy") -> Verdict:
     if len(inner) == 2:  # what an offset filter leaves; one line alone may be a crisp joint
         faults.append(f"Seams cross inside it, at {inner[0]} and {inner[1]}.")
     remarks = [f"A hard line runs through it at {inner[0]}."] if len(inner) == 1 else []
-    faults += _lighting_faults(color[..., :3], broken, len(axes) == 2) + _pattern_faults(
-        color[..., :3], axes
-    )
+    faults += _lighting_faults(color[..., :3], broken, len(axes) == 2)
+    faults += _pattern_faults(color[..., :3], axes)
     if not faults and all(map(_is_cross_faded, lines.values())):
         remarks.append("Its edges are blurred or cross-faded, which shows as dull bands.")
     return Verdict(faults, remarks)

@@ -55,9 +55,8 @@ class Periods:
 
 def crop_native(photo: Material, lattice: Lattice, wrap: str, random: Generator) -> Material:
     """The largest good tile that the photo gives without resampling."""
-    candidates = _axis_candidates(
-        photo, MIN_KEPT * np.array(photo.shape), DISCARD_COST, lattice, wrap, random
-    )
+    min_side = MIN_KEPT * np.array(photo.shape)
+    candidates = _axis_candidates(photo, min_side, DISCARD_COST, lattice, wrap, random)
     height, width = (int(candidate.sides[candidate.costs.argmin()]) for candidate in candidates)
     return _crop_and_close(photo, (height, width), wrap)
 
@@ -107,9 +106,8 @@ def close_near(
         span = [slice(None), slice(start, start + length)]
         part = picture.cropped(span[1 - axis], span[axis])
         color = part.maps["color"]
-        candidate = candidate_periods(
-            color, pattern_features(color), axis, round(side * (1 - slack)), np.zeros((0, 2)), 0
-        )
+        features, min_side = pattern_features(color), round(side * (1 - slack))
+        candidate = candidate_periods(color, features, axis, min_side, np.zeros((0, 2)), 0)
         stretch = np.abs(candidate.sides / side - 1) / slack
         costs = candidate.costs + SLACK_COST * stretch**2 + 10 * (stretch > 1)
         found.append((costs.min(), int(candidate.sides[costs.argmin()]), part))
@@ -149,9 +147,8 @@ def _axis_candidates(
             candidate = candidate_periods(
                 color, lattice.features[0], axis, fewest, lattice.even_waves, discard_cost
             )
-            jitter = np.interp(
-                candidate.sides, np.linspace(0, length, 64), random.normal(0, JITTER, 64)
-            )
+            knots = np.linspace(0, length, 64)
+            jitter = np.interp(candidate.sides, knots, random.normal(0, JITTER, 64))
             yield Periods(candidate.sides, candidate.costs + jitter)
         else:
             sides = np.arange(fewest, length + 1)
@@ -176,9 +173,8 @@ def candidate_periods(
     width = turned.shape[1]
     max_side = width - max(2, round(MIN_OVERLAP * width))
     sides = np.arange(min(min_side, max_side), max_side + 1)
-    correlation = _autocorrelation(
-        features.swapaxes(1, 2) if axis == 0 else features, sides / width
-    )
+    features = features.swapaxes(1, 2) if axis == 0 else features
+    correlation = _autocorrelation(features, sides / width)
     # With a 1D lattice, only the autocorrelation can align the joints within a course.
     costs = -CORRELATION_WEIGHT * (2 if len(frequencies) == 1 else 1) * correlation
     for weight, frequency in zip(PHASE_WEIGHTS, frequencies, strict=False):

@@ -109,13 +109,9 @@ def gather(photos: Sequence[Material], tiling: Sequence[bool], lattice: Lattice)
         rim = int(_cell_size(masks, tiling) * PATCH_RADIUS)
         lattice = find_lattice([photo.maps["color"] for photo in photos], tiling, rim)
     wrap = list(tiling) == [True]
-    factor = (
-        LATTICE_CELL_FACTOR
-        if len(lattice.waves) == 2
-        else TILING_CELL_FACTOR
-        if wrap
-        else CELL_FACTOR
-    )
+    factor = TILING_CELL_FACTOR if wrap else CELL_FACTOR
+    if len(lattice.waves) == 2:
+        factor = LATTICE_CELL_FACTOR
     cell = _cell_size(masks, [wrap] * len(masks), factor)
     missing = 2 - len(lattice.waves)
     phases = [lattice.phase(i, photo.shape) for i, photo in enumerate(photos)]

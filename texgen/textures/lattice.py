@@ -74,13 +74,11 @@ class Lattice:
         )
         y, x = (np.arange(n) for n in shape)
         phase = np.empty((*shape, len(self.waves)), np.float32)
-        for i, frequency in enumerate(self.waves):
+        for i, (fy, fx) in enumerate(self.waves):
             angle = (2 * np.pi * drift[..., i]).astype(np.float32)
             turns = np.arctan2(*(down @ part(angle) @ across.T for part in (np.sin, np.cos)))
             turns /= 2 * np.pi
-            turns += (frequency[0] * y % 1).astype("f")[:, None] + (frequency[1] * x % 1).astype(
-                "f"
-            )
+            turns += (fy * y % 1).astype("f")[:, None] + (fx * x % 1).astype("f")
             phase[..., i] = turns - np.floor(turns)
         return phase
 
@@ -151,20 +149,13 @@ def _spectral_peaks(
     oversampling = 1 if wraps else 4  # a cropped photo's peaks fall between whole cycles
     window = np.float32(1) if wraps else np.outer(np.hanning(h), np.hanning(w)).astype(np.float32)
     down, across = (min(n // MIN_PERIOD, 64) * oversampling for n in shape)
-    ys, xs = (
-        np.arange(-down, down + 1) / oversampling,
-        np.arange(-across, across + 1) / oversampling,
-    )
+    ys, xs = (np.arange(-n, n + 1) / oversampling for n in (down, across))
     windowed = features * window
     across_only = windowed.reshape(-1, w) @ np.ascontiguousarray(_dft_matrix(xs, w).T).view("f")
     spectrum = _dft_matrix(ys, h) @ across_only.view(np.complex64).reshape(3, h, -1)
     power = (np.abs(spectrum) ** 2).sum(0) / (3 * (h * w) ** 2 * np.mean(window**2) + 1e-9)
-    floor = (
-        ndimage.median_filter(power[::oversampling, ::oversampling], 7)
-        .repeat(oversampling, 0)
-        .repeat(oversampling, 1)
-    )
-    floor = floor[: len(ys), : len(xs)]
+    floor = ndimage.median_filter(power[::oversampling, ::oversampling], 7)
+    floor = floor.repeat(oversampling, 0).repeat(oversampling, 1)[: len(ys), : len(xs)]
     y, x = np.meshgrid(ys, xs, indexing="ij")
     found = power == ndimage.maximum_filter(power, 1 if wraps else oversampling + 1)
     found &= power > PEAK_PROMINENCE * floor
@@ -199,11 +190,8 @@ def _fit_basis(peaks: Floats, shares: Floats, tolerance: float) -> tuple[Floats,
     )
     common = [differences[labels.ravel() == i].mean(0) for i in np.argsort(-counts)[:8]]
     strong = [*peaks[:12], *common]
-    bases = [frequency[None] for frequency in strong] + [
-        _reduce_basis(a, b)
-        for a, b in combinations(strong, 2)
-        if abs(np.linalg.det([a, b])) >= MIN_REPEATS
-    ]
+    pairs = (p for p in combinations(strong, 2) if abs(np.linalg.det(p)) >= MIN_REPEATS)
+    bases = [frequency[None] for frequency in strong] + [_reduce_basis(*pair) for pair in pairs]
     bases = [_refine_basis(basis, peaks, shares, tolerance) for basis in bases]
     bases = [b for b in bases if np.linalg.norm(b, axis=1).min() >= MIN_CYCLES] or [peaks[:1]]
     explained = np.array([shares[_harmonic_orders(b, peaks, tolerance)[1]].sum() for b in bases])
@@ -274,9 +262,7 @@ def _local_harmonics(
         centres = np.linspace(0, n, max(4, round(PHASE_SAMPLES * n / shape.max())))
         distance = np.abs((np.arange(samples) + 0.5) * n / samples - centres[:, None])
         distance = np.minimum(distance, n - distance) if wraps else distance
-        gaussian = (np.exp(-0.5 * (distance / sigma) ** 2) * (distance < 4 * sigma)).astype(
-            np.float32
-        )
+        gaussian = (np.exp(-0.5 * (distance / sigma) ** 2) * (distance < 4 * sigma)).astype("f")
         gaussian /= gaussian.sum(1, keepdims=True)
         sides.append((_dft_matrix(orders @ frequencies[:, axis] * n, samples), gaussian))
     (down, rows), (across, columns) = sides
@@ -317,13 +303,11 @@ def _register_phase(local: list[NDArray[np.complex64]], orders: Floats, first: i
 def _newton_step(cross_spectrum: NDArray[np.complex64], orders: Floats) -> Floats:
     """(..., k) nearly aligned harmonics -> the (..., n) turns to their correlation's peak."""
     pairs = (orders[:, :, None] * orders[:, None]).reshape(len(orders), -1)
-    curvature = (np.abs(cross_spectrum) @ pairs).reshape(
-        *cross_spectrum.shape[:-1], *[orders.shape[1]] * 2
-    )
+    shape = *cross_spectrum.shape[:-1], orders.shape[1], orders.shape[1]
+    curvature = (np.abs(cross_spectrum) @ pairs).reshape(shape)
     curvature += 1e-9 * np.eye(orders.shape[1])
-    return np.linalg.solve(curvature, (cross_spectrum.imag @ orders)[..., None])[..., 0] / (
-        2 * np.pi
-    )
+    gradient = (cross_spectrum.imag @ orders)[..., None]
+    return np.linalg.solve(curvature, gradient)[..., 0] / (2 * np.pi)
 
 
 def _dft_matrix(frequencies: Floats, length: int) -> NDArray[np.complex64]:

@@ -107,9 +107,8 @@ class PixelTiler:
         return Material({name: enlarged(pixels, self._zoom) for name, pixels in tile.maps.items()})
 
     def _quilt(self, tile: Material, jumps: list[Mask] | None, random: Generator) -> None:
-        PatchQuilter(self._art, min(self._opaque.shape), random).paste(
-            tile, jumps, self._wrap, self._progress
-        )
+        quilter = PatchQuilter(self._art, min(self._opaque.shape), random)
+        quilter.paste(tile, jumps, self._wrap, self._progress)
 
 
 def resequence_rows(
@@ -150,9 +149,8 @@ def _transition_costs(color: Image) -> Floats:
     known = np.isfinite(around).sum(0)
     mismatch = (np.nansum(around, 0) + 0.5 * (2 * CONTEXT_ROWS - known)) / (2 * CONTEXT_ROWS)
     jump_length = np.abs(np.arange(n) - np.arange(n)[:, None] - 1)
-    return np.asarray(
-        np.where(jump_length, mismatch + JUMP_COST + SHORT_JUMP_COST / jump_length.clip(1), 0)
-    )
+    costs = mismatch + JUMP_COST + SHORT_JUMP_COST / jump_length.clip(1)
+    return np.asarray(np.where(jump_length, costs, 0))
 
 
 class PatchQuilter:
@@ -181,18 +179,14 @@ class PatchQuilter:
         for done, at in enumerate(positions):
             progress.advance("Joining the edges", done / len(positions))
             old = to_float(tile.maps["color"][at])
-            errors = (
-                _squared_distances((old * self._weights).reshape(1, -1), self._keys)[0]
-                / self._error_scale
-            )
+            query = (old * self._weights).reshape(1, -1)
+            errors = _squared_distances(query, self._keys)[0] / self._error_scale
             # Flat patches match anywhere, and without a penalty would crowd out the rest.
             if jumps is None:
-                errors = (errors + 0.1 * errors.mean()) * np.exp(
-                    REUSE_PENALTY * (uses - uses.mean())
-                )
-            allowed = self._novelty_of(old) + (
-                NOVELTY_ALLOWANCE * self._own_novelty if jumps is None else 0
-            )
+                penalty = np.exp(REUSE_PENALTY * (uses - uses.mean()))
+                errors = (errors + 0.1 * errors.mean()) * penalty
+            allowance = NOVELTY_ALLOWANCE * self._own_novelty if jumps is None else 0
+            allowed = self._novelty_of(old) + allowance
             for pick in self._random.permutation(np.argsort(errors)[:TOP_K]):
                 inside = interior_cut_mask(old, self._patches[pick], CUT_BAND)[..., None]
                 new = np.where(inside, self._patches[pick], old)
@@ -214,9 +208,8 @@ class PatchQuilter:
     def _novelty_of(self, part: Image) -> float:
         """Mean squared distance from its 3×3 neighbourhoods to their nearest in the art."""
         squares = sliding_window_view(part, (3, 3), (0, 1)).transpose(0, 1, 3, 4, 2)
-        return float(
-            _squared_distances(squares.reshape(-1, 27), self._neighbourhoods).min(1).mean()
-        )
+        distances = _squared_distances(squares.reshape(-1, 27), self._neighbourhoods)
+        return float(distances.min(1).mean())
 
     def _positions(
         self, shape: Shape, jumps: list[Mask] | None, wrap: str

@@ -62,9 +62,8 @@ def quilt(
     """
     run = partial(stage.run, layout=layout.transpose(2, 0, 1), **stage_inputs(exemplar))
     chunk = CHUNK_CELLS * exemplar.cell
-    return Material(
-        render_chunks(run, shape, shown or shape, map_layouts(exemplar), chunk, progress)
-    )
+    maps = render_chunks(run, shape, shown or shape, map_layouts(exemplar), chunk, progress)
+    return Material(maps)
 
 
 def quilt_tile(
@@ -115,6 +114,5 @@ def _layout_shape(exemplar: Exemplar, shape: tuple[int, ...]) -> Shape:
 
 
 def _photo_at_layout_scale(exemplar: Exemplar) -> Image:
-    return to_float(
-        resize(exemplar.pixels[..., :3], _layout_shape(exemplar, exemplar.usable.shape))
-    )
+    shape = _layout_shape(exemplar, exemplar.usable.shape)
+    return to_float(resize(exemplar.pixels[..., :3], shape))

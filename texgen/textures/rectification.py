@@ -68,10 +68,8 @@ def _warp_from_joints(features: NDArray[np.float32], shape: Floats) -> InverseMa
     # If joints run only one way, assume a rotation rather than a shear.
     ratio = (shape[0] / shape[1]) ** 2
     if horizontal is not None:
-        dy, dx = (
-            horizontal,
-            np.full(2, -horizontal.mean() * ratio) if vertical is None else vertical,
-        )
+        dy = horizontal
+        dx = np.full(2, -horizontal.mean() * ratio) if vertical is None else vertical
     elif vertical is not None:
         dy, dx = np.full(2, -vertical.mean() / ratio), vertical
     else:
@@ -90,12 +88,10 @@ def _warp_from_joints(features: NDArray[np.float32], shape: Floats) -> InverseMa
 
 def _warp_from_lattice(lattice: Lattice, usable: Mask) -> InverseMap:
     shape, drift = np.array(usable.shape), lattice.drifts[0]
-    points = np.stack(
-        np.meshgrid(*(np.linspace(0, 1, n) for n in drift.shape[:2]), indexing="ij"), 2
-    )
-    coefficients = _fit_phase_quadratic(
-        drift, points - 0.5, resize_mask(usable, (drift.shape[0], drift.shape[1]))
-    )
+    axes = (np.linspace(0, 1, n) for n in drift.shape[:2])
+    points = np.stack(np.meshgrid(*axes, indexing="ij"), 2)
+    known = resize_mask(usable, (drift.shape[0], drift.shape[1]))
+    coefficients = _fit_phase_quadratic(drift, points - 0.5, known)
     coefficients = coefficients @ np.linalg.pinv(lattice.waves).T / shape
     rotation = _levelling_rotation(lattice.waves)
 

@@ -55,9 +55,8 @@ class Lines:
         comparable[line] = False
         hardest = self.step_ratio[:, comparable].max(1, initial=1.0)
         small_sample_margin = 1 + 2 / len(self.steps)
-        threshold = np.maximum(
-            hardest * outlier * small_sample_margin, np.array([1, 1, 1.25]) * MIN_STEP_RATIO
-        )
+        visible = np.array([1, 1, 1.25]) * MIN_STEP_RATIO
+        threshold = np.maximum(hardest * outlier * small_sample_margin, visible)
         return bool(
             (
                 (self.step_ratio[:, line] > threshold)

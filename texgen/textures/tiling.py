@@ -66,22 +66,14 @@ def generate_tile(
     if wrap not in ("xy", "x", "y"):
         raise UsageError(Option("wrap"), f" must be xy, x or y, not {wrap!r}")
     description = model.described(Description)
-    layouts_by_name = {layout.name: layout for layout in description.maps}
-    if missing := [name for name in maps if name not in layouts_by_name]:
-        raise TexgenError(
-            f"{model.session.name}: no {missing[0]} map; it has {', '.join(layouts_by_name)}"
-        )
+    layouts = {layout.name: layout for layout in description.maps}
+    if missing := [name for name in maps if name not in layouts]:
+        raise TexgenError(f"{model.session.name}: no {missing[0]} map; it has {', '.join(layouts)}")
 
     def render(torus: Shape, shown: Shape, names: Sequence[str]) -> dict[str, Pixels]:
         run = partial(model.session.run, seed=np.array(seed, np.int64))
-        return render_chunks(
-            run,
-            torus,
-            shown,
-            [layouts_by_name[n] for n in names],
-            chunk or description.chunk,
-            progress,
-        )
+        wanted = [layouts[name] for name in names]
+        return render_chunks(run, torus, shown, wanted, chunk or description.chunk, progress)
 
     constraints = SizeConstraints(description.stride, description.halo, description.waves)
     return render_fitted(render, constraints, (height, width), wrap, maps)
@@ -182,9 +174,8 @@ def fitting_side(side: int, stride: int, waves: ArrayLike, axis: int) -> int:
     reach = int(side * MAX_STRETCH / stride)
     options = np.arange(nearest - reach, nearest + reach + 1) * stride
     costs = (options / side - 1) ** 2 + (options != side) * RESAMPLING_COST**2
-    return int(
-        options[np.argmin(costs + (STRAIN_WEIGHT * _lattice_strain(options, waves, axis)) ** 2)]
-    )
+    costs += (STRAIN_WEIGHT * _lattice_strain(options, waves, axis)) ** 2
+    return int(options[np.argmin(costs)])
 
 
 def roomy_side(least: int, most: int, stride: int, waves: ArrayLike, axis: int) -> int:
@@ -208,11 +199,9 @@ def _plan_axis(constraints: SizeConstraints, axis: int, side: int, wraps: bool) 
     margin = min(CROP_MARGIN, 4 * max(halo, stride))
     longest = min(MAX_TORUS_GROWTH, 16 * max(halo, stride))
     torus = roomy_side(side + margin, side + margin + longest, stride, waves, axis)
-    return (
-        _AxisPlan(torus, min(torus, side + 4 * CROP_MARGIN), side)
-        if wraps
-        else _AxisPlan(torus, side)
-    )
+    if wraps:
+        return _AxisPlan(torus, min(torus, side + 4 * CROP_MARGIN), side)
+    return _AxisPlan(torus, side)
 
 
 def _lattice_strain(sides: NDArray[np.int64], waves: ArrayLike, axis: int) -> NDArray[np.float64]:

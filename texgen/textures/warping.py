@@ -36,9 +36,8 @@ def warp(photo: Material, inverse_map: InverseMap, shape: Shape) -> Material:
         def band(rows: slice) -> Pixels:
             count = -(-MESH_CELLS * (rows.stop - rows.start) // shape[0])
             ys = np.unique(np.linspace(rows.start, rows.stop, count + 1).round()).astype(int)
-            nodes = (
-                inverse_map(np.stack(np.meshgrid(ys, xs, indexing="ij"), 2) / shape) * photo.shape
-            )
+            points = np.stack(np.meshgrid(ys, xs, indexing="ij"), 2) / shape
+            nodes = inverse_map(points) * photo.shape
             ys -= rows.start
             mesh = [
                 ((xs[a], ys[c], xs[b], ys[d]), nodes[[c, d, d, c], [a, a, b, b], ::-1].ravel())
@@ -89,10 +88,7 @@ def _clockwise(points: Floats, shape: Shape) -> Floats:
     points = np.roll(points, -int(points.sum(1).argmin()), 0)
     edges = np.roll(points, -1, 0) - points
     if np.linalg.det(np.stack([edges, np.roll(edges, -1, 0)], 1)).min() < 1:
-        raise UsageError(
-            Option("corners"),
-            " must be those of a rectangle: none inside the other three, and no three in line",
-        )
+        raise UsageError(Option("corners"), " must be those of a rectangle: none inside or in line")
     return points
 
 
@@ -103,9 +99,8 @@ def _true_aspect(across: Floats, down: Floats, shape: Shape) -> float:
     focal_length = DEFAULT_FOCAL_LENGTH
     if min(abs(across[2]), abs(down[2])) > MIN_FORESHORTENING:
         measured = np.sqrt(max(0.0, -(u @ v) / (across[2] * down[2]))) / diagonal
-        focal_length = (
-            measured if FOCAL_LENGTH_RANGE[0] < measured < FOCAL_LENGTH_RANGE[1] else focal_length
-        )
+        if FOCAL_LENGTH_RANGE[0] < measured < FOCAL_LENGTH_RANGE[1]:
+            focal_length = measured
     width, height = (
         np.hypot(np.hypot(*a), focal_length * diagonal * b[2]) for a, b in [(u, across), (v, down)]
     )
