@@ -40,12 +40,7 @@ TILE_OUTPUTS: Signature = {
 
 
 def quilt(
-    source: Source,
-    layout: Layout,
-    size: Value,
-    window: Value,
-    channels: Value,
-    known_plan: Value,
+    source: Source, layout: Layout, size: Value, window: Value, channels: Value, known_plan: Value
 ) -> list[Value]:
     """TILE_OUTPUTS. The layout is drawn and patches are chosen only while `known_plan` is empty."""
     patch_grid = PatchGrid.of(size, source.cell)

@@ -20,23 +20,14 @@ from ..checkpoint import digest, under
 from .config import Preset
 
 HELD_OUT, MAX_HELD_OUT = 8, 24  # one frame in this many is for validation, up to this many
-MAX_INDEXED_FRAMES, MAX_INDEXED_PIXELS = (
-    64,
-    400_000,
-)  # in the prior's index: more paints better, and more slowly
+MAX_INDEXED_FRAMES, MAX_INDEXED_PIXELS = 64, 400_000  # for the prior: more is better, and slower
 FRESH_EVERY = 8  # steps between new examples, each of whose priors takes about as long as a step
 POOL_NUMBERS = 300_000_000  # in the cached examples: bounds the memory
 CALIBRATION_FRAMES, CALIBRATION_CROPS = 16, 48  # that batch norm is recalibrated on
 WARPED_SHARE = 0.8  # share of the crops that are warped; the others keep the artist's exact pixels
 ROTATION, STRETCH = 0.2, 0.1  # standard deviations of the affine warp: radians, and a share
-ELASTIC, ELASTIC_SPACING = (
-    2.0,
-    20,
-)  # pixels: the elastic warp's deviation, and the spacing of its knots
-PRIOR_DROPOUT, PRIOR_CUTOUT = (
-    0.2,
-    0.3,
-)  # shares of crops that lose all or part of the prior, as new poses do
+ELASTIC, ELASTIC_SPACING = 2.0, 20  # pixels: the elastic warp's deviation, and its knots' spacing
+PRIOR_DROPOUT, PRIOR_CUTOUT = 0.2, 0.3  # shares of crops that lose all or part of the prior
 
 Grid = tuple[NDArray[np.int64], NDArray[np.int64]]
 
