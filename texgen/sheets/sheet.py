@@ -36,10 +36,29 @@ class Page:
 
 
 @dataclass(frozen=True)
+class Tileset:
+    """The layout of a sheet whose tiles are known by their cell, as a map refers to them.
+
+    cell: (width, height). margin: pixels before the first cell. spacing: pixels between cells.
+    empty: the (column, row) of each cell that holds no tile.
+    """
+
+    cell: tuple[int, int]
+    margin: int
+    spacing: int
+    columns: int
+    rows: int
+    empty: frozenset[tuple[int, int]]
+
+
+@dataclass(frozen=True)
 class Sheet:
+    """tileset: None unless the frames are the tiles of a map. They then lie on one page."""
+
     pages: list[Page]
     placed: list[Placed]
     animations: list[Animation]
+    tileset: Tileset | None = None
 
     @cached_property
     def by_name(self) -> dict[str, Placed]:
