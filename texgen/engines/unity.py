@@ -126,9 +126,8 @@ def _update_texture(meta: _Meta, default: Yaml, role: str, side: int, is_first: 
                 platform["buildTarget"] == "DefaultTexturePlatform"
                 and _DEFAULT_MAX_SIZE <= int(platform["maxTextureSize"]) == ours < side
             ):
-                importer["maxTextureSize"] = platform["maxTextureSize"] = (
-                    1 << (side - 1).bit_length()
-                )
+                power_of_two = 1 << (side - 1).bit_length()
+                importer["maxTextureSize"] = platform["maxTextureSize"] = power_of_two
     return importer
 
 
@@ -136,10 +135,8 @@ def material_files(maps: Mapping[str, Path]) -> Plan:
     color = maps["color"]
     pictures = {**maps, "packed": color.with_name(f"{color.stem}_metallic_smoothness.png")}
     material = color.with_suffix(".mat")
-    metas = {
-        role: path.with_name(f"{path.name}.meta")
-        for role, path in {**pictures, "material": material}.items()
-    }
+    assets = {**pictures, "material": material}
+    metas = {role: path.with_name(f"{path.name}.meta") for role, path in assets.items()}
     guids = {role: _Meta(path, earlier_text(path)).guid for role, path in metas.items()}
     is_first = not material.exists()
 
@@ -172,11 +169,7 @@ def _material(path: Path, guids: Mapping[str, str]) -> str:
         slots = {name: slot for each in textures for name, slot in each.items()}
         for name, role in _SLOTS.items():
             if name not in slots:
-                slots[name] = {
-                    "m_Texture": {},
-                    "m_Scale": Flow(x=1, y=1),
-                    "m_Offset": Flow(x=0, y=0),
-                }
+                slots[name] = load("m_Texture: {}\nm_Scale: {x: 1, y: 1}\nm_Offset: {x: 0, y: 0}")
                 textures.append({name: slots[name]})
             slots[name]["m_Texture"] = _reference(_TEXTURE_ID, guids[role])
     return file.text()
@@ -275,26 +268,17 @@ class _Sprites:
         own = sprite.get("spriteID")
         return own in self._earlier_baseline or own == _digest(sprite["name"])[:32]
 
-    def update(
-        self, meta: _Meta, importer: Yaml, placed: list[Placed], height: int
-    ) -> dict[str, str]:
+    def update(self, meta: _Meta, importer: Yaml, placed: list[Placed], height: int) -> Yaml:
         """Make a page's sprites those of its frames. -> each frame's internalID."""
-        earlier = _sprites_in(meta)
         ours = {each.frame.name: self._sprite(each, height) for each in placed}
         names = {sprite["name"] for sprite in ours.values()}
-        sprites = [
-            *ours.values(),
-            *(s for s in earlier if not (s["name"] in names or self.is_ours(s))),
-        ]
+        theirs = [s for s in _sprites_in(meta) if not (s["name"] in names or self.is_ours(s))]
+        sprites = [*ours.values(), *theirs]
         ids = {s["name"]: s["internalID"] for s in sprites if "internalID" in s}
-        importer["internalIDToNameTable"] = [
-            *(
-                e
-                for e in importer.get("internalIDToNameTable") or []
-                if str(_SPRITE) not in e["first"]
-            ),
-            *({"first": {_SPRITE: own}, "second": name} for name, own in ids.items()),
-        ]
+        rows = importer.get("internalIDToNameTable") or []
+        rows = [row for row in rows if str(_SPRITE) not in row["first"]]
+        rows += [{"first": {_SPRITE: own}, "second": name} for name, own in ids.items()]
+        importer["internalIDToNameTable"] = rows
         sheet = importer.setdefault("spriteSheet", {})
         sheet.setdefault("serializedVersion", 2)
         sheet["sprites"] = sprites
@@ -386,14 +370,10 @@ def _clip(name: str, animation: Animation, references: dict[str, Flow]) -> str:
     tick = math.gcd(*(ms for _, ms in steps))
     second = tick * frame_rate(tick)  # in milliseconds, as they were rounded
     *starts, total = accumulate((ms for _, ms in steps), initial=0)
-    keys = [
-        (start, inline(references[frame])) for start, (frame, _) in zip(starts, steps, strict=True)
-    ]
+    keys = list(zip(starts, (inline(references[frame]) for frame, _ in steps), strict=True))
     if steps[-1][1] > tick:  # a clip ends one sample after its last key
         keys.append((total - tick, keys[-1][1]))
-    curve = "".join(
-        f"    - time: {start / second:.7g}\n      value: {sprite}\n" for start, sprite in keys
-    )
+    curve = "".join(f"    - time: {ms / second:.7g}\n      value: {key}\n" for ms, key in keys)
     mapping = "".join(f"    - {sprite}\n" for _, sprite in keys)
     return f"""{HEADER}--- !u!74 &{_CLIP_ID}
 AnimationClip:
