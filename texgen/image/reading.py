@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from ..names import natural_key
 from .arrays import DEPTHS, Pixels, at_depth, depth_of, to_depth, to_float, white
 from .colour import to_srgb
 from .icc import deep_to_srgb, image_to_srgb
+from .lens import Lens, equivalent_lens, pillow_lens
 
 # Pillow opens more formats, but runs external programs for some of them.
 _PILLOW_FORMATS = ("PNG", "JPEG", "HEIF", "WEBP", "TIFF", "BMP", "GIF", "TGA")
@@ -34,6 +35,7 @@ class Picture:
 
     rgb: Pixels
     alpha: Pixels | None
+    lens: Lens | None = None
 
 
 def read_picture(path: Path, is_data: bool = False) -> Picture:
@@ -45,8 +47,9 @@ def read_picture(path: Path, is_data: bool = False) -> Picture:
 def picture_from(file: Any, path: Path, is_data: bool = False) -> Picture:
     """Decode what `opened` yielded. Call it inside that `with` block."""
     if isinstance(file, Image.Image):
-        return _read_with_pillow(file, path, is_data)
-    return _read_with_oiio(file, is_data)
+        return replace(_read_with_pillow(file, path, is_data), lens=pillow_lens(file))
+    lens = equivalent_lens(file.spec().get_int_attribute("Exif:FocalLengthIn35mmFilm"))
+    return replace(_read_with_oiio(file, is_data), lens=lens)
 
 
 def picture_area(path: Path) -> int:

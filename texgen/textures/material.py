@@ -1,10 +1,11 @@
 """A material: its base colour and other maps, all of one size, each at its own depth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..image.arrays import Mask, Pixels, Shape
+from ..image.lens import Lens
 from ..image.resampling import resize, resize_mask
 
 # The maps that texgen knows, in the order in which they are stacked, and their channels.
@@ -16,14 +17,16 @@ class Material:
     """maps: name -> (h, w, channels). Colour is sRGB; normals point as in OpenGL.
 
     usable: (h, w), false where a photo was transparent. None means all of it.
+    lens: what a photo was taken with, where its file says so.
     """
 
     maps: dict[str, Pixels]
     usable: Mask | None = None
+    lens: Lens | None = field(default=None, kw_only=True)
 
     @classmethod
-    def of(cls, maps: dict[str, Pixels], usable: Mask) -> "Material":
-        return cls(maps, None if usable.all() else usable)
+    def of(cls, maps: dict[str, Pixels], usable: Mask, lens: Lens | None = None) -> "Material":
+        return cls(maps, None if usable.all() else usable, lens=lens)
 
     @property
     def shape(self) -> Shape:
@@ -35,7 +38,8 @@ class Material:
 
     def cropped(self, rows: slice, columns: slice) -> "Material":
         maps = {name: pixels[rows, columns] for name, pixels in self.maps.items()}
-        return Material.of(maps, self.mask()[rows, columns])
+        lens = self.lens and self.lens.cropped(self.shape, rows, columns)
+        return Material.of(maps, self.mask()[rows, columns], lens)
 
     def filled(self) -> "Material":
         """A copy with each map's mean on the unusable pixels, so their colour cannot leak."""
@@ -48,9 +52,10 @@ class Material:
         for pixels in maps.values():
             flat = pixels.reshape(-1, pixels.shape[2])
             flat[hidden] = flat[known].mean(0, float)
-        return Material(maps, self.usable)
+        return replace(self, maps=maps)
 
 
 def resize_material(material: Material, shape: Shape, wrap: bool | str = False) -> Material:
     maps = {name: resize(pixels, shape, wrap) for name, pixels in material.maps.items()}
-    return Material(maps, None if material.usable is None else resize_mask(material.usable, shape))
+    usable = None if material.usable is None else resize_mask(material.usable, shape)
+    return Material(maps, usable, lens=material.lens)

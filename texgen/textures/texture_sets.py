@@ -142,7 +142,7 @@ def masked(photo: Material, path: Path) -> Material:
     usable = photo.mask() & resize_mask(to_float(marks[..., 0]) < MARKED, photo.shape)
     if not usable.any():
         raise TexgenError(f"{path}: it covers all of the photo; white is what is left out")
-    return Material.of(photo.maps, usable)
+    return Material.of(photo.maps, usable, photo.lens)
 
 
 def read_material(path: Path | str) -> Material:
@@ -161,7 +161,7 @@ def read_photo(files: PhotoFiles) -> Material:
         _check_shape(path, pixels, (height, width), f"{files.color.name}, so not its {name} map")
         maps[name] = resize(pixels, (height, width))
     usable = None if picture.alpha is None else to_float(picture.alpha)[..., 0] >= OPAQUE
-    return Material(maps, None if usable is None or usable.all() else usable)
+    return Material(maps, None if usable is None or usable.all() else usable, lens=picture.lens)
 
 
 def _as_map(name: str, path: Path) -> Pixels:
