@@ -9,11 +9,15 @@ python scripts/run.py tile --size 2048         anything else goes to texgen
 import ctypes.util
 import hashlib
 import os
+import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
+
+import debian_sid
 
 ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv"
@@ -28,6 +32,12 @@ PROGRAMS = {
     "godot3-server": "godot3-server",
     "tiled": "tiled",
 }
+# Godot 4 is only in Debian sid. Mesa draws for it on the CPU, into a virtual X server.
+GODOT = (
+    *("godot", "libgl1", "libgl1-mesa-dri", "libxkbcommon0"),
+    *("libxcursor1", "libxext6", "libxi6", "libxinerama1", "libxrandr2", "libxrender1"),
+)
+DISPLAY = {"xvfb": "xvfb-run", "xauth": "xauth"}
 TESTED_TORCH = "torch==2.13.0"
 # Each bpy is built for one Python: the oldest that the add-on takes, and the newest.
 BPY = {"3.11": "bpy==4.5.*", "3.13": "bpy>=5.1"}
@@ -103,9 +113,29 @@ def set_up_bpy() -> Path:
     return python
 
 
+def set_up_godot() -> None:
+    """Put a `godot` that needs no screen in the environment, unless the PATH has one."""
+    launcher = PYTHON.with_name("godot")
+    os.environ["PATH"] += f"{os.pathsep}{launcher.parent}"
+    if shutil.which("godot") not in (None, str(launcher)):
+        return
+    apt_install([deb for deb, program in DISPLAY.items() if not shutil.which(program)])
+    if not launcher.exists():
+        print(f"Installing Godot from Debian sid into {HOME}, once.", file=sys.stderr)
+    root = debian_sid.unpacked(HOME / "godot", GODOT)
+    libraries = root / "usr" / "lib" / sysconfig.get_config_var("MULTIARCH")
+    # Sid's own dynamic loader runs it with sid's libraries, so it needs no container or chroot.
+    (loader,) = libraries.glob("ld-linux*")
+    paths = f"{libraries}:{libraries / 'pulseaudio'}"
+    command = ["xvfb-run", "-a", loader, "--library-path", paths, root / "usr" / "bin" / "godot"]
+    launcher.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    launcher.chmod(0o755)
+
+
 def set_up_readers() -> None:
     """The real programs that read texgen's files in the tests."""
     apt_install([package for program, package in PROGRAMS.items() if not shutil.which(program)])
+    set_up_godot()
     lock, stamp = READERS / "package-lock.json", READERS / "node_modules" / "installed"
     if stamp.exists() and stamp.read_bytes() == lock.read_bytes():
         return
