@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .textures.check import check_tile
     from .textures.photo_tiles import PhotoTiler
     from .textures.pixel_art import PixelTiler
+    from .textures.preprocessing import Networks
     from .textures.variants import variant
 
 # The batch runs the other jobs, so it lies above them and joins their table here.
@@ -43,6 +44,7 @@ _LATER = {
     "Eigen": "sprites.eigen",
     "Finish": "sprites.postprocessing",
     "Markov": "sprites.markov",
+    "Networks": "textures.preprocessing",
     "Painter": "painting.painter",
     "PhotoTiler": "textures.photo_tiles",
     "PixelTiler": "textures.pixel_art",
@@ -72,6 +74,7 @@ __all__ = [
     "Material",
     "Model",
     "ModelDrawer",
+    "Networks",
     "Packing",
     "PaintDescription",
     "Painter",

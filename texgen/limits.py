@@ -5,6 +5,7 @@ PHOTO_SIDE = 30_000
 PHOTOS = 64  # of one material
 SMALLEST_PHOTO_SIDE = 64  # after scaling
 KEPT_PIXELS = 25_000_000  # of the photos that a model embeds, after scaling
+MIN_SCANS, SCANS = 2, 1000  # to train a maps or de-lighting model on
 TILE_SIDE = 16_384
 STYLE_SIDE = 2048  # the largest area, as the side of a square
 VARIANTS = 64

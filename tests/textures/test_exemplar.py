@@ -11,7 +11,6 @@ from texgen.image.resampling import resize
 from texgen.models.bundled import QUILTING_GRAPH
 from texgen.models.session import open_session
 from texgen.textures.exemplar import prepare, shrink
-from texgen.textures.lighting import even_lighting
 from texgen.textures.quilting import quilt, stage_inputs
 from texgen.textures.seams import wraps
 
@@ -32,19 +31,6 @@ def lit(pixels, tilt, vignette):
     y, x = np.indices(pixels.shape[:2]) / len(pixels) * 2 - 1
     light = 1 + tilt * (x + 0.5 * y) - vignette * (x * x + y * y)
     return to_srgb(to_linear(to_float(pixels)) * (light / light.mean())[..., None])
-
-
-def test_a_gradient_and_a_vignette_are_evened_out():
-    everywhere = np.ones((512, 512), bool)
-    clean, awkward = to_float(gravel(512)), lit(gravel(512), 0.25, 0.15)
-    left = np.abs(even_lighting(awkward, everywhere) - even_lighting(clean, everywhere)).mean()
-    assert left < 0.15 * np.abs(awkward - clean).mean()
-
-
-def test_a_stain_is_kept():
-    photo = to_float(SEAMLESS)
-    photo[100:150, 60:110] *= 0.5
-    assert np.abs(even_lighting(photo, np.ones((256, 256), bool)) - photo).mean() < 0.01
 
 
 def test_a_photo_that_tiles_is_kept_as_it_is_unless_vignetted():

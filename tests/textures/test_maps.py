@@ -7,7 +7,6 @@ from scipy import ndimage
 
 from texgen import Look, Material, derive_maps
 from texgen.image.normals import handedness, surface_normals
-from texgen.textures.maps import relief, shading
 
 ROCK = as_bytes(np.dstack([clouds((128, 160))] * 3))
 
@@ -44,24 +43,6 @@ def test_maps_wrap_since_sliding_the_tile_only_slides_them(down, across):
     still, slid = maps(color=ROCK), maps(color=np.roll(ROCK, (down, across), (0, 1)))
     for name, pixels in still.items():
         assert np.abs(np.roll(pixels, (down, across), (0, 1)).astype(int) - slid[name]).max() <= 2
-
-
-@pytest.mark.parametrize("work_side", [2048, 80])
-def test_maps_line_up_with_the_colour_to_the_pixel(monkeypatch, work_side):
-    for module in (relief, shading):
-        monkeypatch.setattr(module, "WORK_SIDE", work_side)
-    spot = np.full((161, 161, 3), 150, np.uint8)
-    spot[78:83, 78:83] = 40
-    made = maps(color=spot)
-    for name in ("height", "ao", "roughness"):
-        plane = made[name][..., 0].astype(float)
-        assert likeness(plane, plane[::-1, ::-1]) > 0.99
-    assert made["height"][80, 80] == made["height"].min()
-    assert made["ao"][80, 80] < 200 < made["ao"][20, 20]
-    red, green, _ = np.moveaxis(made["normal"].astype(int) - 127.5, 2, 0)
-    assert red[80, 77] == pytest.approx(-red[80, 83], abs=2)
-    # A pit's left wall faces right, and its lower wall faces up, which OpenGL calls green.
-    assert min(red[80, 77], green[83, 80]) > 20
 
 
 def test_normals_are_the_slopes_of_the_height():

@@ -21,7 +21,6 @@ from skimage import data
 from texgen import Material, TexgenError, UsageError
 from texgen.textures.cropping import clear_part
 from texgen.textures.photo_tiles import PhotoTiler, tile_shape
-from texgen.textures.shadows import without_shadow
 from texgen.textures.warping import rectify
 
 
@@ -152,16 +151,9 @@ def test_what_is_not_usable_never_shows_and_changes_nothing(size, centre):
     "shade", [lambda x, y: x + y / 2 < -0.4, lambda x, y: (abs(x) < 0.3) & (y > 0.2)]
 )
 @pytest.mark.parametrize("photo", [gravel(400), wall()], ids=["gravel", "wall"])
-def test_a_cast_shadow_is_left_out(photo, shade):
+def test_a_cast_shadow_is_removed(photo, shade):
     shaded = lit(photo, lambda x, y: 1 - 0.65 * ndimage.gaussian_filter(shade(x, y) * 1.0, 3))
     assert blotch(tile(shaded, 400)) < 0.25 * blotch(shaded)
-    assert without_shadow(Material({"color": photo})) is None
-
-
-def test_a_patch_of_moss_is_no_shadow():
-    photo = gravel(400)
-    photo[:150, :200] = photo[:150, :200] * [0.45, 0.9, 0.3]
-    assert without_shadow(Material({"color": photo})) is None
 
 
 def test_a_picture_that_tiles_is_kept_whole():

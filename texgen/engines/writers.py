@@ -73,6 +73,8 @@ class MaterialFiles:
             else:
                 pixels = flip_green(content) if directx and role == "normal" else content
                 marks = {DERIVED_NOTE: "by texgen"} if path in estimates else {}
+                if role == "height" and tile.depth:
+                    marks["depth"] = f"{tile.depth:.5g}"
                 write_picture(draft, pixels, notes | marks, is_data=role != "color")
 
         writers: Writers = {p: partial(write, p) for p in self.paths if p not in skipped}

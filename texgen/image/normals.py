@@ -73,3 +73,14 @@ def flip_green(normal: Pixels) -> Pixels:
     flipped = normal.copy()
     flipped[..., 1] = white(depth_of(normal)) - normal[..., 1]
     return flipped
+
+
+def normals_of_slopes(slopes: Pixels) -> Pixels:
+    """(h, w, 2), rising to the right and downwards -> (h, w, 3) in 8 bits, OpenGL."""
+    return _encode_normals(-slopes[..., 0], slopes[..., 1], np.ones_like(slopes[..., 0]), 8)
+
+
+def slopes_of_normals(normal: Pixels) -> Pixels:
+    """The other way. A normal that lies almost flat would be an endless slope, so it is raised."""
+    x, y, z = np.moveaxis(to_float(normal) * 2 - 1, 2, 0)
+    return np.dstack([-x, y]) / z.clip(0.25)[..., None]

@@ -119,3 +119,37 @@ def pixel_size(pictures: Iterable[Pixels]) -> int:
 def enlarged(pixels: Pixels, zoom: int) -> Pixels:
     """Nearest-neighbour upscaling by an integer factor."""
     return pixels if zoom == 1 else pixels.repeat(zoom, 0).repeat(zoom, 1)
+
+
+def enlarging(small: Pixels, shape: Shape, wrap: bool | str) -> Callable[[slice], Pixels]:
+    """Smooth (h, w, c) floats -> what gives any rows of them at `shape`, interpolated linearly."""
+    down, across = wrapping(wrap)
+    left, right, share = _neighbours(small.shape[1], shape[1], across)
+    wide = small[:, left] + (small[:, right] - small[:, left]) * share[:, None]
+    wide = np.ascontiguousarray(wide)
+    above, below, shares = _neighbours(len(small), shape[0], down)
+
+    def band(rows: slice) -> Pixels:
+        top, steps = wide[above[rows]], wide[below[rows]]
+        steps -= top
+        steps *= shares[rows, None, None]
+        steps += top
+        return steps
+
+    return band
+
+
+def enlarged_smoothly(pixels: Pixels, shape: Shape, wrap: bool | str) -> Pixels:
+    """`resize`, bilinear and so quicker, for a map with no fine detail."""
+    if pixels.shape[:2] == shape:
+        return pixels
+    full = (*shape, pixels.shape[2])
+    return in_bands(full, pixels.dtype, lambda rows: resized_rows(pixels, shape, rows, wrap, True))
+
+
+def _neighbours(old: int, new: int, wraps: bool) -> tuple[Pixels, Pixels, Pixels]:
+    """For each new sample, the old ones on either side of it, and the second one's weight."""
+    places = (np.arange(new) + 0.5) * old / new - 0.5
+    first = np.floor(places).astype(int)
+    before, after = (n % old if wraps else n.clip(0, old - 1) for n in (first, first + 1))
+    return before, after, (places - first).astype(np.float32)

@@ -1,11 +1,16 @@
 """The options that `tile` and `maps` share."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from ..engines import MaterialFormat
 from ..errors import Option, UsageError
-from ..textures.maps.derive import ROUGHNESS, Look
+from ..models.model import Model, load_model
+from ..textures.description import MapsDescription
+from ..textures.maps.derive import DERIVED, Look
+from ..textures.material import Material
 from .options import numbers, option
 from .writing import WriteOptions
 
@@ -19,9 +24,11 @@ class MapOptions(WriteOptions):
     invert_height: bool = option(False, "Swap high and low.")
     normal_strength: float = option(1.0, "2 is twice as steep, and 0 flat.", shown="X")
     roughness: str | None = option(
-        None,
-        f"From glossy 0 to dull 1. Default: {ROUGHNESS[0]},{ROUGHNESS[1]}.",
-        shown="LEAST,MOST",
+        None, "From glossy 0 to dull 1. Default: as estimated.", shown="LEAST,MOST"
+    )
+    metallic: float | None = option(None, "1 for bare metal, and 0 for all else.", shown="X")
+    maps_onnx: Path | None = option(
+        None, "A model from `texgen train pix2pix --task maps`.", shown="FILE"
     )
 
     @property
@@ -32,10 +39,23 @@ class MapOptions(WriteOptions):
     def look(self) -> Look:
         if self.directx and self.engine:
             raise UsageError(f"{self.format} takes OpenGL normals; leave out ", Option("directx"))
-        if self.roughness is None:
-            return Look(self.invert_height, self.normal_strength)
-        ends = numbers(self.roughness, (1, 2), Option("roughness"), "0.3,0.7")
-        return Look(self.invert_height, self.normal_strength, (ends[0], ends[-1]))
+        roughness = None
+        if self.roughness is not None:
+            ends = numbers(self.roughness, (1, 2), Option("roughness"), "0.3,0.7")
+            roughness = ends[0], ends[-1]
+        return Look(self.invert_height, self.normal_strength, roughness, self.metallic)
+
+    def derived(self, given: Collection[str]) -> list[str]:
+        """The maps that are made, for a material that has the `given` ones."""
+        made = DERIVED if self.metallic is None else (*DERIVED, "metallic")
+        return [name for name in made if name not in given]
+
+    def maps_model(self, device: str = "auto") -> Model | None:
+        return self.maps_onnx and load_model(self.maps_onnx, device, MapsDescription.KIND)
 
     def asks_for_maps(self) -> bool:
-        return bool(self.engine or self.directx or self.look() != Look())
+        return bool(self.engine or self.directx or self.maps_onnx or self.look() != Look())
+
+
+def depth_line(tile: Material) -> str:
+    return f"From black to white, the height map spans {tile.depth or 0:.2%} of the tile's width."

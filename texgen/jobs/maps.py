@@ -12,12 +12,12 @@ from ..image.reading import read_picture
 from ..image.resampling import wrapping
 from ..output.record import Records
 from ..progress import Progress
-from ..textures.maps.derive import DERIVED, derive_maps
+from ..textures.maps.derive import derive_maps
 from ..textures.material import MAPS, Material
 from ..textures.seams import Lines
 from ..textures.texture_sets import PhotoFiles, find_set, is_marked_derived, lone_map, read_photo
 from ..textures.tiling import Wrap
-from .map_options import MapOptions
+from .map_options import MapOptions, depth_line
 from .options import Result, argument, option
 from .writing import file_facts, open_output
 
@@ -40,7 +40,7 @@ class MapsOptions(MapOptions, _MapsOptions):
 
 
 def inputs(options: MapsOptions) -> list[Path]:
-    return list(find_set(options.tile).maps.values())
+    return [*find_set(options.tile).maps.values(), *filter(None, [options.maps_onnx])]
 
 
 def run(options: MapsOptions, progress: Progress) -> Result:
@@ -51,12 +51,13 @@ def run(options: MapsOptions, progress: Progress) -> Result:
         "height": look.invert_height,
         "ao": look.invert_height,
         "roughness": options.roughness is not None,
+        "metallic": options.metallic is not None,
     }
     found.note_outdated(progress)
     is_beside = (options.output or found.color.parent).resolve() == found.color.parent.resolve()
     if options.output and is_beside:
         # An edited estimate is used like a scan, unless this run is asked to write it again.
-        redone = [name for name in DERIVED if options.force or altered[name]]
+        redone = [name for name in options.derived(()) if options.force or altered[name]]
         maps = {
             name: path
             for name, path in found.maps.items()
@@ -68,7 +69,7 @@ def run(options: MapsOptions, progress: Progress) -> Result:
         raise UsageError(
             f"{options.tile}: ", Option("format"), " needs a colour picture beside this map"
         )
-    derived = [name for name in DERIVED if name not in given.maps]
+    derived = options.derived(given.maps)
     suffix = ".exr" if depth_of(next(iter(given.maps.values()))) == 32 else ".png"
     usual = (options.output or found.color.parent) / f"{found.name}{suffix}"
 
@@ -91,13 +92,13 @@ def run(options: MapsOptions, progress: Progress) -> Result:
         present = skipped(first)
         return [path for path in files(first).paths if path not in present]
 
-    with open_output(options, found.maps.values(), progress) as output:
+    with open_output(options, [*found.maps.values(), options.maps_onnx], progress) as output:
         first = usual if options.output else output.free_name(usual, targets)
         output.expect(written := targets(first))
         _warn_of_seams(given, options, progress)
-        tile = derive_maps(given, look, options.wrap, progress)
+        tile = derive_maps(given, look, options.wrap, progress, options.maps_model())
         if given.usable is not None and (alpha := read_picture(found.color).alpha) is not None:
-            tile = Material(tile.maps | {"color": np.dstack([tile.maps["color"], alpha])})
+            tile = replace(tile, maps=tile.maps | {"color": np.dstack([tile.maps["color"], alpha])})
         # Maps beside the tile join its output, and so go when another tile takes its name.
         owner = found.color if is_beside and first == usual else first
         planned = files(first)
@@ -108,10 +109,12 @@ def run(options: MapsOptions, progress: Progress) -> Result:
     lines = [f"Wrote {wrote}." if written else "Every map is there already."]
     if derived:
         lines.append(f"Estimated: {', '.join(derived)}.")
+    lines.append(depth_line(tile))
     records = Records()
     if edited := [str(path) for path in paths.values() if records.entry(path).estimate]:
         lines.append(f"Used as they are, and not estimated again: {', '.join(edited)}.")
-    return Result({"maps": used, "derived": derived, **file_facts(output)}, lines)
+    facts = {"maps": used, "derived": derived, "depth": tile.depth, **file_facts(output)}
+    return Result(facts, lines)
 
 
 def _read(found: PhotoFiles) -> tuple[Material, dict[str, Path]]:

@@ -27,6 +27,8 @@ def run(options: ModelsOptions, progress: Progress) -> Result:
     groups = bundled.bundled_materials(), bundled.bundled_sprites()
     if options.file:
         name = str(options.file)
+        if name in bundled.NETWORKS and not options.file.is_file():
+            return account(bundled.network_path(name), name)
         is_name = not options.file.is_file() and any(name in group for group in groups)
         return account(bundled.bundled_path(name) if is_name else options.file, name)
     materials, sprites = (
@@ -73,8 +75,10 @@ def account(path: Path, name: str) -> Result:
             if character.paints
             else "This model holds no frame's pixels, but it can paint close likenesses of them."
         )
+    elif not isinstance(model, Description):
+        makes = "Estimates a picture's maps" if model.kind == "maps" else "Removes a photo's light"
+        holds = "This model is network weights only, with no copy of the scans."
     else:
-        assert isinstance(model, Description)
         makes = "Maps: " + ", ".join(f"{m.name} ({m.depth}-bit)" for m in model.maps)
         holds = (
             Message(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from .. import limits
 from ..engines.tiled import collection
@@ -20,7 +20,7 @@ from ..output.atomic import check_writable, write_text
 from ..progress import Progress
 from ..seeds import seed_or_new
 from ..textures.description import Description
-from ..textures.maps.derive import DERIVED, derive_maps
+from ..textures.maps.derive import derive_maps
 from ..textures.material import MAPS, Material
 from ..textures.texture_sets import (
     PhotoFiles,
@@ -31,13 +31,17 @@ from ..textures.texture_sets import (
     variant_path,
 )
 from ..textures.tiling import ModelTiler, Size, Wrap, check_request
-from .map_options import MapOptions
+from .map_options import MapOptions, depth_line
 from .models import provenance
 from .options import Result, argument, numbers, option, parse_size
-from .training_extra import training_commands
+from .training_extra import training_module
 from .writing import file_facts, open_output
 
+if TYPE_CHECKING:
+    from ..textures.preprocessing import Networks
+
 _PHOTO_ONLY = ("method", "scale", "mask", "corners", "pixel", "keep_lighting")
+_PHOTO_ONLY += ("delight", "delight_onnx")
 _STYLE_ONLY = ("steps", "features")
 
 MODEL_SIDE = 1024
@@ -72,7 +76,11 @@ class _TileOptions:
         None, "Straighten the rectangle with these four corners.", shown="X,Y,X,Y,X,Y,X,Y"
     )
     pixel: bool = option(False, "Pixel art: only its own colours, and no blending.")
+    delight: float = option(1.0, "How much of the light to remove, from 0 to 1.", shown="X")
     keep_lighting: bool = option(False, "Leave the photo's light and shadows as they are.")
+    delight_onnx: Path | None = option(
+        None, "A model from `texgen train pix2pix --task delight`.", shown="FILE"
+    )
     steps: int | None = option(None, "For --method style: more is slower and finer.", shown="N")
     features: Path | None = option(
         None, "For --method style offline: a folder with the network's weights.", shown="FOLDER"
@@ -99,12 +107,18 @@ class TileOptions(MapOptions, _TileOptions):
                 raise UsageError(Option(name), " needs a photo")
             if name in _STYLE_ONLY and self.method != "style":
                 raise UsageError(Option(name), " is for ", Option("method"), " style")
-            if name in ("method", "scale", "corners") and self.pixel:
+            if name in ("delight", "delight_onnx") and self.keep_lighting:
+                raise UsageError(
+                    "give ", Option(name), " or ", Option("keep_lighting"), ", not both"
+                )
+            if name in ("method", "scale", "corners", "delight", "delight_onnx") and self.pixel:
                 raise UsageError(
                     Option(name), " would blend colours, which ", Option("pixel"), " never does"
                 )
             if name in ("scale", "steps") and not 0 < getattr(self, name) < math.inf:
                 raise UsageError(Option(name), " must be more than 0")
+        if not 0 <= self.delight <= 1:
+            raise UsageError(Option("delight"), " must be from 0 to 1")
         if not 0 <= self.variants <= limits.VARIANTS:
             raise UsageError(Option("variants"), f" must be from 0 to {limits.VARIANTS}")
         size = self.wanted_size()
@@ -182,15 +196,24 @@ def open_photo(
     if options.mask:
         photo = masked(photo, options.mask)
         progress.note(f"The mask leaves out {1 - photo.mask().mean():.0%} of {files.color.name}.")
+    from ..textures.preprocessing import Networks
+
+    model = options.delight_onnx and load_model(options.delight_onnx, options.device, "delight")
+    delight = 0 if options.keep_lighting or role else options.delight
+    networks = Networks(
+        delight, uses_scans, options.maps_model(options.device), model, options.device
+    )
     with naming(files.color):
-        tiler = _photo_tiler(photo, options, not (options.keep_lighting or role), progress)
+        tiler = _photo_tiler(photo, options, networks, progress)
     is_float = depth_of(photo.maps["color"]) == 32
     facts = {"photo": str(files.color), "photo_size": list(photo.shape[::-1])}
     name = f"{files.name}_tile"
     return Source(name, tiler, list(photo.maps), is_float, facts, [], is_grey(files.color))
 
 
-def _photo_tiler(photo: Material, options: TileOptions, relight: bool, progress: Progress) -> Tiler:
+def _photo_tiler(
+    photo: Material, options: TileOptions, networks: "Networks", progress: Progress
+) -> Tiler:
     from ..textures.photo_tiles import PhotoTiler
     from ..textures.pixel_art import PixelTiler
     from ..textures.warping import rectify
@@ -205,14 +228,15 @@ def _photo_tiler(photo: Material, options: TileOptions, relight: bool, progress:
             )
         photo = rectify(photo.filled(), options.corner_points())
     if options.method == "style":
-        tiler: Tiler = training_commands().StyleTiler(photo, options, relight, progress)
+        plain = options.scale, networks, options.device, options.steps, options.features, progress
+        tiler: Tiler = training_module("style.tiler").StyleTiler(photo, size, *plain)
         return tiler
-    return PhotoTiler(photo, size, options.wrap, options.scale, relight, options.device, progress)
+    return PhotoTiler(photo, size, options.wrap, options.scale, networks, options.device, progress)
 
 
 def inputs(options: TileOptions) -> list[Path]:
     photos = find_photos([options.photo]) if options.photo else []
-    named = filter(None, [options.onnx, options.mask])
+    named = filter(None, [options.onnx, options.mask, options.maps_onnx, options.delight_onnx])
     return [*(path for photo in photos for path in photo.maps.values()), *named]
 
 
@@ -260,7 +284,8 @@ def _make(
     progress: Progress,
 ) -> Result:
     def plan(first: Path, maps: Collection[str]) -> list[MaterialFiles]:
-        names = [name for name in MAPS if name in maps or (options.maps and name in DERIVED)]
+        made = options.derived(maps) if options.maps else []
+        names = [name for name in MAPS if name in maps or name in made]
         numbers = range(options.variants + 1)
         return [MaterialFiles.at(variant_path(first, n), names, options.engine) for n in numbers]
 
@@ -269,12 +294,12 @@ def _make(
         return [*(path for each in plan(first, maps) for path in each.paths), *tileset]
 
     read = [*photo.maps.values(), options.mask] if photo else [_model_path(options)]
-    with open_output(options, read, progress) as output:
+    with open_output(options, [*read, options.maps_onnx, options.delight_onnx], progress) as output:
         if named:  # opening a photo is part of the work
             output.expect(paths(named, ["color"]))
         opener = partial(open_photo, photo) if photo else open_model
         source = opener(options, options.maps, progress)
-        derived = [name for name in DERIVED if options.maps and name not in source.maps]
+        derived = options.derived(source.maps) if options.maps else []
         default = (
             options.output or Path()
         ) / f"{source.name}.{'exr' if source.is_float else 'png'}"
@@ -285,7 +310,7 @@ def _make(
         for files, tile in zip(sets, _tiles(source, options, seed, progress), strict=True):
             height, width = tile.shape
             if source.is_grey:
-                tile = Material(tile.maps | {"color": tile.maps["color"][..., 1:2]})
+                tile = replace(tile, maps=tile.maps | {"color": tile.maps["color"][..., 1:2]})
             files.add_to(output, first, "tile", tile, derived, options.directx, seed)
         if options.format == "tiled":
             text = collection(first.stem, [each.maps["color"].name for each in sets], width, height)
@@ -304,6 +329,9 @@ def _make(
     facts["scale"] = getattr(source.tiler, "scale", 1.0)  # the tile's pixels for one of a photo's
     wrote = ", ".join(str(path) for path in sets[0].paths if path.suffix != ".meta")
     lines = [*source.lines, f"Wrote {wrote}: {width}x{height}, seed {seed}, on {device}."]
+    if options.maps:
+        facts["depth"] = tile.depth
+        lines.insert(-1, depth_line(tile))
     if variants:
         span = " to ".join(dict.fromkeys(variants[i]["color"] for i in (0, -1)))
         lines.append(f"Variants, which join it and each other on any side: {span}.")
@@ -317,8 +345,10 @@ def _tiles(
 ) -> Iterator[Material]:
     """The tile, then its variants, one at a time."""
 
+    settings = options.look(), options.wrap, progress, options.maps_model(options.device)
+
     def completed(tile: Material) -> Material:
-        return derive_maps(tile, options.look(), options.wrap, progress) if options.maps else tile
+        return derive_maps(tile, *settings) if options.maps else tile
 
     plain = source.tiler.tile(seed)
     yield (first := completed(plain))

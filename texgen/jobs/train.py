@@ -56,7 +56,9 @@ class PerceptualOptions(TrainOptions):
     """Of a network whose training uses a pretrained feature extractor."""
 
     features: Path | None = option(
-        None, "A folder with ResNet-18's model.safetensors, to train offline.", shown="FOLDER"
+        None,
+        "A folder with the pretrained network's model.safetensors, to train offline.",
+        shown="FOLDER",
     )
 
 
@@ -64,7 +66,7 @@ def train(config: Any, data: object, progress: Progress, command: str) -> Result
     """`command` is the one that uses the model."""
     trained = training_module("train").train(config, data, progress)
     model, interrupted = account(trained.model, str(trained.model)), trained.interrupted
-    lines = [*model.lines, f"Next: texgen {command} --onnx {_quoted(trained.model)}"]
+    lines = [*model.lines, f"Next: texgen {command} {_quoted(trained.model)}"]
     if interrupted:
         lines.insert(
             0, Message("Stopped early. The model works; ", Option("resume"), " trains it further.")
@@ -96,6 +98,7 @@ class SganOptions(PerceptualOptions):
         None, "Resize the photos: 1 keeps every pixel, 0.5 halves.", shown="X"
     )
     no_detail: bool = option(False, "The network alone: softer, but the model holds no photo.")
+    delight: float = option(1.0, "How much of the light to remove, from 0 to 1.", shown="X")
     keep_lighting: bool = option(False, "Leave the photos' lighting as it is.")
 
 
@@ -112,12 +115,12 @@ def run_sgan(options: SganOptions, progress: Progress) -> Result:
         "SganConfig",
         scale=options.scale,
         quilting=not options.no_detail,
-        relight=not options.keep_lighting,
+        delight=0.0 if options.keep_lighting else options.delight,
         features=options.features,
         trained_on=[photo.color.name for photo in photos],
         inputs=[path for photo in photos for path in photo.maps.values()],
     )
-    return train(config, photos, progress, "tile --size 2048")
+    return train(config, photos, progress, "tile --size 2048 --onnx")
 
 
 @dataclass(frozen=True)
@@ -138,28 +141,47 @@ def run_dcgan(options: DcganOptions, progress: Progress) -> Result:
         "dcgan.config", "DcganConfig", features=options.features, trained_on=names
     )
     sprites, files = read_set(options.data, cell, progress)
-    return train(replace(config, inputs=files), sprites, progress, "sprites")
+    return train(replace(config, inputs=files), sprites, progress, "sprites --onnx")
 
 
 @dataclass(frozen=True)
-class Pix2PixOptions(TrainOptions):
-    """Learn from the frames that you painted, and write a model for `texgen paint`."""
+class Pix2PixOptions(PerceptualOptions):
+    """Learn to paint line art as you do or, from your scans, to estimate maps or remove light."""
 
     data: Path = argument(
         "A folder with lines/ and any of painted/, regions/ and shading/; "
-        "or of side-by-side pairs; or of finished frames."
+        "or of side-by-side pairs; or of finished frames. For the other tasks, of scanned sets."
     )
+    task: Literal["paint", "maps", "delight"] = option("paint", "What the model is to do.")
 
 
 def run_pix2pix(options: Pix2PixOptions, progress: Progress) -> Result:
     from ..painting.reading import read_key_frames
 
+    if options.task != "paint":
+        return _run_on_scans(options, progress)
+    if options.features:
+        raise UsageError(Option("features"), " is not used by ", Option("task"), " paint")
     names = [options.data.resolve().name]
     config = options.config("pix2pix.config", "Pix2PixConfig", trained_on=names)
     frames, files = read_key_frames(options.data, progress)
-    result = train(replace(config, inputs=files), frames, progress, "paint LINES")
+    result = train(replace(config, inputs=files), frames, progress, "paint LINES --onnx")
     held, right = (result.facts["training"][key] for key in ("held_out", "right"))
     how = "exactly" if frames.character.paints else "nearly"
     unseen = f"{held} {'frames' if held > 1 else 'frame'} that it had not seen"
     score = f"On {unseen}, {right:.1%} of the pixels are {how} right."
     return replace(result, lines=[*result.lines[:-1], score, result.lines[-1]])
+
+
+def _run_on_scans(options: Pix2PixOptions, progress: Progress) -> Result:
+    from ..textures.scan_library import find_scans, read_scans
+
+    sets = find_scans(options.data, progress)
+    config = options.config(
+        "pix2pix_maps.config",
+        {"maps": "MapsConfig", "delight": "DelightConfig"}[options.task],
+        features=options.features,
+        trained_on=[options.data.resolve().name],
+        inputs=[path for each in sets for path in each.maps.values()],
+    )
+    return train(config, read_scans(sets, progress), progress, f"tile PHOTO --{options.task}-onnx")

@@ -1,8 +1,7 @@
 """The one place where the runtime reaches the training package."""
 
 from importlib import import_module
-from types import ModuleType, SimpleNamespace
-from typing import Any
+from types import ModuleType
 
 from ..errors import TexgenError
 
@@ -16,13 +15,3 @@ def training_module(name: str) -> ModuleType:
             f"this needs the train extra ({error.name} is missing); "
             'in texgen\'s folder, run: pip install ".[train]"'
         ) from error
-
-
-def training_commands() -> SimpleNamespace:
-    """`StyleTiler` as the tile job calls it, with that job's options."""
-
-    def style_tiler(photo: Any, options: Any, relight: bool, progress: Any) -> Any:
-        plain = options.scale, relight, options.device, options.steps, options.features, progress
-        return training_module("style.tiler").StyleTiler(photo, options.wanted_size(), *plain)
-
-    return SimpleNamespace(StyleTiler=style_tiler)

@@ -7,6 +7,7 @@ from ..errors import UsageError
 MATERIALS = Path(__file__).with_name("materials")
 SPRITES = Path(__file__).with_name("sprites")
 QUILTING_GRAPH = Path(__file__).with_name("detail.onnx")
+NETWORKS = ("delight", "maps")
 DEFAULT_MATERIAL = "bricks"
 DEFAULT_SPRITES = "items"
 
@@ -41,3 +42,8 @@ def _path(folder: Path, name: str, what: str) -> Path:
     if stem not in _names(folder):
         raise UsageError(f"no {what} is called {name!r}; try {', '.join(_names(folder))}")
     return folder / f"{stem}.onnx"
+
+
+def network_path(kind: str) -> Path:
+    """Of one of `NETWORKS`."""
+    return Path(__file__).with_name(f"{kind}.onnx")

@@ -35,7 +35,6 @@ class Metadata:
 
     def check(self) -> None:
         """Raises ValueError if a field is invalid."""
-        raise NotImplementedError
 
 
 def read_description(text: str, kind: str | None = None) -> Metadata:

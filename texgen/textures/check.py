@@ -7,8 +7,11 @@ from scipy import ndimage
 
 from ..image.arrays import Pixels
 from ..image.resampling import wrapping
+from .delighting import estimate_light
+from .description import DelightDescription
+from .inference import bundled_network
 from .lattice import find_lattice
-from .lighting import fit_light, small_brightness
+from .material import Material
 from .seams import Lines
 
 INNER_OUTLIER_RATIO = 1.35  # stricter than at the edge: any inner line may be the outlier
@@ -61,7 +64,11 @@ def check_tile(color: Pixels, wrap: str = "xy") -> Verdict:
 
 
 def _lighting_faults(color: Pixels, broken: list[int], both_ways: bool) -> list[str]:
-    fit = fit_light(*small_brightness(color, np.ones(color.shape[:2], bool)))
+    network = bundled_network(DelightDescription.KIND)
+    light = estimate_light(Material({"color": color}), network).log[::8, ::8, 1]
+    y, x = np.meshgrid(*(np.linspace(-1, 1, n) for n in light.shape), indexing="ij")
+    terms = np.stack([np.ones_like(x), x * x, y * y, x, y], 2).reshape(-1, 5)
+    fit = np.linalg.lstsq(terms, light.ravel(), rcond=None)[0]
     faults = []
     for axis in broken:
         if abs(slope := 2 * fit[4 - axis]) > MIN_LIGHT_GRADIENT:

@@ -53,3 +53,17 @@ class Description(Metadata):
             math.hypot(*wave) <= 1 for wave in self.waves
         ):
             raise ValueError("`waves` must be two 2D frequencies of at most 1 cycle per pixel")
+
+
+@dataclass(frozen=True)
+class MapsDescription(Metadata):
+    """Of a model that estimates a picture's maps."""
+
+    KIND = "maps"
+
+
+@dataclass(frozen=True)
+class DelightDescription(Metadata):
+    """Of a model that estimates a photo's light."""
+
+    KIND = "delight"

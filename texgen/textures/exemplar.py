@@ -12,8 +12,10 @@ from ..errors import Option, TexgenError
 from ..image.arrays import Mask, Pixels, at_depth, depth_of
 from ..progress import SILENT, Progress
 from .lattice import Lattice, find_lattice
+from .maps.derive import has_relief, with_height
+from .maps.estimation import network_shape
 from .material import MAPS, Material, resize_material
-from .preprocessing import preprocess
+from .preprocessing import Networks, preprocess
 from .seams import wraps
 
 # A quilting cell is factor × √(photo side). More keeps features whole, but repeats patches.
@@ -90,10 +92,16 @@ def check_room(photo: Material) -> None:
 
 
 def prepare(
-    photos: Sequence[Material], relight: bool = True, progress: Progress = SILENT
+    photos: Sequence[Material], relight: bool | Networks = True, progress: Progress = SILENT
 ) -> Exemplar:
     """Preprocess photos from `shrink`, and build their exemplar."""
-    return gather(*preprocess(photos, relight, progress))
+    ready = preprocess(photos, Networks.of(relight), progress)
+    for i, photo in enumerate(ready.photos):
+        if has_relief(photo.maps) and not has_relief(photos[i].maps):
+            # Estimated normals get their fine grain now, and then pass for a scan's.
+            fine = with_height(photo, network_shape(photo.shape), "xy" if ready.tiling[i] else "")
+            ready.photos[i] = Material(photo.maps | {"normal": fine.maps["normal"]}, photo.usable)
+    return gather(*ready)
 
 
 def gather(photos: Sequence[Material], tiling: Sequence[bool], lattice: Lattice) -> Exemplar:

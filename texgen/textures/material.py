@@ -17,11 +17,13 @@ class Material:
     """maps: name -> (h, w, channels). Colour is sRGB; normals point as in OpenGL.
 
     usable: (h, w), false where a photo was transparent. None means all of it.
+    depth: from the height map's black to its white, as a share of the width, where it is known.
     lens: what a photo was taken with, where its file says so.
     """
 
     maps: dict[str, Pixels]
     usable: Mask | None = None
+    depth: float | None = None
     lens: Lens | None = field(default=None, kw_only=True)
 
     @classmethod

@@ -16,8 +16,10 @@ from ..progress import SILENT, Progress
 from .cropping import MOST_STRETCH, clear_part, crop_native, crop_to
 from .exemplar import Exemplar, check_room, gather
 from .lattice import find_lattice
+from .maps.derive import has_relief, with_height
+from .maps.estimation import network_shape
 from .material import Material, resize_material
-from .preprocessing import preprocess
+from .preprocessing import Networks, preprocess
 from .quilting import noise_layout, photo_layout, quilt_tile
 from .seams import wraps
 from .tiling import Size, Wrap, check_request
@@ -33,6 +35,7 @@ class PhotoTiler:
 
     size: a side, (width, height), "native", or None for a power of two near the photo's.
     scale: the tile's pixels for one of the photo's. None shrinks a photo that is too large.
+    relight: whether to remove its light, or all that the networks are to do.
     After `tile`, the attribute `scale` is what that came to.
     """
 
@@ -42,7 +45,7 @@ class PhotoTiler:
         size: Size = None,
         wrap: Wrap = "xy",
         scale: float | None = None,
-        relight: bool = True,
+        relight: bool | Networks = True,
         device: str = "auto",
         progress: Progress = SILENT,
     ) -> None:
@@ -56,7 +59,9 @@ class PhotoTiler:
             scale = max(scale, min(1.0, 4 * SMALLEST_SIDE / min(_extent(photo))))
         progress.advance("Preparing", 0.0)
         self.scale = self._first_scale = float(scale or 1.0)
-        self._tidied = preprocess([_scaled(photo, scale or 1.0)], relight, progress)
+        networks = Networks.of(relight, device)
+        self._estimates_relief = networks.with_maps and not has_relief(photo.maps)
+        self._tidied = preprocess([_scaled(photo, scale or 1.0)], networks, progress)
         check_room(self._tidied.photos[0])
 
     @cached_property
@@ -69,6 +74,14 @@ class PhotoTiler:
         return self._stage.device if "_stage" in vars(self) else "cpu"
 
     def tile(self, seed: int = 0) -> Material:
+        tile = self._synthesised(seed)
+        if not self._estimates_relief:
+            return tile
+        photo = self._tidied.photos[0].shape
+        zoom = network_shape(photo)[0] / photo[0] * self._first_scale / self.scale
+        return with_height(tile, _times(tile.shape, min(1.0, zoom)), self._wrap)
+
+    def _synthesised(self, seed: int) -> Material:
         check_request(1, 1, seed)
         random = np.random.default_rng(seed)
         self._progress.advance("Joining the edges", 0.0)
@@ -86,7 +99,7 @@ class PhotoTiler:
         tiling = [self._wrap == "xy"]
         exemplar = gather([small], tiling, find_lattice([small.maps["color"]], tiling))
         tile = self._quilt(exemplar, small.shape, np.random.default_rng([seed, number]))
-        return resize_material(tile, first.shape, self._wrap)
+        return replace(resize_material(tile, first.shape, self._wrap), depth=first.depth)
 
     def _whole(self) -> Material | None:
         """A picture that tiles already, if it has the tile's proportions and enough pixels."""
@@ -187,7 +200,7 @@ def _extent(photo: Material) -> Shape:
 
 
 def _times(shape: Shape, zoom: float) -> Shape:
-    return round(shape[0] * zoom), round(shape[1] * zoom)
+    return max(1, round(shape[0] * zoom)), max(1, round(shape[1] * zoom))
 
 
 def _scaled(photo: Material, scale: float) -> Material:

@@ -3,6 +3,8 @@
 The interior is aligned by masked template matching, and set in along minimum-error boundary cuts.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import fft
 
@@ -10,6 +12,7 @@ from ..image.arrays import Image, Mask, Pixels, Shape, to_float
 from ..image.colour import grey
 from ..image.resampling import resize, shape_within, wrapping
 from .boundary_cut import blend, cut_cost, min_error_boundary_cut
+from .maps.derive import with_depth
 from .material import Material
 
 CUT_SIDE = 640  # resolution of the cut: more follows finer detail, and is slower
@@ -36,7 +39,7 @@ def fit_inside(first: Material, other: Material, wrap: str = "xy") -> Material:
     down, across = wrapping(wrap)
     errors = errors[: None if down else 1, : None if across else 1]
     shift = np.array(np.unravel_index(errors.argmin(), errors.shape)) * first.shape // small
-    return Material({name: np.roll(x, shift, (0, 1)) for name, x in other.maps.items()})
+    return replace(other, maps={name: np.roll(x, shift, (0, 1)) for name, x in other.maps.items()})
 
 
 def set_inside(first: Material, other: Material, wrap: str = "xy", hard: bool = False) -> Material:
@@ -52,7 +55,10 @@ def set_inside(first: Material, other: Material, wrap: str = "xy", hard: bool = 
         pixels[kept] = border[kept]
         return pixels
 
-    return Material({name: joined(name, x, other.maps[name]) for name, x in first.maps.items()})
+    maps = with_depth(other, first.depth).maps
+    return replace(
+        first, maps={name: joined(name, x, maps[name]) for name, x in first.maps.items()}
+    )
 
 
 def interior_cut_mask(a: Image, b: Image, band: tuple[float, float], wrap: str = "xy") -> Mask:

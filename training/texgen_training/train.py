@@ -27,12 +27,15 @@ from .learner import Learner, TrainConfig
 from .loop import Budget, Run
 from .migration import migrate
 from .pix2pix.learner import Pix2Pix
+from .pix2pix_maps.learner import DelightLearner, MapsLearner
 from .sgan.learner import Sgan
 
 LEARNERS: dict[str, type[Learner[Any, Any]]] = {
     Sgan.kind: Sgan,
     Dcgan.kind: Dcgan,
     Pix2Pix.kind: Pix2Pix,
+    MapsLearner.kind: MapsLearner,
+    DelightLearner.kind: DelightLearner,
 }
 RESUME, FORCE, OUTPUT = Option("resume"), Option("force"), Option("output")
 

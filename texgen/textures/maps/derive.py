@@ -1,19 +1,24 @@
-"""Complete a material: keep the maps that it has, and derive the rest."""
+"""Complete a material: keep the maps that it has, and estimate or derive the rest."""
 
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...errors import UsageError
-from ...image.arrays import Pixels, depth_of, to_depth, to_float
-from ...image.normals import scale_slopes, surface_normals
-from ...image.resampling import in_bands, thumbnail
+from ...errors import Option, UsageError
+from ...image.arrays import Pixels, Shape, depth_of, to_depth, to_float
+from ...image.normals import scale_slopes, slopes_of_normals, surface_normals
+from ...image.resampling import in_bands, resize, thumbnail
+from ...models.model import Model
 from ...progress import SILENT, Progress
+from ..description import MapsDescription
+from ..inference import bundled_network
 from ..material import MAPS, Material
+from .estimation import estimate_maps
 
 DERIVED = ("normal", "height", "roughness", "ao")
-ROUGHNESS = (0.55, 0.95)  # stone, brick, bark and earth are all dull
+USUAL_ROUGHNESS = 0.6  # where there is no colour to judge by
 MOST_STRENGTH = 20
 
 
@@ -21,18 +26,21 @@ MOST_STRENGTH = 20
 class Look:
     """What the artist can set. It applies to scanned maps too.
 
-    roughness: its least and most; None leaves a scanned map alone.
+    roughness: its least and most; None leaves the map as it is. metallic: None adds no such map.
     """
 
     invert_height: bool = False
     normal_strength: float = 1.0
     roughness: tuple[float, float] | None = None
+    metallic: float | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.normal_strength <= MOST_STRENGTH:
-            raise UsageError(f"the normal strength must be from 0 to {MOST_STRENGTH}")
+            raise UsageError(Option("normal_strength"), f" must be from 0 to {MOST_STRENGTH}")
         if self.roughness and not 0 <= self.roughness[0] <= self.roughness[1] <= 1:
-            raise UsageError("roughness must lie between 0 and 1, with the smaller number first")
+            raise UsageError(Option("roughness"), " must be from 0 to 1, the smaller number first")
+        if self.metallic is not None and not 0 <= self.metallic <= 1:
+            raise UsageError(Option("metallic"), " must be from 0 to 1")
 
 
 def derive_maps(
@@ -40,53 +48,93 @@ def derive_maps(
     look: Look = Look(),
     wrap: str = "xy",
     progress: Progress = SILENT,
+    model: Model | None = None,
 ) -> Material:
-    """With normal (OpenGL), height, roughness and ao. It needs a colour, a height or a normal."""
-    from . import relief, shading
-    from .joints import find_joints
+    """With normal (OpenGL), height, roughness, ao, and a `depth`. `model` replaces the bundled one.
 
-    maps = dict(tile.maps)
-    progress.advance("Deriving maps", 0.0)
-    work = joints = None
-    if "color" in maps and not ("roughness" in maps and maps.keys() & {"height", "normal"}):
-        work = thumbnail(maps["color"], relief.WORK_SIDE, wrap)
-        joints = find_joints(maps["color"], work, wrap)
-    if "height" in maps:
-        ground = relief.given(maps["height"], maps.get("normal"), wrap)
+    It needs a colour, a height or a normal map.
+    """
+    from . import relief
+    from .occlusion import ambient_occlusion
+
+    maps, estimate = dict(tile.maps), None
+    progress.advance("Estimating maps", 0.0)
+    if "color" in maps and not (has_relief(maps) and "roughness" in maps):
+        model = model or bundled_network(MapsDescription.KIND)
+        model.described(MapsDescription)
+        estimate = estimate_maps(maps["color"][..., :3], model, wrap)
+        maps.setdefault("roughness", estimate.roughness_map(tile.shape, wrap))
+    progress.advance("Estimating maps", 0.4)
+    if "height" in maps and tile.depth:
+        ground = relief.Relief(maps["height"], tile.depth * tile.shape[1])
+    elif "height" in maps:
+        ground = relief.from_height(maps["height"], maps.get("normal"), wrap)
     elif "normal" in maps:
-        ground = relief.integrate(maps["normal"], wrap)
-    elif work is not None:
-        ground = relief.estimate(maps["color"], work, joints, wrap)
+        ground = relief.from_normals(maps["normal"], wrap)
+    elif estimate:
+        ground = relief.from_estimate(estimate.slopes, maps["color"][..., :3], wrap)
     else:
         raise UsageError("maps come from a colour, a height or a normal map, and this has none")
-    progress.advance("Deriving maps", 0.4)
-    upright, ends = ground, look.roughness or ROUGHNESS
     if look.invert_height:
-        ground = relief.Relief(_turned_over(ground.height), ground.depth)
+        ground = relief.Relief(_inverted(ground.height), ground.depth)
         maps.pop("ao", None)
+    maps["height"], depth = ground.height, ground.depth * look.normal_strength
+    progress.advance("Estimating maps", 0.7)
     with ThreadPoolExecutor(1) as beside:
-        occlusion = None if "ao" in maps else beside.submit(shading.occlusion, ground, wrap)
-        if "roughness" not in maps:
-            maps["roughness"] = shading.roughness(upright, work, joints, ends, wrap)
-        elif look.roughness:
-            maps["roughness"] = _between(maps["roughness"], ends)
+        occlusion = None if "ao" in maps else beside.submit(ambient_occlusion, ground, wrap)
+        if "normal" in maps:
+            gain = -look.normal_strength if look.invert_height else look.normal_strength
+            maps["normal"] = scale_slopes(maps["normal"], gain)
+        else:
+            maps["normal"] = surface_normals(ground.height, depth, wrap)
         maps["ao"] = occlusion.result() if occlusion else maps["ao"]
-    progress.advance("Deriving maps", 0.8)
-    maps["height"] = ground.height
-    if "normal" in maps:
-        gain = -look.normal_strength if look.invert_height else look.normal_strength
-        maps["normal"] = scale_slopes(maps["normal"], gain)
-    else:
-        maps["normal"] = surface_normals(ground.height, ground.depth * look.normal_strength, wrap)
-    progress.advance("Deriving maps", 1.0)
-    return Material({name: maps[name] for name in MAPS if name in maps})
+    maps.setdefault("roughness", _constant(USUAL_ROUGHNESS, tile.shape))
+    if look.roughness:
+        maps["roughness"] = _remapped(maps["roughness"], look.roughness)
+    if look.metallic is not None:
+        maps["metallic"] = _constant(look.metallic, tile.shape)
+    progress.advance("Estimating maps", 1.0)
+    return Material(
+        {name: maps[name] for name in MAPS if name in maps}, None, depth / tile.shape[1]
+    )
 
 
-def _turned_over(height: Pixels) -> Pixels:
+def has_relief(maps: Collection[str]) -> bool:
+    return "height" in maps or "normal" in maps
+
+
+def with_height(tile: Material, seen: Shape, wrap: str) -> Material:
+    """A tile whose normals were estimated on a photo, and then cut and joined with its colour.
+
+    Integrating them hides those cuts, as in gradient-domain compositing. They are replaced by a
+    height and that height's own normals. seen: the tile's size in the network's pixels.
+    """
+    from .relief import from_estimate
+
+    slopes = slopes_of_normals(resize(tile.maps["normal"], seen, wrap))
+    ground = from_estimate(slopes, tile.maps["color"], wrap)
+    maps = {"normal": surface_normals(ground.height, ground.depth, wrap), "height": ground.height}
+    return Material(tile.maps | maps, None, ground.depth / tile.shape[1])
+
+
+def with_depth(tile: Material, depth: float | None) -> Material:
+    """The same relief, in a height map that spans that depth. Unknown depths change nothing."""
+    if not depth or not tile.depth or depth == tile.depth:
+        return tile
+    height = (to_float(tile.maps["height"]) - 0.5) * (tile.depth / depth) + 0.5
+    maps = {"height": to_depth(height, depth_of(tile.maps["height"]))}
+    return Material(tile.maps | maps, tile.usable, depth)
+
+
+def _constant(value: float, shape: Shape) -> Pixels:
+    return np.full((*shape, 1), round(255 * value), np.uint8)
+
+
+def _inverted(height: Pixels) -> Pixels:
     return np.asarray(height.max() + height.min() - height if depth_of(height) == 32 else ~height)
 
 
-def _between(pixels: Pixels, ends: tuple[float, float]) -> Pixels:
+def _remapped(pixels: Pixels, ends: tuple[float, float]) -> Pixels:
     """Stretched so that all but its outliers span the two `ends`."""
     low, high = np.quantile(thumbnail(pixels, 1024), [0.005, 0.995])
 

@@ -26,7 +26,7 @@ class Spectrum:
         self.across = (2 * np.pi * fft.rfftfreq(plane.shape[1])).astype(np.float32)
         self.radius = np.sqrt(self.down**2 + self.across**2 + np.float32(1e-12))
 
-    def bell(self, sigma: float) -> Plane:
+    def gaussian(self, sigma: float) -> Plane:
         """The gains of a Gaussian blur."""
         down, across = (np.exp(-0.5 * (f * sigma) ** 2) for f in (self.down, self.across))
         return np.asarray(down * (down > 1e-6) * (across * (across > 1e-6)), np.float32)

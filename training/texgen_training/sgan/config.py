@@ -11,7 +11,7 @@ class SganConfig(TrainConfig):
 
     scale: float | None = None  # of the photos; by default what fits `Preset.pixels`
     quilting: bool = True  # the generator draws a layout, and quilting fills it from the photo
-    relight: bool = True
+    delight: float = 1.0  # how much of the photos' light is removed
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Settings:
     relight: bool
     trained_on: list[str]
     credit: str
+    delight: float = 1.0  # where `relight` is set
 
 
 def choose_preset(quilting: bool, gpu: bool) -> Preset:

@@ -15,6 +15,7 @@ from texgen.image.reading import picture_area
 from texgen.image.resampling import resize
 from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar, prepare, shrink
+from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import SEARCH_SIDE
 from texgen.textures.texture_sets import PhotoFiles, read_photo
 
@@ -43,7 +44,7 @@ def choose_scale(
 
 
 def read_exemplar(
-    photos: Sequence[PhotoFiles], scale: float, relight: bool, progress: Progress
+    photos: Sequence[PhotoFiles], scale: float, networks: Networks, progress: Progress
 ) -> Exemplar:
     materials = []
     for done, files in enumerate(photos):
@@ -51,10 +52,10 @@ def read_exemplar(
         materials.append(read_photo(files))
         with naming(files.color):
             materials[-1] = shrink(materials[-1], scale)
-    exemplar = prepare(materials, relight, progress)
+    exemplar = prepare(materials, networks, progress)
     progress.advance("Preparing", 1.0)
-    if len(exemplar.depths) > 1:
-        progress.note(f"Maps found beside the photo: {', '.join(list(exemplar.depths)[1:])}.")
+    if found := [name for name in list(exemplar.depths)[1:] if name in photos[0].maps]:
+        progress.note(f"Maps found beside the photo: {', '.join(found)}.")
     if lost := sorted({name for files in photos for name in files.maps} - exemplar.depths.keys()):
         progress.note(f"Left out, since not every photo has one: {', '.join(lost)}.")
     return exemplar

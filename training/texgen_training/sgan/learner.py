@@ -18,6 +18,7 @@ from texgen.models.session import Session, open_session
 from texgen.plain import from_plain
 from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar
+from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import quilt
 from texgen.textures.texture_sets import PhotoFiles
 from texgen.textures.tiling import roomy_side
@@ -81,10 +82,13 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
     ) -> Self:
         preset = choose_preset(config.quilting, hardware.is_gpu)
         scale = choose_scale(data, config.scale, preset.pixels, progress)
+        delight = config.delight
         settings = Settings(
-            preset, config.quilting, scale, config.relight, config.trained_on, config.credit
+            preset, config.quilting, scale, delight > 0, config.trained_on, config.credit, delight
         )
-        return cls(read_exemplar(data, scale, config.relight, progress), settings, hardware, seed)
+        # Only quilting can carry estimated maps at no cost to the colour.
+        networks = Networks(delight, with_maps=config.quilting)
+        return cls(read_exemplar(data, scale, networks, progress), settings, hardware, seed)
 
     @staticmethod
     def data_digest(data: Sequence[PhotoFiles]) -> str:
@@ -93,7 +97,8 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
     def conflicts(self, config: SganConfig) -> dict[str, bool]:
         return {
             "no_detail": self.settings.quilting and not config.quilting,
-            "keep_lighting": self.settings.relight and not config.relight,
+            "keep_lighting": self.settings.relight and not config.delight,
+            "delight": config.delight not in (0, 1, self.settings.delight),
             "scale": config.scale not in (None, self.settings.scale),
         }
 

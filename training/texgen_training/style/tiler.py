@@ -11,6 +11,7 @@ from texgen.progress import Progress
 from texgen.textures.lattice import find_lattice
 from texgen.textures.material import Material
 from texgen.textures.photo_tiles import PhotoTiler, tile_shape, trimmed
+from texgen.textures.preprocessing import Networks
 from texgen.textures.tiling import Size
 
 from ..hardware import choose_hardware
@@ -30,7 +31,7 @@ class StyleTiler:
         photo: Material,
         size: Size,
         scale: float | None,
-        relight: bool,
+        relight: Networks,
         device: str,
         steps: int | None,
         features: Path | None,
