@@ -15,7 +15,8 @@ from texgen.models.bundled import QUILTING_GRAPH
 from texgen.models.session import open_session
 from texgen.textures.exemplar import prepare
 from texgen.textures.quilting import noise_layout, quilt
-from texgen.textures.texture_sets import find_photos, read_photo
+from texgen.textures.set_reading import read_photo
+from texgen.textures.texture_sets import find_photos
 from texgen.textures.tiling import fitting_side
 from texgen_training.sgan.config import choose_preset
 

@@ -18,7 +18,7 @@ from .sprites.sets import SpriteSet
 from .textures.description import Description
 from .textures.maps.derive import Look, derive_maps
 from .textures.material import Material
-from .textures.texture_sets import read_material
+from .textures.set_reading import read_material
 from .textures.tiling import generate_tile
 from .version import __version__
 

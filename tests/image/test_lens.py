@@ -5,7 +5,7 @@ from PIL.TiffImagePlugin import IFDRational
 
 from texgen.image.lens import Lens
 from texgen.textures.material import resize_material
-from texgen.textures.texture_sets import read_material
+from texgen.textures.set_reading import read_material
 
 CANON = {
     "FocalLength": IFDRational(18),

@@ -9,7 +9,8 @@ from texgen.image.reading import read_picture
 from texgen.textures.check import check_tile
 from texgen.textures.exemplar import prepare
 from texgen.textures.photo_tiles import PhotoTiler
-from texgen.textures.texture_sets import find_photos, read_photo
+from texgen.textures.set_reading import read_photo
+from texgen.textures.texture_sets import find_photos
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 pytestmark = pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")

@@ -5,7 +5,8 @@ import pytest
 from pictures import as_bytes, clouds, gravel, save
 
 from texgen import TexgenError
-from texgen.textures.texture_sets import find_photos, read_photo
+from texgen.textures.set_reading import read_photo
+from texgen.textures.texture_sets import find_photos
 
 
 def found(names, given="."):

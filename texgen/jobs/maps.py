@@ -15,7 +15,8 @@ from ..progress import Progress
 from ..textures.maps.derive import derive_maps
 from ..textures.material import MAPS, Material
 from ..textures.seams import Lines
-from ..textures.texture_sets import PhotoFiles, find_set, is_marked_derived, lone_map, read_photo
+from ..textures.set_reading import lone_map, read_photo
+from ..textures.texture_sets import PhotoFiles, find_set, is_marked_derived
 from ..textures.tiling import Wrap
 from .map_options import MapOptions, depth_line
 from .options import Result, argument, option
@@ -53,7 +54,7 @@ def run(options: MapsOptions, progress: Progress) -> Result:
         "roughness": options.roughness is not None,
         "metallic": options.metallic is not None,
     }
-    found.note_outdated(progress)
+    found.note_unused(progress)
     is_beside = (options.output or found.color.parent).resolve() == found.color.parent.resolve()
     if options.output and is_beside:
         # An edited estimate is used like a scan, unless this run is asked to write it again.

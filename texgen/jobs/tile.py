@@ -22,14 +22,8 @@ from ..seeds import seed_or_new
 from ..textures.description import Description
 from ..textures.maps.derive import derive_maps
 from ..textures.material import MAPS, Material
-from ..textures.texture_sets import (
-    PhotoFiles,
-    find_photos,
-    lone_map,
-    masked,
-    read_photo,
-    variant_path,
-)
+from ..textures.set_reading import lone_map, masked, read_photo
+from ..textures.texture_sets import PhotoFiles, find_photos, variant_path
 from ..textures.tiling import ModelTiler, Size, Wrap, check_request
 from .map_options import MapOptions, depth_line
 from .models import provenance
@@ -182,7 +176,7 @@ def open_photo(
     files: PhotoFiles, options: TileOptions, with_maps: bool, progress: Progress
 ) -> Source:
     if with_maps:
-        files.note_outdated(progress)
+        files.note_unused(progress)
     uses_scans = with_maps and options.method == "patch"
     photo = read_photo(files if uses_scans else PhotoFiles({"color": files.color}))
     if with_maps and len(files.maps) > 1:

@@ -4,12 +4,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..image.arrays import Mask, Pixels, Shape
+from ..image.arrays import Mask, Pixels, Shape, depth_of, to_depth, to_float
 from ..image.lens import Lens
-from ..image.resampling import resize, resize_mask
+from ..image.resampling import in_bands, resize, resize_mask
 
 # The maps that texgen knows, in the order in which they are stacked, and their channels.
 MAPS = {"color": 3, "normal": 3, "height": 1, "roughness": 1, "ao": 1, "metallic": 1}
+MAPS |= {"opacity": 1, "emission": 3}
+COLOUR_MAPS = ("color", "emission")  # sRGB; the others are data
+
+GUIDE_FLOOR = 0.35  # of a solid pixel in `Material.guide`: more heeds holes, and less colour
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,19 @@ class Material:
     def shape(self) -> Shape:
         height, width = next(iter(self.maps.values())).shape[:2]
         return height, width
+
+    @property
+    def guide(self) -> Pixels:
+        """(h, w, 3) by which to find patterns and cuts: the colour, with any holes dark."""
+        color, opacity = self.maps["color"], self.maps.get("opacity")
+        if opacity is None:
+            return color
+
+        def band(rows: slice) -> Pixels:
+            lifted = GUIDE_FLOOR + (1 - GUIDE_FLOOR) * to_float(color[rows])
+            return to_depth(lifted * to_float(opacity[rows]), depth_of(color))
+
+        return in_bands(color.shape, color.dtype, band)
 
     def mask(self) -> Mask:
         return np.ones(self.shape, bool) if self.usable is None else self.usable

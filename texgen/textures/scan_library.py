@@ -12,7 +12,8 @@ from ..progress import Progress
 from .maps.derive import derive_maps, has_relief
 from .maps.estimation import TRAINED_SIDE
 from .material import Material, resize_material
-from .texture_sets import PhotoFiles, find_photos, read_photo
+from .set_reading import read_photo
+from .texture_sets import PhotoFiles, find_photos
 
 USED = ("color", "normal", "roughness")
 

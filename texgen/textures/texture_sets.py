@@ -1,59 +1,50 @@
 """Find the photos that the user means, and the scanned maps that lie beside each."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import TexgenError, UsageError
-from ..image.arrays import Pixels, to_float
-from ..image.normals import as_opengl, is_normal_map
-from ..image.reading import is_picture, pictures_in, png_notes, read_picture
-from ..image.resampling import resize, resize_mask
+from ..image.reading import is_picture, pictures_in, png_notes
 from ..image.writing import holds_depth
 from ..names import listed
 from ..output.record import Records, digest
 from ..progress import Progress
-from .material import MAPS, Material
-
-OPAQUE = 0.98  # less alpha than this, and a pixel's colour is not trusted
-MARKED = 0.25  # more than this in a mask leaves a pixel out
-
-# The last word of a map's name, as texgen, ambientCG and Poly Haven spell it.
-_ROLES = {
-    "color": "colou?r|albedo|diff(?:use)?|base_?colou?r",
-    "normal": "(?:normal|nor|nrm)(?:_?(?:gl|dx))?",
-    "height": "height|disp(?:lacement)?",
-    "roughness": "roughness",
-    "ao": "ao|ambient_?occlusion",
-    "metallic": "metallic|metalness",
-    "packed": "orm|arm",
-    "unused": "metallic_smoothness|opacity|emission|spec(?:ular)?|bump",
-}
-_PACKED = ("ao", "roughness", "metallic")  # in red, green and blue
-_NAME = re.compile(
-    r"(?:(?P<set>.*?)[-_ ])??(?:"
-    + "|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items())
-    + r"|(?P<rough>rough)(?=_\d+k))(?P<size>_\d+k)?",
-    re.IGNORECASE,
-)
+from .alpha import AlphaUse
+from .map_matching import Folder, sample
+from .map_names import LAYOUTS, Reading, readings
+from .material import MAPS
 
 DERIVED_NOTE = "derived"  # in a PNG's text: marks an estimate that was copied without its record
 
 
 @dataclass(frozen=True)
 class PhotoFiles:
-    """One photo: map name -> file, with `color` always there.
+    """One photo: map name -> file, with `color` always there, and first.
 
     outdated: maps with its name that were there before texgen wrote it, and so are not its own.
+    unused: other files that are named as its maps -> why they are not used.
+    as_named: how each file's name was read.
+    alpha: what the colour's alpha holds, if the user says.
     """
 
     maps: dict[str, Path]
     outdated: list[Path] = field(default_factory=list)
+    unused: dict[Path, str] = field(default_factory=dict)
+    as_named: dict[Path, Reading] = field(default_factory=dict)
+    alpha: AlphaUse | None = None
 
-    def note_outdated(self, progress: Progress) -> None:
+    def note_unused(self, progress: Progress) -> None:
         if names := listed([path.name for path in self.outdated]):
             progress.note(f"Not used, since they are older than {self.color.name}: {names}.")
+        for path, reason in self.unused.items():
+            progress.note(f"Not used as a map of {self.color.name}: {path.name}, since {reason}.")
+
+    def reading(self, path: Path) -> Reading:
+        return self.as_named.get(path) or readings(path.stem)[0]
+
+    def only(self, names: Collection[str]) -> "PhotoFiles":
+        return replace(self, maps={name: p for name, p in self.maps.items() if name in names})
 
     @property
     def color(self) -> Path:
@@ -62,13 +53,11 @@ class PhotoFiles:
     @property
     def name(self) -> str:
         """The material's: without a map's word, or its folder's if the file is just `color.jpg`."""
-        match = _NAME.fullmatch(self.color.stem)
-        if not match:
-            return self.color.stem
-        return f"{match['set'] or self.color.resolve().parent.name or 'tile'}{match['size'] or ''}"
+        reading = self.reading(self.color)
+        return reading.title or self.color.resolve().parent.name or "tile"
 
 
-def find_photos(paths: Sequence[Path]) -> list[PhotoFiles]:
+def find_photos(paths: Sequence[Path], alpha: AlphaUse | None = None) -> list[PhotoFiles]:
     """Files and folders -> photos. A map never counts as a photo if its colour is there too."""
     named: list[Path] = []
     for path in paths:
@@ -78,28 +67,31 @@ def find_photos(paths: Sequence[Path]) -> list[PhotoFiles]:
             raise TexgenError(f"{path}: no pictures in this folder")
         named += pictures_in(path) if path.is_dir() else [path]
     named = list({path.resolve(): path for path in named}.values())
-    beside = {folder: pictures_in(folder) for folder in {path.parent for path in named}}
-    sets = {_role(path)[0] for path in named if _role(path)[1] == "color"}
-    records = Records()
-    photos = [
-        _with_maps(path, beside[path.parent], records)
-        for path in named
-        if _role(path)[1] == "color" or _role(path)[0] not in sets
-    ]
-    # ambientCG puts a rendered ball, named as the material is, beside the maps.
-    mapped = [photo for photo in photos if len(photo.maps) > 1]
-    return [p for p in photos if not any(_is_thumbnail(p, other) for other in mapped)]
+    records, chosen = Records(), set(named)
+    folders = {parent: _folder(parent, records) for parent in {path.parent for path in named}}
+    photos, spare = {}, {}
+    for path in named:
+        folder = folders[path.parent]
+        if (reading := folder.as_map(path)) and chosen & folder.colors(reading.set).keys():
+            continue
+        if path not in paths and (better := _better_color(path, folder)):
+            spare[path] = better
+        else:
+            photos[path] = replace(_with_maps(path, folder, records), alpha=alpha)
+    for path, better in spare.items():
+        photos[better].unused[path] = f"{better.name} is the base colour"
+    return list(photos.values())
 
 
-def find_set(path: Path) -> PhotoFiles:
+def find_set(path: Path, alpha: AlphaUse | None = None) -> PhotoFiles:
     """The one material that a file, or a folder, belongs to."""
-    if path.is_file() and _role(path)[1] != "color":
-        colors = [p for p in pictures_in(path.parent) if _role(p) == (_role(path)[0], "color")]
-        if colors:
-            files = _with_maps(colors[0], pictures_in(path.parent), Records())
-            named = {_role(path)[1]: path} if _role(path)[1] in MAPS else {}
-            return PhotoFiles(files.maps | named, [p for p in files.outdated if p != path])
-    first, *more = find_photos([path])
+    if path.is_file():
+        folder = _folder(path.parent, records := Records())
+        if reading := folder.as_map(path):
+            colors = folder.colors(reading.set)
+            color = min(colors, key=lambda each: colors[each].size != reading.size)
+            return replace(_with_maps(color, folder, records, wanted=path), alpha=alpha)
+    first, *more = find_photos([path], alpha)
     if more:
         raise UsageError(f"{path} holds {1 + len(more)} materials; name one of them")
     return first
@@ -107,10 +99,13 @@ def find_set(path: Path) -> PhotoFiles:
 
 def maps_beside(pictures: Iterable[Path]) -> list[Path]:
     """The files that are named as maps of these pictures' sets, whoever made them."""
-    sets = {_role(path)[0] for path in pictures}
-    folders = {folder for folder, _ in sets if folder.is_dir()}
-    beside = ((path, *_role(path)) for folder in folders for path in pictures_in(folder))
-    return [path for path, group, role in beside if role != "color" and group in sets]
+    sets = {(path.parent, each.set) for path in pictures for each in readings(path.stem)}
+    return [
+        path
+        for folder in {folder for folder, _ in sets if folder.is_dir()}
+        for path in pictures_in(folder)
+        if any(not each.is_color and (folder, each.set) in sets for each in readings(path.stem))
+    ]
 
 
 def scans_beside(inputs: Iterable[Path]) -> list[Path]:
@@ -123,98 +118,102 @@ def is_marked_derived(path: Path) -> bool:
     return DERIVED_NOTE in png_notes(path)
 
 
-def lone_map(files: PhotoFiles, pixels: Pixels) -> tuple[str | None, Pixels]:
-    """Which map a picture with no colour beside it is, if any, and its pixels as that map."""
-    role = _role(files.color)[1]
-    if len(files.maps) == 1 and role in ("color", "normal") and is_normal_map(pixels):
-        return "normal", _as_map("normal", files.color)
-    if MAPS.get(role) == 1 and (pixels[::7, ::7, 0] == pixels[::7, ::7, 2]).all():
-        return role, _as_map(role, files.color)
-    return None, pixels
+def _folder(path: Path, records: Records) -> Folder:
+    return Folder(pictures_in(path), lambda picture: bool(records.entry(picture).by))
 
 
-def masked(photo: Material, path: Path) -> Material:
-    """Without what is white in the mask, or painted on its transparent layer."""
-    mask = read_picture(path)
-    _check_shape(path, mask.rgb, photo.shape, "the photo, so not its mask")
-    is_layer = mask.alpha is not None and mask.alpha.min() == 0
-    marks = mask.alpha if is_layer and mask.alpha is not None else mask.rgb.max(2, keepdims=True)
-    usable = photo.mask() & resize_mask(to_float(marks[..., 0]) < MARKED, photo.shape)
-    if not usable.any():
-        raise TexgenError(f"{path}: it covers all of the photo; white is what is left out")
-    return Material.of(photo.maps, usable, photo.lens)
+def _better_color(path: Path, folder: Folder) -> Path | None:
+    """The set's base colour, if this is a second one or a preview."""
+    own = readings(path.stem)[0]
+    colors = {p: each for p, each in folder.colors(own.set).items() if each.is_sure}
+    if own.is_sure and own.is_color:
+        colors = {p: each for p, each in colors.items() if each.title == own.title}
+    elif not (own.word or own.size):  # ambientCG's rendered ball is named as the material is
+        colors = {p: each for p, each in colors.items() if "-" in each.size}
+    else:
+        return None
+    best = min(colors, key=lambda each: LAYOUTS.index(colors[each].layout), default=path)
+    return None if best == path else best
 
 
-def read_material(path: Path | str) -> Material:
-    """A picture with any scanned maps beside it, or a folder that holds one such set."""
-    return read_photo(find_set(Path(path)))
-
-
-def read_photo(files: PhotoFiles) -> Material:
-    picture = read_picture(files.color)
-    maps = {"color": picture.rgb}
-    height, width = picture.rgb.shape[:2]
-    for name, path in files.maps.items():
-        if name == "color":
-            continue
-        pixels = _as_map(name, path)
-        _check_shape(path, pixels, (height, width), f"{files.color.name}, so not its {name} map")
-        maps[name] = resize(pixels, (height, width))
-    usable = None if picture.alpha is None else to_float(picture.alpha)[..., 0] >= OPAQUE
-    return Material(maps, None if usable is None or usable.all() else usable, lens=picture.lens)
-
-
-def _as_map(name: str, path: Path) -> Pixels:
-    first = _PACKED.index(name) if _role(path)[1] == "packed" else 0
-    pixels = read_picture(path, is_data=True).rgb[..., first : first + MAPS[name]]
-    stated = re.search(r"(gl|dx)(_\d+k)?$", path.stem.lower())
-    return as_opengl(pixels, stated and stated[1]) if name == "normal" else pixels
-
-
-def _check_shape(path: Path, pixels: Pixels, shape: tuple[int, int], what: str) -> None:
-    if abs(pixels.shape[0] * shape[1] / (pixels.shape[1] * shape[0]) - 1) > 0.01:
-        raise TexgenError(f"{path}: not the shape of {what}")
-
-
-def _role(path: Path) -> tuple[tuple[Path, str], str]:
-    """The set that a file belongs to, and which map of it the file is."""
-    match = _NAME.fullmatch(path.stem)
-    if not match:
-        return (path.parent, path.stem.casefold()), "color"
-    role = next((role for role in _ROLES if match[role]), "roughness")
-    return (path.parent, f"{match['set'] or ''}{match['size'] or ''}".casefold()), role
-
-
-def _with_maps(photo: Path, beside: Sequence[Path], records: Records) -> PhotoFiles:
-    group, role = _role(photo)
-    kin = [p for p in beside if role == "color" and _role(p)[0] == group]
-    colors = {p.name for p in kin if _role(p)[1] == "color"}
-    found, outdated = {}, []
-    for path in (p for p in kin if p.name not in colors):
-        entry = records.entry(path)
-        content = digest(path) if entry.output or entry.by else ""
-        is_edited = bool(entry.by) and not entry.matches(content)
-        if not is_edited and (entry.estimate or is_marked_derived(path)):
-            continue  # no scan, so it is estimated afresh
-        if content and content == entry.outdated:
-            is_own = not entry.by and entry.output != photo.name
-            if not is_own and (entry.output == photo.name or entry.output not in colors):
+def _with_maps(
+    photo: Path, folder: Folder, records: Records, wanted: Path | None = None
+) -> PhotoFiles:
+    """`wanted` is a map that the user named, and so is used whatever else is known of it."""
+    first, *_, plain = (readings(photo.stem)[0], *readings(photo.stem))
+    as_named = {photo: first if first.is_sure else plain}
+    candidates, outdated, unused = {}, [], {}
+    for name in dict.fromkeys(each.set for each in readings(photo.stem) if each.is_color):
+        colors = folder.colors(name)
+        for path in folder.named_as_maps(name) if photo in colors else ():
+            own, reading = colors[photo], folder.as_map(path)
+            if path in folder.objections and path != photo:
+                unused[path] = folder.objections[path]
+            if not reading or reading.set != name or path in unused:
+                continue
+            if reading.size != own.size and any(c.size == reading.size for c in colors.values()):
+                continue
+            standing = "own" if path == wanted else _standing(path, photo, colors, records)
+            if standing == "outdated":
                 outdated.append(path)
-        elif entry.by and entry.output in colors:
-            is_own = entry.output == photo.name
-        else:  # wall_normal.png belongs to the tile wall.png, not to the photo wall.jpg
-            is_own = len(colors) < 2 or path.suffix.lower() == photo.suffix.lower()
-        if is_own:
-            found[_role(path)[1]] = path
-    if "packed" in found:
-        found = dict.fromkeys(_PACKED, found["packed"]) | found
-    found["color"] = photo
-    return PhotoFiles({name: found[name] for name in MAPS if name in found}, outdated)
+            elif standing == "unclear":
+                unused[path] = "it may as well belong to another picture of that name"
+            elif standing == "own":
+                as_named[path] = reading
+                candidates[path] = _rank(path, reading, own, wanted, records)
+                if own.word and not first.is_sure:
+                    as_named[photo] = own
+    maps = {"color": photo}
+    for path in sorted(candidates, key=candidates.__getitem__):
+        held = _maps_in(path, as_named[path])
+        if not held:
+            unused[path] = "texgen has no such map"
+        elif maps.keys() >= set(held) and not records.entry(path).by:
+            unused[path] = f"{maps[held[0]].name} is used instead"
+        maps = dict.fromkeys(held, path) | maps
+    return PhotoFiles({n: maps[n] for n in MAPS if n in maps}, outdated, unused, as_named)
 
 
-def _is_thumbnail(photo: PhotoFiles, scan: PhotoFiles) -> bool:
-    pattern = re.escape(photo.color.stem) + r"_\d+K-(JPG|PNG)_Color"
-    return bool(re.fullmatch(pattern, scan.color.stem))
+def _standing(path: Path, photo: Path, colors: dict[Path, Reading], records: Records) -> str:
+    """A map is the photo's "own", "outdated", "unclear", or "" if it is an estimate or another's."""
+    entry, names = records.entry(path), {color.name for color in colors}
+    content = digest(path) if entry.output or entry.by else ""
+    is_edited = bool(entry.by) and not entry.matches(content)
+    if not is_edited and (entry.estimate or is_marked_derived(path)):
+        return ""  # no scan, so it is estimated afresh
+    if content and content == entry.outdated:
+        if not entry.by and entry.output != photo.name:
+            return "own"
+        return "outdated" if entry.output == photo.name or entry.output not in names else ""
+    if entry.by and entry.output in names:
+        return "own" if entry.output == photo.name else ""
+    rivals = [color for color, each in colors.items() if each.size == colors[photo].size]
+    # wall_normal.png belongs to the tile wall.png, not to the photo wall.jpg
+    of_its_type = [color for color in rivals if color.suffix.lower() == path.suffix.lower()]
+    if colors[photo].word or len(rivals) < 2 or photo in of_its_type:
+        return "own"
+    return "" if of_its_type else "unclear"
+
+
+def _rank(
+    path: Path, reading: Reading, color: Reading, wanted: Path | None, records: Records
+) -> tuple[int, ...]:
+    """Of files that hold the same map, the least is used."""
+    entry = records.entry(path)
+    return (
+        path != wanted,
+        bool(entry.by) and entry.matches(digest(path)),  # texgen's copy of a scan
+        reading.set != color.set or reading.size != color.size,
+        LAYOUTS.index(reading.layout),
+        ("gl", "", "dx").index(reading.green),
+        -path.stat().st_size,  # the larger has more bits, or less loss
+    )
+
+
+def _maps_in(path: Path, reading: Reading) -> list[str]:
+    found = sample(path)
+    channels = reading.layout.channels.items()
+    return [name for name, (channel, _) in channels if channel < 3 or (found and found.has_alpha)]
 
 
 def map_path(color: Path, name: str) -> Path:

@@ -17,7 +17,8 @@ from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar, prepare, shrink
 from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import SEARCH_SIDE
-from texgen.textures.texture_sets import PhotoFiles, read_photo
+from texgen.textures.set_reading import read_photo
+from texgen.textures.texture_sets import PhotoFiles
 
 from .networks import HARMONICS, periodic_encoding
 
@@ -49,7 +50,8 @@ def read_exemplar(
     materials = []
     for done, files in enumerate(photos):
         progress.advance("Preparing", done / (len(photos) + 1))
-        materials.append(read_photo(files))
+        files.note_unused(progress)
+        materials.append(read_photo(files, progress))
         with naming(files.color):
             materials[-1] = shrink(materials[-1], scale)
     exemplar = prepare(materials, networks, progress)
