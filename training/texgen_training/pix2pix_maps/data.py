@@ -1,7 +1,7 @@
 """Training pairs: a crop of a surface under random light, and what the network should say of it."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import torch
@@ -66,48 +66,47 @@ class Examples:
     def delight(self, random: Generator, step: int) -> tuple[Planes, Planes]:
         """-> sRGB, and its log light in three channels, washed-out contrast, and what is lost."""
         surface, is_scan = self._surface(random, step)
-        zoom = (1, 1 / 2, 1 / 3)[
-            random.choice(3, p=(0.15, 0.4, 0.45) if is_scan else (0.35, 0.65, 0))
-        ]
+        odds = (0.2, 0.4, 0.4) if is_scan else (0.35, 0.65, 0)
+        zoom, shape = 1 / random.choice((1, 2, 3), p=odds), (self._side, self._side)
         if is_scan:
             surface, zoom = self._shrunk(surface, round(1 / zoom)), 1
-        planes, shape = (
-            _crop(random, surface, self._side + 2 * MARGIN, zoom, is_scan),
-            (self._side,) * 2,
-        )
+        planes = _crop(random, surface, self._side + 2 * MARGIN, zoom, is_scan)
         albedo = _jittered(random, planes[ALBEDO, MARGIN:-MARGIN, MARGIN:-MARGIN])
+        if random.random() < 0.12:  # paint, more saturated than most scans
+            albedo = albedo * (paint := random.uniform(0.15, 1, (3, 1, 1)) ** 3) / paint.max()
+            albedo = albedo.astype(np.float32)
         if is_scan and random.random() < 0.25:
             albedo = _weathered(random, albedo)
         if random.random() < 0.6:  # the shading of the relief is the maps model's to remove
             albedo = albedo * relief_shading(random, planes)[0]
         light, glare = np.zeros_like(albedo), np.zeros_like(albedo)
         if random.random() < 0.88:
-            light, glare = illumination(random, (shape[0], shape[1]))
+            light, glare = illumination(random, shape)
             if random.random() < 0.15:  # as a first pass leaves it
                 light, glare = light * 0.3, glare * 0.2
         light = np.exp(light)
         light *= log_uniform(random, 0.8, 1.6) / float(np.quantile(light[1, ::4, ::4], 0.75))
         mean, grey, gloss = albedo.mean((1, 2), keepdims=True), albedo.mean(0), random.random()
         veil, sheen = glare * max(float(grey.mean()), 0.06), (grey / grey.mean()) ** gloss
-        linear, curve = albedo * light + veil * sheen, max(0, random.uniform(-0.5, 0.9))
+        linear, crush = albedo * light + veil * sheen, max(0, random.uniform(-0.08, 0.06))
+        toned = partial(_toned, curve=max(0, random.uniform(-0.4, 1)), crush=crush)
         # The targets are what light, glare and tone curve together do to the mean colour.
         level = mean * light + veil * float(sheen.mean())
-        usual, seen = (np.log(_toned(each, curve) + BLACK) for each in (mean, level))
+        usual, seen = (np.log(toned(each) + BLACK) for each in (mean, level))
         brighter = mean * 1.2, level + 0.2 * (mean * light + veil * gloss)
         wanted, left = (
-            (_toned(a, curve) - _toned(b, curve)).mean(0) / (_toned(b, curve).mean(0) + BLACK)
+            (toned(a) - toned(b)).mean(0) / (toned(b).mean(0) + BLACK)
             for a, b in zip(brighter, (mean, level), strict=True)
         )
         washout = (1 - left / (wanted + 1e-6)).clip(-0.5, 1)
-        is_lost = (np.exp(seen).max(0) < DARKEST) & (light[1] < 0.15) | (level.min(0) > 0.95) & (
-            light[1] + glare[1] > 1.3
-        )
+        is_black = (np.exp(seen).max(0) < DARKEST) & (light[1] < 0.15)
+        is_lost = is_black | (level.min(0) > 0.95) & (light[1] + glare[1] > 1.3)
         if random.random() < 0.07:
             beyond = self._beyond_edge(random)
             other = _crop(random, self._surface(random, step)[0], self._side, 1, False)[ALBEDO]
             other *= 0.03 if random.random() < 0.4 else random.uniform(0.3, 1.5)
             linear, is_lost = linear + (other - linear) * beyond, is_lost | (beyond > 0.1)
-        photo = _toned(linear, curve) + (random.random(shape, np.float32) - 0.5) / 128
+        photo = toned(linear) + (random.random(shape, np.float32) - 0.5) / 128
         target = np.stack([*(GAMMA * (seen - usual)), washout, is_lost], dtype=np.float32)
         return photo.clip(0, 1).astype(np.float32), target
 
@@ -187,10 +186,12 @@ def _jittered(random: Generator, albedo: Planes) -> Planes:
     return np.exp((logs - mean) * log_uniform(random, 0.75, 1.6) + tone.astype(np.float32))
 
 
-def _toned(linear: Planes, curve: float) -> Planes:
-    """Gamma, and a camera's S-curve of that strength."""
+def _toned(linear: Planes, curve: float, crush: float) -> Planes:
+    """Gamma, and a camera's S-curve of that strength, which takes `crush` for black."""
     srgb = linear.clip(1e-5, 1) ** (1 / GAMMA)
-    return np.asarray(srgb + curve * srgb * (1 - srgb) * (2 * srgb - 0.9))
+    return np.asarray(
+        (srgb + curve * srgb * (1 - srgb) * (2 * srgb - 0.9) - crush).clip(0) / (1 - crush)
+    )
 
 
 def _photographed(random: Generator, linear: Planes) -> Planes:

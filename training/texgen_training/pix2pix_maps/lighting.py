@@ -44,38 +44,36 @@ def illumination(random: Generator, shape: Shape) -> tuple[Planes, Planes]:
     """Falloff, a vignette or a flash, and cast shadows -> log light and glare, each (3, h, w)."""
     y, x = np.meshgrid(*(np.linspace(-1, 1, n, dtype=np.float32) for n in shape), indexing="ij")
     light, glare = np.zeros((3, *shape), np.float32), np.zeros((3, *shape), np.float32)
-    if random.random() < 0.13:  # the sky, mirrored at a low angle
-        sheen = np.exp((_along(random, y, x) - 1) * random.uniform(0.8, 3)) * log_uniform(
-            random, 0.2, 2
-        )
-        glare += sheen * (1 - _WARM * random.uniform(0, 0.25))
+    if random.random() < 0.22:  # the sky, mirrored at a low angle
+        sheen = np.exp((_along(random, y, x) - 1) * random.uniform(0.8, 3))
+        glare += sheen * log_uniform(random, 0.2, 2.5) * (1 - _WARM * random.uniform(-0.05, 0.25))
     if random.random() < 0.65:
-        light += (
-            _along(random, y, x)
-            * random.uniform(0, 0.5) ** 1.3
-            * (1 + _WARM * random.normal(0, 0.12))
-        )
+        steepness = random.uniform(0, 0.5) ** 1.3 * (2.5 if random.random() < 0.15 else 1)
+        light += _along(random, y, x) * steepness * _tint(random, 0.12)
         light += noise(random, shape, shape[0] * random.uniform(0.5, 1)) * random.uniform(0, 0.1)
     choice = random.random()
-    if choice < 0.3:
-        off = _distance_squared(random, y, x, 0.08) / 2
-        light -= off ** random.uniform(0.9, 2.2) * log_uniform(random, 0.1, 3)
-    elif choice < 0.55:
+    if choice < 0.25:  # a vignette
+        off = (_distance_squared(random, y, x, 0.08) / 2) ** random.uniform(0.9, 2.2)
+        light -= off * log_uniform(random, 0.1, 3) * _tint(random, 0.09)
+    elif choice < 0.5:  # a flash
         off = _distance_squared(random, y, x, 0.22 if random.random() < 0.8 else 0.7)
-        light -= random.uniform(1, 2.2) * np.log1p(off * log_uniform(random, 0.2, 2.2))
+        falloff = random.uniform(1, 2.2) * np.log1p(off * log_uniform(random, 0.2, 2.2))
+        light -= falloff * _tint(random, 0.09)
         if random.random() < 0.75:
             lobe = (1 + off * log_uniform(random, 2, 45)) ** -random.uniform(1.2, 2.5)
             glare += lobe * log_uniform(random, 0.2, 3.5)
-    if random.random() < (0.15 if 0.3 <= choice < 0.55 else 0.68):
+    if random.random() < (0.2 if 0.25 <= choice < 0.5 else 0.7):
         shade = _shade(random, y, x)
-        if random.random() < 0.25:
+        if random.random() < 0.3:
             shade = np.maximum(shade, _shade(random, y, x))
-        depth = random.uniform(0.25, 1.9)
-        darkest = np.exp(
-            -depth * (1 + _WARM * random.uniform(-0.1, 0.22) + random.normal(0, 0.04, (3, 1, 1)))
-        )
-        light += np.log1p((darkest - 1) * shade)
+        hue = _tint(random, 0.11) + 0.07 * _WARM  # the sky, which lights a shadow, is blue
+        light += np.log1p(np.expm1(-random.uniform(0.25, 2) * hue) * shade)
     return light, glare
+
+
+def _tint(random: Generator, spread: float) -> Planes:
+    """(3, 1, 1) about 1: how much more or less of a loss of light each channel suffers."""
+    return 1 + _WARM * random.normal(0, spread) + random.normal(0, spread / 2, (3, 1, 1))
 
 
 def _shade(random: Generator, y: Plane, x: Plane) -> Plane:
@@ -86,21 +84,21 @@ def _shade(random: Generator, y: Plane, x: Plane) -> Plane:
     )
     along, choice = _along(random, y, x) + wobble, random.random()
     penumbra = log_uniform(random, 0.012, 0.22)
-    if choice < 0.4:
+    if choice < 0.36:
         size = log_uniform(random, 0.07, 0.4)
         field = noise(
             random, shape, side * size, int(random.integers(1, 4)), log_uniform(random, 0.6, 1.7)
         )
         inside, penumbra = field + random.normal(0, 0.5), log_uniform(random, 0.25, 1.8)
-    elif choice < 0.54:
+    elif choice < 0.49:
         inside = along - random.uniform(-0.6, 0.8)
         if random.random() < 0.4:
             inside = np.minimum(inside, _along(random, y, x) + wobble + random.uniform(0, 0.6))
-    elif choice < 0.72:
+    elif choice < 0.66:
         inside = log_uniform(random, 0.04, 0.5) - abs(along - random.uniform(-0.6, 0.6))
         inside *= 1 if random.random() < 0.8 else -1
-    elif choice < 0.9:
-        pitch = log_uniform(random, 0.12, 0.7)
+    elif choice < 0.92:
+        pitch = log_uniform(random, 0.09, 0.7)
         phase = along / pitch + np.sin(along * random.uniform(1, 6)) * random.uniform(0, 0.5)
         inside = (random.uniform(0.1, 0.38) - abs(phase % 1 - 0.5)) * pitch
         penumbra = min(penumbra, 0.3 * pitch)
