@@ -13,6 +13,7 @@ SEED = 2**31 - 2
 MODEL_BYTES = 2**31 - 1  # protobuf's limit
 FRAMES = 50_000
 FRAME_PIXELS = 500_000_000  # of all frames together
+LAYER_PIXELS = 2_000_000_000  # of all the layers of all the frames in one file
 SPRITE_SIDE = 128  # of generated sprites
 FEWEST_SPRITES = 4  # in a training set
 SPRITES, SPRITE_PIXELS = 10_000, 40_000_000  # in a training set, or generated in one call

@@ -29,7 +29,8 @@ from texgen.image.writing import write_picture
 def test_pixels_come_back_exactly(suffix, depth, channels):
     path, pixels = Path(f"Öl 木.{suffix}"), to_depth(ramp()[..., :channels], depth)
     write_picture(path, pixels)
-    assert np.array_equal(read_picture(path).rgb[..., :channels], pixels)
+    # Floats are stored as linear light, which rounds.
+    assert np.allclose(read_picture(path).rgb[..., :channels], pixels, rtol=0, atol=1e-6)
 
 
 @given(st.integers(1, 400), st.integers(1, 40), st.sampled_from([1, 3]), st.sampled_from([8, 16]))

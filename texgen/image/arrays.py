@@ -40,3 +40,10 @@ def to_depth(image: Image, depth: int) -> Pixels:
 def at_depth(pixels: Pixels, depth: int) -> Pixels:
     """Convert stored pixels to another bit depth."""
     return pixels if depth_of(pixels) == depth else to_depth(to_float(pixels), depth)
+
+
+def unpremultiplied(pixels: Pixels) -> Pixels:
+    """Divide colour by alpha, the last channel. Colour under full transparency stays."""
+    image = to_float(pixels)
+    image[..., :-1] /= np.where(image[..., -1:] > 0, image[..., -1:], 1)
+    return to_depth(image, depth_of(pixels))

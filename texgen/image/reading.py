@@ -1,12 +1,13 @@
 """Read any picture as a viewer shows it: upright, in sRGB, at its own bit depth."""
 
 import re
+import struct
 import warnings
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Container, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -14,19 +15,51 @@ from PIL.PngImagePlugin import PngImageFile
 
 from .. import limits
 from ..errors import TexgenError
-from ..names import natural_key
-from .arrays import DEPTHS, Pixels, at_depth, depth_of, to_depth, to_float, white
-from .colour import to_srgb
-from .icc import deep_to_srgb, image_to_srgb
+from ..names import listed, natural_key
+from ..progress import Progress
+from .arrays import DEPTHS, Pixels, at_depth, depth_of, to_float, unpremultiplied, white
+from .aseprite import AsepriteImage
+from .aseprite.document import is_aseprite
+from .file_types import (
+    ASEPRITE_SUFFIXES,
+    NOT_BY_OIIO,
+    RAW_SUFFIXES,
+    WORKING_SUFFIXES,
+    is_camera_raw,
+    is_heif,
+    is_picture_suffix,
+    pillow_formats,
+)
+from .icc import LINEAR, deep_to_srgb, gamma_to_srgb, image_to_srgb
 from .lens import Lens, equivalent_lens, pillow_lens
 
-# Pillow opens more formats, but runs external programs for some of them.
-_PILLOW_FORMATS = ("PNG", "JPEG", "HEIF", "WEBP", "TIFF", "BMP", "GIF", "TGA")
-_EXR = b"v/1\x01"
-_WHITE_IS_ZERO = 0
-_TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+# The comment that marks our own sheets and previews, so that they are not read back as frames.
+MADE = "texgen made this from frames"
+MAX_LISTED = 20  # unused files, before the rest are only counted
 
-_SUFFIX = re.compile(r"\.(png|jpe?g|hei[cf]|webp|tiff?|tga|bmp|gif|exr)", re.IGNORECASE)
+# Pillow's rarer decoders do not always turn damage into an OSError.
+_DECODING_ERRORS = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    RuntimeError,
+    LookupError,
+    struct.error,
+)
+_PSD = b"8BPS"
+_DEEP_FORMATS = ("TIFF", "PPM", "SGI", "JPEG2000", "DDS")  # which Pillow may cut to 8 bits
+_WHITE_IS_ZERO = 0
+_EXTRA_SAMPLES = 338  # TIFF's tag; its 0 is a channel of unspecified meaning
+# Photoshop's version resource, with its flag for a real merged picture off.
+_NO_MERGED_PICTURE = re.compile(rb"8BIM\x04\x21\0\0.{4}\0\0\0\x01\0", re.DOTALL)
+_PSD_RESOURCE_BYTES = 16_000_000  # that are searched for it
+STRAIGHT_SHARE = 0.01  # of translucent pixels; if more outshine their alpha, it is straight
+
+# What file managers and engines leave in a folder.
+_BOOKKEEPING = re.compile(r"^\.|\.(db|ini|meta|import|uid)$", re.IGNORECASE)
+# What Aseprite's exports add to their source's name: `hero1`, `hero_walk_01`, `hero-Sheet`.
+_EXPORT_ENDING = re.compile(r"([-_ .].*|(?<!\d))\d+|[-_ ](sprite)?sheet", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,7 +73,7 @@ class Picture:
 
 def read_picture(path: Path, is_data: bool = False) -> Picture:
     """`is_data` marks non-colour data, such as normals, which gets no colour conversion."""
-    with opened(path) as file:
+    with opened(path, is_data) as file:
         return picture_from(file, path, is_data)
 
 
@@ -49,7 +82,7 @@ def picture_from(file: Any, path: Path, is_data: bool = False) -> Picture:
     if isinstance(file, Image.Image):
         return replace(_read_with_pillow(file, path, is_data), lens=pillow_lens(file))
     lens = equivalent_lens(file.spec().get_int_attribute("Exif:FocalLengthIn35mmFilm"))
-    return replace(_read_with_oiio(file, is_data), lens=lens)
+    return replace(_read_with_oiio(file, path, is_data), lens=lens)
 
 
 def picture_area(path: Path) -> int:
@@ -75,39 +108,79 @@ def png_notes(path: Path) -> dict[Any, Any]:
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Any]:
-    """A Pillow image, or an OpenImageIO reader above 8 bits, which Pillow would truncate."""
+def opened(path: Path, is_data: bool = False) -> Iterator[Any]:
+    """A Pillow image; or an OpenImageIO reader, for what Pillow cannot read or would truncate."""
     try:
         with path.open("rb") as file:
-            head = file.read(32)
+            head = file.read(64)
     except OSError as error:
         raise TexgenError(f"{path}: {error.strerror}") from error
-    deep_png = head.startswith(b"\x89PNG") and head[24:25] == b"\x10"
     try:
         # Pillow warns of large sizes, which are checked here, and of odd EXIF, which is dropped.
-        with warnings.catch_warnings(action="ignore"):
-            if deep_png:  # checked first, since libpng prints its own complaints
-                with Image.open(path) as image:
-                    _check_size(path, *image.size)
-                    image.verify()
-            if deep_png or head.startswith((_EXR, *_TIFF)):
-                with closing(_open_with_oiio(path)) as deep:
-                    _check_size(path, deep.spec().width, deep.spec().height)
-                    if deep.spec().format.size() > 1:
-                        yield deep
-                        return
-            import pi_heif
-
-            pi_heif.register_heif_opener()
-            with Image.open(path, "r", _PILLOW_FORMATS) as image:
+        with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+            if image := _open_with_pillow(path, head):
+                stack.enter_context(image)
+            if path.suffix.lower() in RAW_SUFFIXES or is_camera_raw(head, image):
+                raise TexgenError(f"{path}: a camera's raw file; develop it to TIFF or JPEG first")
+            if image:
                 _check_size(path, *image.size)
-                yield image
+            if head.startswith(_PSD):
+                _check_merged_picture(path)
+            yield _best_reader(path, head, image, is_data, stack)
     except UnidentifiedImageError as error:
         raise TexgenError(f"{path}: not a picture that texgen reads, or damaged") from error
     except Image.DecompressionBombError as error:
         raise _too_large(path) from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
-        raise TexgenError(f"{path}: the picture is damaged ({error})") from error
+    except _DECODING_ERRORS as error:
+        cause = " ".join(str(error).split())
+        raise TexgenError(f"{path}: the picture is damaged ({cause})") from error
+
+
+def _open_with_pillow(path: Path, head: bytes) -> Image.Image | None:
+    if is_aseprite(head):
+        return AsepriteImage(path)
+    if is_heif(head):
+        from pi_heif import HeifImageFile
+
+        return cast(Image.Image, HeifImageFile(path))
+    # Pillow leaves a PSD's white matte in, and takes a saved selection for transparency.
+    if head.startswith(_PSD):
+        return None
+    with suppress(UnidentifiedImageError, NotImplementedError):
+        return Image.open(path, "r", pillow_formats())
+    return None
+
+
+def _best_reader(
+    path: Path, head: bytes, image: Image.Image | None, is_data: bool, stack: ExitStack
+) -> Any:
+    is_deep_png = head.startswith(b"\x89PNG") and head[24:25] == b"\x10"
+    if is_deep_png:  # checked first, since libpng prints its own complaints
+        with PngImageFile(path) as png:
+            png.verify()
+    is_deep = is_deep_png or (image is not None and image.mode.startswith(("I", "F")))
+    if image and not is_deep and image.format not in _DEEP_FORMATS:
+        return image
+    # Pillow drops a channel that is not marked as alpha, where a packed map may hold data.
+    is_packed = is_data and getattr(image, "tag_v2", {}).get(_EXTRA_SAMPLES) == (0,)
+    if file := _open_with_oiio(path, head):
+        stack.callback(file.geterror)  # left unread, it is printed
+        spec = stack.enter_context(closing(file)).spec()
+        _check_size(path, spec.width, spec.height * spec.depth)
+        if not image or is_packed or spec.format.size() > 1:
+            return file
+    if not image or is_deep:
+        raise UnidentifiedImageError
+    return image
+
+
+def _check_merged_picture(path: Path) -> None:
+    with path.open("rb") as file:
+        if _NO_MERGED_PICTURE.search(file.read(_PSD_RESOURCE_BYTES)):
+            raise TexgenError(
+                f"{path}: it holds layers but no merged picture; "
+                "save it with Maximize Compatibility, or export it"
+            )
 
 
 def _too_large(path: Path) -> TexgenError:
@@ -123,58 +196,84 @@ def _check_size(path: Path, width: int, height: int) -> None:
 
 
 def _read_with_pillow(image: Image.Image, path: Path, is_data: bool) -> Picture:
-    profile = None if is_data else image.info.get("icc_profile")
     if image.format == "HEIF" and image.info["bit_depth"] > 8:
         import pi_heif
 
-        deep = np.asarray(pi_heif.open_heif(path, convert_hdr_to_8bit=False))
-        return _picture(np.atleast_3d(deep), profile, image.has_transparency_data)
+        heif = pi_heif.open_heif(path, convert_hdr_to_8bit=False)
+        deep = np.atleast_3d(np.asarray(heif).copy())  # a view would dangle once `heif` is freed
+        profile = None if is_data else image.info.get("icc_profile")
+        return _picture(deep, profile, None, image.has_transparency_data)
     ImageOps.exif_transpose(image, in_place=True)
+    profile = None if is_data else image.info.get("icc_profile")
+    rgb = np.asarray(image_to_srgb(image, profile))
+    if not (is_data or profile):
+        rgb = gamma_to_srgb(rgb, _stated_gamma(image.info))
     if not image.has_transparency_data:
-        return Picture(np.asarray(image_to_srgb(image, profile)), None)
-    alpha = np.asarray(image.convert("RGBA").getchannel("A"))[..., None]
-    return Picture(np.asarray(image_to_srgb(image, profile)), alpha)
+        return Picture(rgb, None)
+    return Picture(rgb, np.asarray(image.convert("RGBA").getchannel("A"))[..., None])
 
 
-def _open_with_oiio(path: Path) -> Any:
+def _stated_gamma(info: dict[Any, Any]) -> float | None:
+    """A PNG's gAMA, which its sRGB chunk overrides."""
+    return None if "srgb" in info else info.get("gamma")
+
+
+def _open_with_oiio(path: Path, head: bytes) -> Any:
+    """None if it cannot read the file."""
     import OpenImageIO as oiio
 
     hints = oiio.ImageSpec()
     hints.attribute("oiio:UnassociatedAlpha", 1)
-    hints.attribute("oiio:RawColor", 1)
+    hints.attribute("oiio:RawColor", int(not head.startswith(_PSD)))  # a TIFF's inks, for its ICC
     file = oiio.ImageInput.open(str(path), hints)
-    if not file:
-        oiio.geterror()  # left unread, it is printed at exit
-        raise ValueError("its header cannot be read")
-    return file
+    (file or oiio).geterror()  # left unread, it is printed at exit
+    return file if file and file.format_name() not in NOT_BY_OIIO else None
 
 
-def _read_with_oiio(file: Any, is_data: bool) -> Picture:
-    spec, is_exr = file.spec(), file.format_name() == "openexr"
-    depth = 16 if str(spec.format) == "uint16" else 32
+def _read_with_oiio(file: Any, path: Path, is_data: bool) -> Picture:
+    spec, kind = file.spec(), file.format_name()
+    depth = {"uint8": 8, "uint16": 16}.get(str(spec.format), 32)
     is_cmyk = spec.get_string_attribute("tiff:ColorSpace") == "CMYK"
     colours = 4 if is_cmyk else 1 if spec.nchannels < 3 else 3
-    has_alpha = spec.alpha_channel == colours or spec.nchannels == 2
-    pixels = file.read_image(0, 0, 0, colours + has_alpha, "uint16" if depth == 16 else "float")
-    if pixels is None:
-        file.geterror()
+    is_marked = spec.alpha_channel == colours
+    has_alpha = is_marked or spec.nchannels == 2 or (is_data and spec.nchannels == colours + 1)
+    pixels = file.read_image(
+        0, 0, 0, colours + has_alpha, f"uint{depth}" if depth < 32 else "float"
+    )
+    # Blender's OpenImageIO is older than our floor, and returns pixels for a truncated TIFF.
+    if pixels is None or file.has_error:
         raise ValueError("its pixels are cut short or corrupt")
-    pixels = np.nan_to_num(pixels, posinf=1, neginf=0)
+    pixels = np.nan_to_num(pixels, copy=False, posinf=1, neginf=0)
     pixels = _undo_orientation(pixels, spec.get_int_attribute("Orientation"))
     if spec.get_int_attribute("tiff:PhotometricInterpretation", 1) == _WHITE_IS_ZERO:
         pixels[..., 0] = white(depth) - pixels[..., 0]
-    if has_alpha and not spec.get_int_attribute("oiio:UnassociatedAlpha"):
-        alpha = to_float(pixels[..., -1:])
-        pixels[..., :-1] = to_depth(to_float(pixels[..., :-1]) / alpha.clip(1e-4), depth)
-    if is_exr and not is_data:
-        pixels[..., :colours] = to_srgb(pixels[..., :colours])
-    profile = None if is_data else spec.getattribute("ICCProfile")
-    return _picture(pixels, None if profile is None else bytes(profile), has_alpha)
+    is_associated = kind in ("openexr", "tiff") and not spec.getattribute("oiio:UnassociatedAlpha")
+    if is_marked and is_associated and not is_data and _is_premultiplied(pixels):
+        pixels = unpremultiplied(pixels)
+    if is_data:
+        return _picture(pixels, None, None, has_alpha)
+    if (profile := spec.getattribute("ICCProfile")) is not None and kind != "openexr":
+        return _picture(pixels, bytes(profile), None, has_alpha)
+    is_float = str(spec.format) in ("half", "float", "double")
+    return _picture(pixels, None, LINEAR if is_float else _stated_gamma(png_notes(path)), has_alpha)
 
 
-def _picture(pixels: Pixels, profile: bytes | None, has_alpha: bool) -> Picture:
+def _is_premultiplied(pixels: Pixels) -> bool:
+    """Programs mark alpha so by default, even if it holds data. Colour then outshines it."""
+    translucent = to_float(pixels[pixels[..., -1] < white(depth_of(pixels))])
+    if not len(translucent):
+        return False
+    brightest = max(1.0, float(pixels[..., :-1].max()) / white(depth_of(pixels)))
+    outshines = translucent[:, :-1].max(1) > translucent[:, -1] * brightest + 0.01
+    return bool(outshines.mean() <= STRAIGHT_SHARE)
+
+
+def _picture(
+    pixels: Pixels, profile: bytes | None, gamma: float | None, has_alpha: bool
+) -> Picture:
     colour, alpha = (pixels[..., :-1], pixels[..., -1:]) if has_alpha else (pixels, None)
-    return Picture(deep_to_srgb(colour, profile).astype(DEPTHS[depth_of(pixels)]), alpha)
+    rgb = deep_to_srgb(gamma_to_srgb(colour, gamma), profile)
+    return Picture(rgb.astype(DEPTHS[depth_of(pixels)]), alpha)
 
 
 def _undo_orientation(pixels: Pixels, orientation: int) -> Pixels:
@@ -186,17 +285,65 @@ def _undo_orientation(pixels: Pixels, orientation: int) -> Pixels:
 
 
 def pictures_in(folder: Path) -> list[Path]:
-    """A folder's pictures in natural order. Hidden files and sub-folders are skipped."""
-    try:
-        found = [p for p in folder.iterdir() if is_picture(p)]
-    except OSError as error:
-        raise TexgenError(f"{folder}: {error.strerror}") from error
+    """A folder's pictures in natural order, less the working files whose exports are there."""
+    found = [path for path in _files_in(folder) if is_picture(path)]
+    working = {path for path in found if path.suffix.lower() in WORKING_SUFFIXES}
+    by_stem = {path.stem: path for path in sorted(working)}
+    exported = {_source_of(path, by_stem) for path in found if working and path not in working}
+    return [path for path in found if path not in working or path.stem not in exported]
 
-    return sorted(found, key=lambda path: natural_key(path.name))
+
+def _source_of(path: Path, working: dict[str, Path]) -> str | None:
+    """The longest of these stems that it is named after, unless it is one of texgen's sheets."""
+    for end in range(len(path.stem), 0, -1):
+        if source := working.get(path.stem[:end]):
+            is_aseprites = source.suffix.lower() in ASEPRITE_SUFFIXES
+            if source.stem == path.stem or (
+                is_aseprites and _EXPORT_ENDING.fullmatch(path.stem, end)
+            ):
+                return None if png_notes(path).get("comment") == MADE else source.stem
+    return None
 
 
 def is_picture(path: Path) -> bool:
-    return bool(_SUFFIX.fullmatch(path.suffix)) and not path.name.startswith(".") and path.is_file()
+    suffix = path.suffix.lower()
+    if _BOOKKEEPING.search(path.name) or not (is_picture_suffix(suffix) and path.is_file()):
+        return False
+    if suffix == ".ase":  # which is also Adobe's suffix for a palette
+        with suppress(OSError), path.open("rb") as file:
+            return file.read(4) != b"ASEF"
+    return True
+
+
+def passed_over(folder: Path, used: Container[Path] = ()) -> list[str]:
+    """The names of the files that `pictures_in` leaves out, with the cause where it is unclear."""
+    pictures, names = set(pictures_in(folder)), []
+    for path in _files_in(folder):
+        if path in pictures or path in used or _BOOKKEEPING.search(path.name):
+            continue
+        if path.suffix.lower() in RAW_SUFFIXES:
+            names.append(f"{path.name} (camera raw)")
+        else:
+            names.append(f"{path.name} (its export is read)" if is_picture(path) else path.name)
+    return names
+
+
+def note_passed_over(folder: Path, progress: Progress, used: Container[Path] = ()) -> None:
+    if names := passed_over(folder, used):
+        progress.note(f"Not used in {folder}: {listed(names, MAX_LISTED)}.")
+
+
+def no_pictures(folder: Path) -> TexgenError:
+    others = f", only {listed(names)}" if (names := passed_over(folder)) else ""
+    return TexgenError(f"{folder}: no pictures in this folder{others}")
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        found = [path for path in folder.iterdir() if not path.is_dir()]
+    except OSError as error:
+        raise TexgenError(f"{folder}: {error.strerror}") from error
+    return sorted(found, key=lambda path: natural_key(path.name))
 
 
 def rgba(picture: Picture) -> Pixels:

@@ -21,7 +21,7 @@ _TYPES: dict[str, tuple[str, tuple[int, ...], dict[str, Any]]] = {
     ".exr": ("openexr", (32,), {}),
     ".tga": ("tga", (8,), {}),
     ".bmp": ("bmp", (8,), {}),
-    ".webp": ("webp", (8,), {"lossless": True, "method": 0}),
+    ".webp": ("webp", (8,), {"lossless": True, "method": 0, "exact": True}),
     ".jpg": ("jpeg", (8,), {"quality": 95, "subsampling": 0}),
     ".jpeg": ("jpeg", (8,), {"quality": 95, "subsampling": 0}),
 }
@@ -51,8 +51,9 @@ def write_picture(
     kind, depths, options = _TYPES[path.suffix.lower()]
     depth = min((d for d in depths if d >= depth_of(pixels)), default=depths[-1])
     pixels = at_depth(pixels, depth)
-    if kind == "openexr" and not is_data:
-        pixels = np.dstack([to_linear(pixels[..., :3]), pixels[..., 3:]])
+    if depth == 32 and not is_data:  # float files hold linear light
+        light, alpha = to_linear(pixels[..., :3]), pixels[..., 3:]
+        pixels = np.dstack([light * alpha if kind == "openexr" and alpha.size else light, alpha])
     if kind == "png":
         with path.open("wb") as file:
             write_png(file, pixels, notes or {})
@@ -69,6 +70,8 @@ def _write_with_oiio(path: Path, kind: str, pixels: Pixels) -> None:
 
     height, width, channels = pixels.shape
     spec = oiio.ImageSpec(width, height, channels, "uint16" if depth_of(pixels) == 16 else "float")
+    if kind == "tiff":
+        spec.attribute("oiio:UnassociatedAlpha", 1)
     file = oiio.ImageOutput.create(kind)
     if not (
         file.open(str(path), spec)

@@ -7,14 +7,13 @@ import numpy as np
 from PIL import Image
 
 from ..image.arrays import Pixels, at_depth
+from ..image.reading import MADE as MADE
 from ..image.reading import opened, picture_from, png_notes, rgba
 from ..names import numbered
 from .frames import DURATION, Animation, Frame, Sprites, check_amount
 from .frames_json import LONGEST, MOST_PLAYS
 
-# The comment that marks our own sheets and previews, so that they are not read back as frames.
-MADE = "texgen made this from frames"
-_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP")
+_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF", "FLI", "ASEPRITE")
 MIN_GIF_DURATION = 10  # milliseconds; browsers show a frame this short, or shorter, for 100
 
 
