@@ -3,7 +3,7 @@
 import re
 import struct
 import warnings
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -328,9 +328,11 @@ def passed_over(folder: Path, used: Container[Path] = ()) -> list[str]:
     return names
 
 
-def note_passed_over(folder: Path, progress: Progress, used: Container[Path] = ()) -> None:
-    if names := passed_over(folder, used):
-        progress.note(f"Not used in {folder}: {listed(names, MAX_LISTED)}.")
+def note_passed_over(paths: Iterable[Path], progress: Progress, used: Container[Path] = ()) -> None:
+    """For those of the paths that are folders."""
+    for folder in filter(Path.is_dir, paths):
+        if names := passed_over(folder, used):
+            progress.note(f"Not used in {folder}: {listed(names, MAX_LISTED)}.")
 
 
 def no_pictures(folder: Path) -> TexgenError:

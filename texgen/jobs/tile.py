@@ -12,7 +12,7 @@ from ..engines.tiled import collection
 from ..engines.writers import MaterialFiles
 from ..errors import Message, Option, TexgenError, UsageError, naming
 from ..image.arrays import depth_of
-from ..image.reading import is_grey
+from ..image.reading import is_grey, note_passed_over
 from ..image.writing import check_type, is_picture_name
 from ..models.bundled import DEFAULT_MATERIAL, material_path
 from ..models.model import load_model
@@ -254,6 +254,7 @@ def run(options: TileOptions, progress: Progress) -> Result:
             " must name a folder",
         )
     check_writable(named or folder / "tile.png", replacing=bool(named))
+    note_passed_over([options.photo] if options.photo else [], progress)
 
     if len(photos) < 2:
         return _make(photos[0] if photos else None, options, seed, named, progress)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from .. import limits
 from ..errors import Message, Option, TexgenError, UsageError
+from ..image.reading import note_passed_over
 from ..progress import Progress
 from ..seeds import check_seed
 from ..textures.texture_sets import find_photos
@@ -109,6 +110,7 @@ def run_sgan(options: SganOptions, progress: Progress) -> Result:
     photos = find_photos(options.data)
     if len(photos) > limits.PHOTOS:
         raise TexgenError(f"{options.data[0]}: {len(photos)} photos; the limit is {limits.PHOTOS}")
+    note_passed_over(options.data, progress)
     progress.advance("Preparing", 0.0)
     config = options.config(
         "sgan.config",

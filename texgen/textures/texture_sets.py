@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import TexgenError, UsageError
-from ..image.reading import is_picture, pictures_in, png_notes
+from ..image.reading import is_picture, no_pictures, pictures_in, png_notes
 from ..image.writing import holds_depth
 from ..names import listed
 from ..output.record import Records, digest
@@ -64,7 +64,7 @@ def find_photos(paths: Sequence[Path], alpha: AlphaUse | None = None) -> list[Ph
         if not path.exists():
             raise TexgenError(f"{path}: no such file or folder")
         if path.is_dir() and not pictures_in(path):
-            raise TexgenError(f"{path}: no pictures in this folder")
+            raise no_pictures(path)
         named += pictures_in(path) if path.is_dir() else [path]
     named = list({path.resolve(): path for path in named}.values())
     records, chosen = Records(), set(named)
