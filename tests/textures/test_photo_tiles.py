@@ -225,5 +225,5 @@ def test_corners_in_any_order_give_back_round_discs(turn):
 
 @pytest.mark.parametrize("last", [(300, 5), (60, 60), (0, 0)])
 def test_corners_that_are_no_rectangles_are_refused(last):
-    with pytest.raises(UsageError, match="--corners"):
+    with pytest.raises(UsageError, match="`corners`"):
         rectify(Material({"color": gravel()}), [(0, 0), (200, 0), (0, 200), last])

@@ -14,7 +14,7 @@ from .lattice import Lattice, find_lattice
 from .maps.derive import has_relief
 from .maps.estimation import estimate_maps
 from .material import Material
-from .rectification import straighten
+from .rectification import auto_rectify
 from .seams import wraps
 
 
@@ -68,18 +68,10 @@ def preprocess(
         photos = [
             replace(p, maps=p.maps | {"color": c}) for p, c in zip(photos, colors, strict=True)
         ]
-    pattern = find_lattice([photo.maps["color"] for photo in photos], tiling)
-    straightened = False
     for i, photo in enumerate(photos):
-        if tiling[i] or "normal" in photo.maps:  # a scan is level, and its normals would turn
-            continue
-        if straight := straighten(
-            photo, replace(pattern, drifts=pattern.drifts[i:], features=pattern.features[i:])
-        ):
-            photos[i], straightened = straight, True
-    if straightened:
-        progress.note("Straightened the courses.")
-        pattern = find_lattice([photo.maps["color"] for photo in photos], tiling)
+        if not tiling[i] and "normal" not in photo.maps:  # a scan is level; its normals would turn
+            photos[i] = auto_rectify(photo, progress)
+    pattern = find_lattice([photo.maps["color"] for photo in photos], tiling)
     photos = [_unshaded(*each, networks) for each in zip(photos, tiling, strengths, strict=True)]
     return Preprocessed(photos, tiling, pattern)
 

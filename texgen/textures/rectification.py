@@ -1,184 +1,124 @@
-"""Automatic rectification: remove the tilt and perspective of a hand-held photo.
+"""Automatic rectification: estimate the view, frame the sharp near part, and resample it once."""
 
-A periodic photo is corrected by a quadratic warp fitted to its lattice phase. For any other, the
-slopes of its long joints are found by summing edges along lines, as in a Radon transform.
-"""
+import math
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import ndimage
 
-from ..image.arrays import Floats, Mask, Plane
-from ..image.resampling import resize_mask, shape_within
-from .lattice import Lattice, find_lattice
-from .material import Material, resize_material
-from .warping import InverseMap, warp
+from ..errors import Option, TexgenError
+from ..image.arrays import Floats, Mask, Shape
+from ..image.lens import Lens
+from ..image.resampling import resize_mask, thumbnail
+from ..progress import SILENT, Progress
+from .cropping import clear_part
+from .local_spectra import Spectra, local_spectra
+from .long_lines import aligned
+from .material import Material
+from .texture_gradient import texture_gradient
+from .vanishing_points import find_families
+from .view import View, fit_view, is_unexplained
+from .warping import warp
 
-MAX_TILT = np.radians(10)  # a pattern further off the axes is taken to be diagonal on purpose
-MIN_SHIFT = 0.004  # of the photo's side; a straighter photo is not worth resampling
-CONVERGED_SHIFT = 0.025  # a smaller correction ends the iteration
-MAX_SHIFT = 0.15  # more means that the pattern was misread
-MAX_ITERATIONS = 3  # more remove a stronger perspective, and take longer
-TRIAL_SIDE = 560  # resolution of the iterations after the first
-
-STRIPS = 14  # vertical strips whose edge profiles are aligned: more are noisier
-MAX_SLOPE = 0.17  # of the photo, over its width: about ten degrees
-MIN_CORRELATION = 0.15  # between aligned strips: less takes strata for joints
-PEAK_PROMINENCE = 3.0  # of the best slope's score over the others: less accepts chance
-
-
-def straighten(photo: Material, lattice: Lattice) -> Material | None:
-    """The photo, warped so that its pattern is regular and level. None if it is already."""
-    steps: list[InverseMap] = []
-
-    def inverse_map(at: Floats) -> Floats:
-        for step in reversed(steps):
-            at = step(at)
-        return at
-
-    color = Material({"color": photo.maps["color"]}, photo.usable)
-    current, small = color, None
-    while (step := _correction(lattice, current.mask())) and MIN_SHIFT < _max_displacement(
-        step
-    ) < MAX_SHIFT:
-        steps.append(step)
-        if len(steps) == MAX_ITERATIONS or _max_displacement(step) < CONVERGED_SHIFT:
-            break
-        small = small or resize_material(color, shape_within(photo.shape, TRIAL_SIDE))
-        current = warp(small, inverse_map, small.shape).filled()
-        lattice = find_lattice([current.maps["color"]], [False])
-    return warp(photo, inverse_map, photo.shape).filled() if steps else None
+ANALYSIS_SIDE = 640  # larger finds thinner joints, and takes longer
+MAX_TILT = math.radians(62)  # beyond it, even the near part is a smear
+MIN_NEARNESS = 0.5  # over the near edge's: less keeps more stones, and softer ones
+MAX_DEFOCUS = 1.2  # log power that fine detail may lose towards the far edge
+MIN_KEPT = 0.45  # of the photo, however soft or far
+FRAME_SAMPLES = 192  # along a side, when the largest rectangle is sought
+MAX_TOUCH_UP = 0.05  # of the diagonal, by which a rectangle from four corners is still corrected
 
 
-def _correction(lattice: Lattice, usable: Mask) -> InverseMap | None:
-    if len(lattice.even_waves):
-        return _warp_from_lattice(lattice, usable)
-    return _warp_from_joints(lattice.features[0], np.array(usable.shape))
+def auto_rectify(photo: Material, progress: Progress = SILENT) -> Material:
+    """The photo as if taken square on and level. It is returned untouched if it was."""
+    lens = photo.lens or Lens(math.nan)
+    spectra = analyse(photo)
+    view = spectra and estimate_view(spectra, photo.lens)
+    if not (spectra and view):
+        return photo
+    corners = (np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) - lens.centre[::-1]) * photo.shape[::-1]
+    corners /= np.hypot(*photo.shape)
+    if math.isinf(lens.focal_length):
+        moved = _projected(view.homography, corners) - corners
+        if np.abs(moved).max() > MAX_TOUCH_UP:
+            return photo
+    to_photo, shape = _frame(view, corners, _farthest(view, spectra), np.hypot(*photo.shape))
+    progress.note(_description(view))
+    return warp(photo, to_photo, shape).filled()
 
 
-def _max_displacement(inverse_map: InverseMap) -> float:
-    points = np.indices((5, 5)).T / 4
-    return float(np.abs(inverse_map(points) - points).max())
+def analyse(photo: Material) -> Spectra | None:
+    color = thumbnail(photo.maps["color"], ANALYSIS_SIDE)
+    shape = color.shape[0], color.shape[1]
+    usable = np.ones(shape, bool) if photo.usable is None else resize_mask(photo.usable, shape)
+    return local_spectra(color, usable, photo.lens.centre if photo.lens else (0.5, 0.5))
 
 
-def _warp_from_joints(features: NDArray[np.float32], shape: Floats) -> InverseMap | None:
-    if min(features.shape[1:]) < 4 * STRIPS:
-        return None
-    horizontal, vertical = joint_slopes(features[1]), joint_slopes(features[2].T)
-    # If joints run only one way, assume a rotation rather than a shear.
-    ratio = (shape[0] / shape[1]) ** 2
-    if horizontal is not None:
-        dy = horizontal
-        dx = np.full(2, -horizontal.mean() * ratio) if vertical is None else vertical
-    elif vertical is not None:
-        dy, dx = np.full(2, -vertical.mean() / ratio), vertical
-    else:
-        return None
-
-    def inverse_map(at: Floats) -> Floats:
-        y, x = at[..., 0], at[..., 1]
-        rises = [
-            (x - 0.5) * (dy[0] + np.diff(dy) * y),
-            (y - 0.5) * (dx[0] + np.diff(dx) * x),
-        ]
-        return np.asarray(at + np.stack(rises, -1))
-
-    return inverse_map
-
-
-def _warp_from_lattice(lattice: Lattice, usable: Mask) -> InverseMap:
-    shape, drift = np.array(usable.shape), lattice.drifts[0]
-    axes = (np.linspace(0, 1, n) for n in drift.shape[:2])
-    points = np.stack(np.meshgrid(*axes, indexing="ij"), 2)
-    known = resize_mask(usable, (drift.shape[0], drift.shape[1]))
-    coefficients = _fit_phase_quadratic(drift, points - 0.5, known)
-    coefficients = coefficients @ np.linalg.pinv(lattice.waves).T / shape
-    rotation = _levelling_rotation(lattice.waves)
-
-    def inverse_map(at: Floats) -> Floats:
-        found = even = (at - 0.5) * shape @ rotation / shape
-        for _ in range(6):  # invert the quadratic by fixed-point iteration
-            found = even - _quadratic_terms(found) @ coefficients
-        return np.asarray(found + 0.5)
-
-    return inverse_map
-
-
-def _quadratic_terms(at: Floats) -> Floats:
-    y, x = at[..., 0], at[..., 1]
-    return np.stack([y, x, y * y, x * y, x * x], -1)
-
-
-def _fit_phase_quadratic(drift: Floats, points: Floats, known: Mask) -> Floats:
-    """(5, n) coefficients of a quadratic fit to the n phase offsets, in turns.
-
-    The fit is robust: iteratively reweighted least squares with Cauchy weights.
-    """
-    known = known if known.mean() > 0.3 else np.ones_like(known)
-
-    def differences(field: Floats) -> Floats:
-        return np.concatenate(
-            [np.diff(field, axis=0)[known[1:]], np.diff(field, axis=1)[known[:, 1:]]]
+def estimate_view(spectra: Spectra, lens: Lens | None) -> View | None:
+    """None for a photo that is square on and level. Stops if it recedes, and no view fits."""
+    families = [aligned(family, spectra) for family in find_families(spectra)]
+    gradient = texture_gradient(spectra)
+    if lens and math.isinf(lens.focal_length):
+        return fit_view(families, gradient, None)
+    view = fit_view(families, gradient, lens and lens.focal_length)
+    is_steep = view is not None and view.tilt > MAX_TILT
+    if is_steep or is_unexplained(view, families, gradient):
+        cause = "too steeply" if is_steep else "but not as one flat plane does"
+        raise TexgenError(
+            f"the surface recedes, {cause}; give a rectangle on it as ",
+            Option("corners"),
+            ", or take a photo from straight above",
         )
-
-    # Fit the wrapped differences between neighbours, which avoids phase unwrapping.
-    rises, runs = (differences(drift) + 0.5) % 1 - 0.5, differences(_quadratic_terms(points))
-    weights = np.ones_like(rises)
-    for _ in range(5):
-        fits = [
-            np.linalg.lstsq(runs * w[:, None], rise * w, rcond=None)[0]
-            for rise, w in zip(rises.T, weights.T, strict=True)
-        ]
-        residuals = np.abs(rises - runs @ np.transpose(fits))
-        weights = 1 / np.sqrt(1 + (residuals / (3 * np.median(residuals, 0) + 1e-6)) ** 2)
-    return np.transpose(fits)
+    return view
 
 
-def _levelling_rotation(frequencies: Floats) -> Floats:
-    """The (2, 2) rotation from level coordinates to the photo's tilted ones."""
-    tilt = (np.arctan2(frequencies[0, 1], frequencies[0, 0]) + np.pi / 4) % (np.pi / 2) - np.pi / 4
-    tilt = tilt if abs(tilt) < MAX_TILT else 0.0
-    return np.array([[np.cos(tilt), np.sin(tilt)], [-np.sin(tilt), np.cos(tilt)]])
+def _description(view: View) -> str:
+    tilt, turn = abs(math.degrees(view.tilt)), abs(math.degrees(view.rotation))
+    parts = [f"tilted {tilt:.0f}°"] if tilt >= 0.5 else []
+    if turn >= 0.05 or not parts:
+        parts.append(f"turned {turn:.{int(turn < 10)}f}°")
+    return f"Straightened the photo, which was {' and '.join(parts)}."
 
 
-def joint_slopes(edges: Plane) -> Floats | None:
-    """How far joints drop from the left edge to the right: (2,), at the top and at the bottom.
+def _farthest(view: View, spectra: Spectra) -> float:
+    """The least nearness that is kept: beyond it the photo is too coarse, or out of focus."""
+    nearness = 1 + spectra.centres @ view.perspective
+    limit = MIN_NEARNESS * nearness.max()
+    if np.ptp(nearness) > 0.2:
+        fine, coarse = (spectra.band(*each).mean((1, 2)) for each in ((0.2, 0.4), (0.05, 0.15)))
+        sharpness = np.polynomial.Polynomial.fit(nearness, np.log(fine / coarse), 2)(nearness)
+        is_soft = sharpness < sharpness.max() - MAX_DEFOCUS
+        limit = nearness[is_soft & (nearness < nearness[sharpness.argmax()])].max(initial=limit)
+    return float(min(limit, np.quantile(nearness, 1 - MIN_KEPT)))
 
-    `edges` is the (h, w) strength of horizontal edges. The drops are shares of the height. None if
-    there are no long joints.
+
+def _projected(homography: Floats, points: Floats) -> Floats:
+    mapped = points @ homography[:, :2].T + homography[:, 2]
+    return np.asarray(mapped[..., :2] / mapped[..., 2:])
+
+
+def _frame(view: View, corners: Floats, farthest: float, diagonal: float) -> tuple[Floats, Shape]:
+    """The largest upright rectangle of the surface that the kept part of the photo shows.
+
+    Returns its homography for `warp`, and its shape, which has as many pixels as it had there.
     """
-    height = len(edges)
-    profiles = np.stack([part.mean(1) for part in np.array_split(edges, STRIPS, 1)])
-    profiles -= ndimage.uniform_filter1d(profiles, 15, 1)
-    rises = np.arange(-MAX_SLOPE * height, MAX_SLOPE * height, 1.5)
-    rows = _strip_correlation(profiles, np.stack([rises, rises], 1))
-    # Each third of the photo votes for its own slope, since perspective makes them differ.
-    votes = np.stack([part.sum(1) for part in np.array_split(rows, 3, 1)])
-    top, bottom = np.meshgrid(*[np.arange(len(rises))] * 2, indexing="ij")
-    totals = votes[0, top] + votes[1, (top + bottom) // 2] + votes[2, bottom]
-    upper, lower = rises[list(np.unravel_index(totals.argmax(), totals.shape))]
-    best = np.array([1.25 * upper - 0.25 * lower, 1.25 * lower - 0.25 * upper])
-    for step in (2.0, 0.5):
-        trials = best + step * (np.indices((5, 5)).reshape(2, -1).T - 2)
-        scores = _strip_correlation(profiles, trials).sum(1)
-        best = trials[scores.argmax()]
-    chance = np.quantile(np.abs(rows.sum(1)), 0.75)
-    stands_out = scores.max() > max(
-        PEAK_PROMINENCE * chance, MIN_CORRELATION * STRIPS * (profiles**2).sum()
-    )
-    return best / height if stands_out else None
+    inverse = np.linalg.inv(view.homography)
+    grid = _grid(corners[0], corners[3], 64).reshape(-1, 2)
+    seen = _projected(view.homography, grid[1 + grid @ view.perspective >= farthest])
+    nodes = _grid(seen.min(0), seen.max(0), FRAME_SAMPLES + 1)
+    points = _projected(inverse, nodes)
+    is_kept: Mask = ((points > corners[0]) & (points < corners[3])).all(2)
+    is_kept &= 1 + points @ view.perspective >= farthest
+    rows, columns = clear_part(is_kept)
+    first, last = nodes[rows.start, columns.start], nodes[rows.stop - 1, columns.stop - 1]
+    quad = _projected(inverse, _grid(first, last, 2)) * diagonal
+    area = abs(np.linalg.det([quad[1, 1] - quad[0, 0], quad[1, 0] - quad[0, 1]])) / 2
+    width, height = np.maximum(1, (last - first) * np.sqrt(area / np.prod(last - first)))
+    step = (last[0] - first[0]) / width
+    to_surface = [[step, 0, first[0]], [0, step, first[1]], [0, 0, 1]]
+    left, top = -corners[0] * diagonal
+    to_pixels = np.array([[diagonal, 0, left], [0, diagonal, top], [0, 0, 1]])
+    return to_pixels @ inverse @ to_surface, (int(height), int(width))
 
 
-def _strip_correlation(profiles: Plane, trials: Floats) -> NDArray[np.float32]:
-    """(n, 2) trial drops, in rows -> (n, h) sums of products of strip pairs along each line."""
-    height = profiles.shape[1]
-    rows = np.arange(height, dtype=np.float32)
-    trials = trials.astype(np.float32)
-    rise = trials[:, :1] + (trials[:, 1:] - trials[:, :1]) * (rows / height)
-    total, squares = np.zeros_like(rise), np.zeros_like(rise)
-    for i, profile in enumerate(np.pad(profiles, ((0, 0), (1, 1)))):
-        at = rows + rise * np.float32((i + 0.5) / STRIPS - 0.5) + np.float32(1.5)
-        along = profile.take(at.astype(np.intp), mode="clip")
-        total += along
-        squares += along * along
-    return np.asarray(total * total - squares)
+def _grid(first: Floats, last: Floats, count: int) -> Floats:
+    """(count, count, 2) points (x, y) from one corner to the other, row by row."""
+    return np.stack(np.meshgrid(*np.linspace(first, last, count).T), 2)

@@ -1,32 +1,32 @@
-"""Mesh warping, and perspective rectification by a homography from four corners.
+"""Warp a material by a homography, and find that from the four corners of a rectangle.
 
 The rectangle's aspect ratio comes from its vanishing points (Zhang and He 2007, "Whiteboard
 scanning and image enhancement").
 """
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise, product
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 
 from ..errors import Option, UsageError
 from ..image.arrays import Floats, Pixels, Shape, depth_of, to_depth, to_float
+from ..image.lens import Lens
 from ..image.resampling import in_bands
 from .material import Material
+from .view import FOCAL_LENGTH_RANGE, PHONE_FOCAL_LENGTH
 
-# (..., 2) points in the result -> their sources in the photo; both as (y, x) in 0..1.
-InverseMap = Callable[[Floats], Floats]
-
-MESH_CELLS = 32  # per side, each mapped bilinearly: more is more exact, and slower
-DEFAULT_FOCAL_LENGTH = 0.65  # over the diagonal: a phone's, used if it cannot be estimated
-FOCAL_LENGTH_RANGE = (0.4, 3.0)  # estimates outside it are rejected
+SQUARE_ON = Lens(math.inf)  # marks a picture that is rectified already
 MIN_FORESHORTENING = 0.04  # of both pairs of edges, for the focal length to be estimated
 
 
-def warp(photo: Material, inverse_map: InverseMap, shape: Shape) -> Material:
-    """Warp all maps alike. Pixels whose source is outside the photo are marked unusable."""
-    xs = np.unique(np.linspace(0, shape[1], MESH_CELLS + 1).round()).astype(int)
+def warp(photo: Material, to_photo: Floats, shape: Shape) -> Material:
+    """Resample all maps once, bicubically. The result must lie inside the photo.
+
+    to_photo: (3, 3) from the result's (x, y, 1) to the photo's, in pixels from the top left corner.
+    """
 
     def warp_map(pixels: Pixels, kernel: Image.Resampling) -> Pixels:
         is_8_bit = pixels.dtype == np.uint8
@@ -34,26 +34,22 @@ def warp(photo: Material, inverse_map: InverseMap, shape: Shape) -> Material:
         images = [Image.fromarray(plane) for plane in planes]
 
         def band(rows: slice) -> Pixels:
-            count = -(-MESH_CELLS * (rows.stop - rows.start) // shape[0])
-            ys = np.unique(np.linspace(rows.start, rows.stop, count + 1).round()).astype(int)
-            points = np.stack(np.meshgrid(ys, xs, indexing="ij"), 2) / shape
-            nodes = inverse_map(points) * photo.shape
-            ys -= rows.start
-            mesh = [
-                ((xs[a], ys[c], xs[b], ys[d]), nodes[[c, d, d, c], [a, a, b, b], ::-1].ravel())
-                for (c, d), (a, b) in product(pairwise(range(len(ys))), pairwise(range(len(xs))))
-            ]
+            matrix = to_photo @ [[1, 0, 0], [0, 1, rows.start], [0, 0, 1]]
+            terms = (matrix / matrix[2, 2]).ravel()[:8].tolist()
             size = shape[1], rows.stop - rows.start
-            parts = (image.transform(size, Image.Transform.MESH, mesh, kernel) for image in images)
+            parts = (
+                each.transform(size, Image.Transform.PERSPECTIVE, terms, kernel) for each in images
+            )
             warped: Pixels = np.dstack([np.asarray(part) for part in parts])
             return warped if is_8_bit else to_depth(warped, depth_of(pixels))
 
         return in_bands((*shape, pixels.shape[2]), pixels.dtype, band)
 
-    usable = warp_map(photo.mask()[..., None].view(np.uint8), Image.Resampling.NEAREST)[..., 0] > 0
-    return Material.of(
-        {k: warp_map(v, Image.Resampling.BICUBIC) for k, v in photo.maps.items()}, usable
-    )
+    maps = {name: warp_map(x, Image.Resampling.BICUBIC) for name, x in photo.maps.items()}
+    if photo.usable is None:
+        return Material(maps)
+    usable = warp_map(photo.usable[..., None].view(np.uint8), Image.Resampling.NEAREST)
+    return Material.of(maps, usable[..., 0] > 0)
 
 
 def rectify(photo: Material, corners: Sequence[tuple[float, float]]) -> Material:
@@ -64,17 +60,13 @@ def rectify(photo: Material, corners: Sequence[tuple[float, float]]) -> Material
     weights = np.linalg.solve((homogeneous[[1, 3, 0]] * [[1], [1], [-1]]).T, homogeneous[2])
     right, below, origin = homogeneous[[1, 3, 0]] * weights[:, None]
     across, down = right - origin, below - origin
-
-    def inverse_map(at: Floats) -> Floats:
-        projected = origin + at[..., :1] * down + at[..., 1:] * across
-        return np.asarray(projected[..., 1::-1] / projected[..., 2:] / photo.shape)
-
     top, side, bottom, other = np.linalg.norm(points - np.roll(points, -1, 0), axis=1)
-    aspect = _true_aspect(across / origin[2], down / origin[2], photo.shape)
+    aspect = _true_aspect(across / origin[2], down / origin[2], photo)
     # Keep the photo's resolution: the far end is enlarged, and the near end hardly shrunk.
     area = max(top, bottom) * max(side, other)
     shape = max(1, round((area / aspect) ** 0.5)), max(1, round((area * aspect) ** 0.5))
-    return warp(photo, inverse_map, shape)
+    to_photo = np.column_stack([across / shape[1], down / shape[0], origin])
+    return replace(warp(photo, to_photo, shape), lens=SQUARE_ON)
 
 
 def _clockwise(points: Floats, shape: Shape) -> Floats:
@@ -92,11 +84,12 @@ def _clockwise(points: Floats, shape: Shape) -> Floats:
     return points
 
 
-def _true_aspect(across: Floats, down: Floats, shape: Shape) -> float:
+def _true_aspect(across: Floats, down: Floats, photo: Material) -> float:
     """Width over height, given that the sides towards the two vanishing points are orthogonal."""
-    centre, diagonal = np.array(shape[::-1]) / 2, float(np.hypot(*shape))
+    lens = photo.lens if photo.lens and photo.lens != SQUARE_ON else Lens(PHONE_FOCAL_LENGTH)
+    centre, diagonal = np.multiply(lens.centre, photo.shape)[::-1], float(np.hypot(*photo.shape))
     u, v = (side[:2] - centre * side[2] for side in (across, down))
-    focal_length = DEFAULT_FOCAL_LENGTH
+    focal_length = lens.focal_length
     if min(abs(across[2]), abs(down[2])) > MIN_FORESHORTENING:
         measured = np.sqrt(max(0.0, -(u @ v) / (across[2] * down[2]))) / diagonal
         if FOCAL_LENGTH_RANGE[0] < measured < FOCAL_LENGTH_RANGE[1]:
