@@ -12,7 +12,9 @@ ENGINES = {
     "godot": Engine(material=godot.material_files, sheet=godot.sheet_files),
     "godot3": Engine(sheet=godot.sheet_files_3),
     "unity": Engine(material=unity.material_files, sheet=unity.sheet_files),
-    "unreal": Engine(sheet=unreal.sheet_files, normal_mark=unreal.NORMAL_MARK),
+    "unreal": Engine(
+        unreal.material_files, unreal.sheet_files, unreal.NORMAL_MARK, is_directx=True
+    ),
     "tiled": Engine(sheet=tiled.sheet_files),
     "gltf": Engine(material=gltf.material_files),
 }

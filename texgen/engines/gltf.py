@@ -13,10 +13,11 @@ from ..image.arrays import at_depth
 from ..image.png import write_png
 from ..textures.material import Material
 from ..version import __version__
-from .interface import Plan, orm
+from .interface import Plan, base_colour, blending, orm
 
 _FLOAT, _SHORT, _VERTICES, _INDICES = 5126, 5123, 34962, 34963
 _LINEAR, _MIPMAPPED, _REPEAT = 9729, 9987, 10497
+_ALPHA_MODES = {"cutout": "MASK", "blend": "BLEND"}
 
 
 def material_files(maps: Mapping[str, Path]) -> Plan:
@@ -35,7 +36,10 @@ def _glb(name: str, tile: Material) -> bytes:
     blobs = [
         values.tobytes() for values in (*attributes.values(), np.array([0, 1, 2, 0, 2, 3], "<u2"))
     ]
-    for pixels in (tile.maps["color"], tile.maps["normal"], orm(tile)):
+    pictures = [base_colour(tile), tile.maps["normal"], orm(tile)]
+    if "emission" in tile.maps:
+        pictures.append(tile.maps["emission"])
+    for pixels in pictures:
         write_png(picture := BytesIO(), at_depth(pixels, 8), {})
         blobs.append(picture.getvalue())
     padded = [blob + bytes(-len(blob) % 4) for blob in blobs]
@@ -49,7 +53,7 @@ def _glb(name: str, tile: Material) -> bytes:
         | {"min": values.min(0).tolist(), "max": values.max(0).tolist()}
         for i, values in enumerate(attributes.values())
     ]
-    material = {
+    material: dict[str, object] = {
         "name": name,
         "pbrMetallicRoughness": {
             "baseColorTexture": {"index": 0},
@@ -58,6 +62,10 @@ def _glb(name: str, tile: Material) -> bytes:
         "normalTexture": {"index": 1},
         "occlusionTexture": {"index": 2},
     }
+    if "emission" in tile.maps:
+        material |= {"emissiveTexture": {"index": 3}, "emissiveFactor": [1, 1, 1]}
+    if "opacity" in tile.maps:
+        material |= {"alphaMode": _ALPHA_MODES[blending(tile)], "doubleSided": True}
     primitive = {
         "attributes": {key: i for i, key in enumerate(attributes)},
         "indices": 4,
@@ -70,11 +78,11 @@ def _glb(name: str, tile: Material) -> bytes:
         "nodes": [{"name": name, "mesh": 0}],
         "meshes": [{"primitives": [primitive]}],
         "materials": [material],
-        "textures": [{"sampler": 0, "source": i} for i in range(3)],
+        "textures": [{"sampler": 0, "source": i} for i in range(len(pictures))],
         "samplers": [
             {"magFilter": _LINEAR, "minFilter": _MIPMAPPED, "wrapS": _REPEAT, "wrapT": _REPEAT}
         ],
-        "images": [{"bufferView": 5 + i, "mimeType": "image/png"} for i in range(3)],
+        "images": [{"bufferView": 5 + i, "mimeType": "image/png"} for i in range(len(pictures))],
         "accessors": [
             *accessors,
             {"bufferView": 4, "componentType": _SHORT, "count": 6, "type": "SCALAR"},

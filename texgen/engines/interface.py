@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from ..errors import Option, TexgenError
-from ..image.arrays import Pixels, at_depth
+from ..image.arrays import Pixels, at_depth, depth_of
 from ..sheets.sheet import Sheet
+from ..textures.alpha import is_cut_out
 from ..textures.material import Material
 
 # Each file to write, and how to make it once there is a tile. Pixels are written as a PNG.
@@ -22,6 +24,22 @@ def channel(tile: Material, name: str) -> Pixels:
     if name not in tile.maps:
         return np.zeros((*tile.shape, 1), np.uint8)
     return at_depth(tile.maps[name], 8)
+
+
+def base_colour(tile: Material) -> Pixels:
+    """(h, w, 3), or (h, w, 4) with the opacity as its alpha, which is where engines look for it."""
+    color, opacity = tile.maps["color"], tile.maps.get("opacity")
+    return color if opacity is None else np.dstack([color, at_depth(opacity, depth_of(color))])
+
+
+def blending(tile: Material) -> Literal["opaque", "cutout", "blend"]:
+    if "opacity" not in tile.maps:
+        return "opaque"
+    return "cutout" if is_cut_out(tile.maps["opacity"]) else "blend"
+
+
+def orm_path(color: Path) -> Path:
+    return color.with_name(f"{color.stem}_orm.png")
 
 
 def orm(tile: Material) -> Pixels:
@@ -57,11 +75,16 @@ SheetEngine = Callable[[Sheet, Target], dict[str, str]]
 
 @dataclass(frozen=True)
 class Engine:
-    """What an engine can be given. normal_mark: ends the name of an atlas page's normal map."""
+    """What an engine can be given.
+
+    normal_mark: ends the name of an atlas page's normal map.
+    is_directx: its normal maps have green down.
+    """
 
     material: MaterialEngine | None = None
     sheet: SheetEngine | None = None
     normal_mark: str = Target.normal_mark
+    is_directx: bool = False
 
 
 def check_unsplit(sheet: Sheet, engine: str) -> None:

@@ -1,13 +1,22 @@
-"""Unreal's Paper2D: a .paper2dsprites for each page. It has no place for animations."""
+"""Unreal: a material's packed ORM map, and for Paper2D a .paper2dsprites for each page.
+
+Its materials are binary assets, which only its editor makes. Paper2D's file has no animations.
+"""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
 
 from ..names import unique_names
 from ..sheets.sheet import Sheet
 from .atlas_json import app_meta, frame_entry, json_text, page_meta
-from .interface import Target
+from .interface import Plan, Target, orm, orm_path
 
 NORMAL_MARK = "_N"  # the suffix by which the importer finds a page's normal map
+
+
+def material_files(maps: Mapping[str, Path]) -> Plan:
+    return {orm_path(maps["color"]): orm}
 
 
 def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import Option, UsageError
 from ..image.normals import flip_green
-from ..image.writing import is_picture_name, write_picture
+from ..image.writing import holds_alpha, is_picture_name, write_picture
 from ..names import file_stems
 from ..output.atomic import Writers, write_text
 from ..output.transaction import Output
@@ -15,11 +15,11 @@ from ..sheets.animated_pictures import MADE, write_gif
 from ..sheets.frames import Animation, Sprites
 from ..sheets.previews import on_common_canvas
 from ..sheets.sheet import Sheet
-from ..textures.material import Material
+from ..textures.material import COLOUR_MAPS, Material
 from ..textures.texture_sets import DERIVED_NOTE, map_path, maps_beside
 from ..version import __version__
 from . import ENGINES, MATERIAL_ENGINES, SHEET_ENGINES
-from .interface import Plan, Target
+from .interface import Plan, Target, base_colour
 from .unity import earlier_text
 
 _ENGINE_TYPES = (".png", ".jpg", ".jpeg", ".tga", ".bmp", ".exr")
@@ -35,10 +35,13 @@ class MaterialFiles:
     @classmethod
     def at(cls, color: Path, names: Iterable[str], engine: str | None) -> "MaterialFiles":
         maps = {name: map_path(color, name) for name in names}
-        if engine and color.suffix.lower() not in _ENGINE_TYPES:
-            raise UsageError(
-                f"{color}: engines do not all read this type; with ", Option("format"), ", use .png"
-            )
+        fault = ""
+        if color.suffix.lower() not in _ENGINE_TYPES:
+            fault = "engines do not all read this type"
+        elif "opacity" in maps and not holds_alpha(color):
+            fault = "this type has no alpha, where engines look for opacity"
+        if engine and fault:
+            raise UsageError(f"{color}: {fault}; with ", Option("format"), ", use .png")
         return cls(maps, MATERIAL_ENGINES[engine](maps) if engine else {})
 
     @property
@@ -66,6 +69,8 @@ class MaterialFiles:
         def write(path: Path, draft: Path) -> None:
             role = roles.get(path)
             content = tile.maps[role] if role else self.extras[path](tile)
+            if role == "color" and holds_alpha(path):
+                content = base_colour(tile)
             if isinstance(content, str):
                 write_text(draft, content)
             elif isinstance(content, bytes):
@@ -75,7 +80,7 @@ class MaterialFiles:
                 marks = {DERIVED_NOTE: "by texgen"} if path in estimates else {}
                 if role == "height" and tile.depth:
                     marks["depth"] = f"{tile.depth:.5g}"
-                write_picture(draft, pixels, notes | marks, is_data=role != "color")
+                write_picture(draft, pixels, notes | marks, is_data=role not in COLOUR_MAPS)
 
         writers: Writers = {p: partial(write, p) for p in self.paths if p not in skipped}
         output.add(name, by, writers, estimates=[p for p in estimates if is_picture_name(p)])
@@ -96,7 +101,8 @@ def sheet_writers(
     for number, page in enumerate(sheet.pages):
         writers[first.with_name(target.image(number))] = partial(picture, pixels=page.pixels)
         if page.normal is not None:
-            writers[first.with_name(target.normal(number))] = partial(picture, pixels=page.normal)
+            normal = flip_green(page.normal) if ENGINES[engine].is_directx else page.normal
+            writers[first.with_name(target.normal(number))] = partial(picture, pixels=normal)
     texts = SHEET_ENGINES[engine](sheet, target)
     return writers | {first.with_name(n): partial(write_text, text=t) for n, t in texts.items()}
 

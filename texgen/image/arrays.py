@@ -47,3 +47,9 @@ def unpremultiplied(pixels: Pixels) -> Pixels:
     image = to_float(pixels)
     image[..., :-1] /= np.where(image[..., -1:] > 0, image[..., -1:], 1)
     return to_depth(image, depth_of(pixels))
+
+
+def is_same(one: Pixels, other: Pixels) -> bool:
+    """Whether two pictures are equal at the lesser of their depths."""
+    depth = min(depth_of(one), depth_of(other))
+    return np.array_equal(at_depth(one, depth), at_depth(other, depth))

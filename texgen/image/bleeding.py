@@ -3,7 +3,7 @@
 from .arrays import Mask, Pixels
 
 
-def bleed(pixels: Pixels, hidden: Mask) -> Pixels:
+def bleed_colour(pixels: Pixels, hidden: Mask) -> Pixels:
     """(h, w, c), with the nearest visible pixel in the place of each hidden one."""
     from scipy.ndimage import distance_transform_edt
 

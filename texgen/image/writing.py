@@ -36,6 +36,10 @@ def holds_depth(path: Path, depth: int) -> bool:
     return _TYPES[path.suffix.lower()][1][-1] >= depth
 
 
+def holds_alpha(path: Path) -> bool:
+    return _TYPES[path.suffix.lower()][0] not in ("jpeg", "bmp")
+
+
 def check_type(path: Path, side: int) -> None:
     """Refuse a name whose file type cannot be written at this size."""
     if not is_picture_name(path):

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ..engines import MaterialFormat
+from ..engines import ENGINES, MaterialFormat
 from ..errors import Option, UsageError
 from ..models.model import Model, load_model
+from ..textures.alpha import AlphaUse
 from ..textures.description import MapsDescription
 from ..textures.maps.derive import DERIVED, Look
 from ..textures.material import Material
-from .options import numbers, option
+from .options import ALPHA_HELP, numbers, option
 from .writing import WriteOptions
 
 
@@ -20,7 +21,8 @@ class MapOptions(WriteOptions):
     format: Literal[MaterialFormat, "tiled"] | None = option(
         None, "Also write a ready material for this engine, or a Tiled tileset of the variants."
     )
-    directx: bool = option(False, "Normals with green down, for Unreal. Default: OpenGL's, up.")
+    directx: bool = option(False, "Normals with green down. Default: OpenGL's, up.")
+    alpha: AlphaUse | None = option(None, ALPHA_HELP)
     invert_height: bool = option(False, "Swap high and low.")
     normal_strength: float = option(1.0, "2 is twice as steep, and 0 flat.", shown="X")
     roughness: str | None = option(
@@ -36,8 +38,12 @@ class MapOptions(WriteOptions):
         """Whose material to write."""
         return None if self.format == "tiled" else self.format
 
+    @property
+    def is_directx(self) -> bool:
+        return ENGINES[self.engine].is_directx if self.engine else self.directx
+
     def look(self) -> Look:
-        if self.directx and self.engine:
+        if self.directx and not self.is_directx:
             raise UsageError(f"{self.format} takes OpenGL normals; leave out ", Option("directx"))
         roughness = None
         if self.roughness is not None:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..engines.writers import MaterialFiles
 from ..errors import Message, Option, UsageError
-from ..image.arrays import depth_of
+from ..image.arrays import depth_of, is_same
 from ..image.reading import read_picture
-from ..image.resampling import wrapping
+from ..image.resampling import resize, wrapping
 from ..output.record import Records
 from ..progress import Progress
 from ..textures.maps.derive import derive_maps
@@ -46,9 +46,9 @@ def inputs(options: MapsOptions) -> list[Path]:
 
 def run(options: MapsOptions, progress: Progress) -> Result:
     options.check()
-    look, found = options.look(), find_set(options.tile)
+    look, found = options.look(), find_set(options.tile, options.alpha)
     altered = {
-        "normal": look.invert_height or look.normal_strength != 1 or options.directx,
+        "normal": look.invert_height or look.normal_strength != 1 or options.is_directx,
         "height": look.invert_height,
         "ao": look.invert_height,
         "roughness": options.roughness is not None,
@@ -65,12 +65,19 @@ def run(options: MapsOptions, progress: Progress) -> Result:
             if name not in redone or path == options.tile or not is_marked_derived(path)
         }
         found = replace(found, maps=maps)
-    given, paths = _read(found)
+    given, paths = _read(found, progress)
+    if "normal" in paths and options.engine:
+        is_flipped = _is_directx(paths["normal"], given) != options.is_directx
+        altered["normal"] = look.invert_height or look.normal_strength != 1 or is_flipped
+    if "opacity" in given.maps and options.engine:  # engines take it from the colour's alpha
+        alpha = read_picture(found.color).alpha
+        altered["color"] = alpha is None or not is_same(alpha, given.maps["opacity"])
     if options.format and "color" not in given.maps:
         raise UsageError(
             f"{options.tile}: ", Option("format"), " needs a colour picture beside this map"
         )
     derived = options.derived(given.maps)
+    from_alpha = [name for name in given.maps if name not in paths]
     suffix = ".exr" if depth_of(next(iter(given.maps.values()))) == 32 else ".png"
     usual = (options.output or found.color.parent) / f"{found.name}{suffix}"
 
@@ -98,12 +105,11 @@ def run(options: MapsOptions, progress: Progress) -> Result:
         output.expect(written := targets(first))
         _warn_of_seams(given, options, progress)
         tile = derive_maps(given, look, options.wrap, progress, options.maps_model())
-        if given.usable is not None and (alpha := read_picture(found.color).alpha) is not None:
-            tile = replace(tile, maps=tile.maps | {"color": np.dstack([tile.maps["color"], alpha])})
         # Maps beside the tile join its output, and so go when another tile takes its name.
         owner = found.color if is_beside and first == usual else first
         planned = files(first)
-        planned.add_to(output, owner, "maps", tile, derived, options.directx, None, skipped(first))
+        made = [*derived, *from_alpha]
+        planned.add_to(output, owner, "maps", tile, made, options.is_directx, None, skipped(first))
 
     used = {name: str(p if p in written else paths[name]) for name, p in planned.maps.items()}
     wrote = ", ".join(str(path) for path in written if path.suffix != ".meta")
@@ -118,16 +124,22 @@ def run(options: MapsOptions, progress: Progress) -> Result:
     return Result(facts, lines)
 
 
-def _read(found: PhotoFiles) -> tuple[Material, dict[str, Path]]:
-    given = read_photo(found).filled()
+def _read(found: PhotoFiles, progress: Progress) -> tuple[Material, dict[str, Path]]:
+    given = read_photo(found, progress, is_tile=True).filled()
     role, pixels = lone_map(found, given.maps["color"])
     if role in ("height", "normal"):
         return Material({role: pixels}), {role: found.color}
-    return given, found.maps
+    return given, found.only(given.maps).maps
+
+
+def _is_directx(path: Path, given: Material) -> bool:
+    """Whether the normal map was flipped as it was read."""
+    stored, read = read_picture(path, is_data=True).rgb, given.maps["normal"]
+    return not np.array_equal(resize(stored, given.shape)[..., 1], read[..., 1])
 
 
 def _warn_of_seams(given: Material, options: MapsOptions, progress: Progress) -> None:
-    pixels = next(iter(given.maps.values()))
+    pixels = given.guide if "color" in given.maps else next(iter(given.maps.values()))
     if any(
         wraps and Lines.of(pixels, axis).is_seam()
         for axis, wraps in enumerate(wrapping(options.wrap))

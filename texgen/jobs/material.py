@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..engines import MaterialFormat
+from ..engines import ENGINES, MaterialFormat
 from ..engines.writers import MaterialFiles
 from ..errors import TexgenError, UsageError
 from ..image.arrays import depth_of
@@ -13,7 +13,7 @@ from ..image.writing import is_picture_name
 from ..names import file_stems
 from ..progress import Progress
 from ..textures.maps.derive import DERIVED, derive_maps
-from ..textures.material import MAPS, Material
+from ..textures.material import COLOUR_MAPS, MAPS, Material
 from .options import Result
 from .writing import WriteOptions, file_facts, open_output
 
@@ -38,7 +38,8 @@ def run(options: MaterialOptions, progress: Progress) -> Result:
         raise UsageError(f"a material has a color map, and may have {', '.join(list(MAPS)[1:])}")
     progress.advance("Reading", 0.0)
     tile = _read(options.maps)
-    if derived := [name for name in DERIVED if name not in tile.maps]:
+    derived = [name for name in DERIVED if name not in tile.maps]
+    if derived or options.format:  # an engine also takes the height's depth
         tile = derive_maps(tile, progress=progress)
     typed = Path(options.name)
     (stem,) = file_stems([typed.stem if is_picture_name(typed) else options.name])
@@ -52,7 +53,8 @@ def run(options: MaterialOptions, progress: Progress) -> Result:
     ) as output:
         if not options.replace:
             first = output.free_name(first, lambda name: plan(name).paths)
-        plan(first).add_to(output, first, "material", tile, derived, options.directx)
+        is_directx = ENGINES[options.format].is_directx if options.format else options.directx
+        plan(first).add_to(output, first, "material", tile, derived, is_directx)
     return Result({"output": str(first), **file_facts(output)}, [f"Wrote {first} and its maps."])
 
 
@@ -60,7 +62,7 @@ def _read(paths: dict[str, Path]) -> Material:
     color = read_picture(paths["color"]).rgb
     maps, (height, width) = {"color": color}, color.shape[:2]
     for name in (name for name in list(MAPS)[1:] if name in paths):
-        pixels = read_picture(paths[name], is_data=True).rgb[..., : MAPS[name]]
+        pixels = read_picture(paths[name], is_data=name not in COLOUR_MAPS).rgb[..., : MAPS[name]]
         if pixels.shape[0] * width != pixels.shape[1] * height:
             raise TexgenError(f"the {name} map is not the shape of the colour map")
         maps[name] = resize(pixels, (height, width), wrap=True)

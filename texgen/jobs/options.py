@@ -11,6 +11,8 @@ from ..progress import Progress
 
 ALIGN_HELP = "Put the sprites on one canvas, by their feet (if no word follows) or their centre."
 
+ALPHA_HELP = "What a picture's alpha holds; mask is parts to leave out. Default: by its look."
+
 CELL_HELP = "The size of a frame in the sheets, where it is not found."
 
 

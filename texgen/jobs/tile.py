@@ -13,7 +13,7 @@ from ..engines.writers import MaterialFiles
 from ..errors import Message, Option, TexgenError, UsageError, naming
 from ..image.arrays import depth_of
 from ..image.reading import is_grey, note_passed_over
-from ..image.writing import check_type, is_picture_name
+from ..image.writing import check_type, holds_alpha, is_picture_name
 from ..models.bundled import DEFAULT_MATERIAL, material_path
 from ..models.model import load_model
 from ..output.atomic import check_writable, write_text
@@ -35,7 +35,8 @@ if TYPE_CHECKING:
     from ..textures.preprocessing import Networks
 
 _PHOTO_ONLY = ("method", "scale", "mask", "corners", "pixel", "keep_lighting")
-_PHOTO_ONLY += ("delight", "delight_onnx")
+_PHOTO_ONLY += ("delight", "delight_onnx", "alpha")
+_PLAIN = ("color", "opacity")  # the maps of a tile that is one picture
 _STYLE_ONLY = ("steps", "features")
 
 MODEL_SIDE = 1024
@@ -165,7 +166,7 @@ def open_model(options: TileOptions, with_maps: bool, progress: Progress) -> Sou
     path = _model_path(options)
     model = load_model(path, options.device, kind="sgan")
     about, size = model.described(Description), options.wanted_size()
-    names = [layout.name for layout in about.maps][: None if with_maps else 1]
+    names = [layout.name for layout in about.maps if with_maps or layout.name in _PLAIN]
     size = size if isinstance(size, tuple) else MODEL_SIDE
     tiler = ModelTiler(model, size, options.wrap, names, progress)
     facts = {"trained_on": about.trained_on}
@@ -175,15 +176,8 @@ def open_model(options: TileOptions, with_maps: bool, progress: Progress) -> Sou
 def open_photo(
     files: PhotoFiles, options: TileOptions, with_maps: bool, progress: Progress
 ) -> Source:
-    if with_maps:
-        files.note_unused(progress)
     uses_scans = with_maps and options.method == "patch"
-    photo = read_photo(files if uses_scans else PhotoFiles({"color": files.color}))
-    if with_maps and len(files.maps) > 1:
-        scans = ", ".join(list(files.maps)[1:])
-        progress.note(
-            f"Maps beside the photo{'' if uses_scans else ', which style cannot use'}: {scans}."
-        )
+    photo = _read(files, options, with_maps, progress)
     role, pixels = lone_map(files, photo.maps["color"])
     if role and with_maps:
         photo = Material(photo.maps | {role: pixels}, photo.usable)
@@ -202,7 +196,26 @@ def open_photo(
     is_float = depth_of(photo.maps["color"]) == 32
     facts = {"photo": str(files.color), "photo_size": list(photo.shape[::-1])}
     name = f"{files.name}_tile"
-    return Source(name, tiler, list(photo.maps), is_float, facts, [], is_grey(files.color))
+    stays_grey = is_grey(files.color) and "opacity" not in photo.maps
+    return Source(name, tiler, list(photo.maps), is_float, facts, [], stays_grey)
+
+
+def _read(files: PhotoFiles, options: TileOptions, with_maps: bool, progress: Progress) -> Material:
+    """The photo with the maps that this run uses. The others are named."""
+    is_style = options.method == "style"
+    wanted = ("color",) if is_style else tuple(MAPS) if with_maps else _PLAIN
+    mask = options.mask and options.mask.resolve()
+    unused = {path: why for path, why in files.unused.items() if path.resolve() != mask}
+    replace(files, unused=unused).note_unused(progress)
+    photo = read_photo(files.only(wanted), progress)
+    if used := [name for name in list(files.maps)[1:] if name in photo.maps]:
+        progress.note(f"Maps beside the photo: {', '.join(used)}.")
+    if left := ", ".join(n for n in MAPS if n not in wanted and n in {*files.maps, *photo.maps}):
+        if is_style:
+            progress.note(f"Maps beside the photo, which style cannot use: {left}.")
+        else:
+            progress.note(Message("Not used without ", Option("maps"), f": its {left}."))
+    return replace(photo, maps={name: photo.maps[name] for name in wanted if name in photo.maps})
 
 
 def _photo_tiler(
@@ -246,7 +259,7 @@ def run(options: TileOptions, progress: Progress) -> Result:
     if options.output and not folder.is_dir() and (is_picture_name(folder) or not is_folder):
         size = options.wanted_size()
         check_type(named := folder, max(size) if isinstance(size, tuple) else 1)
-    photos = find_photos([options.photo]) if options.photo else []
+    photos = find_photos([options.photo], options.alpha) if options.photo else []
     if named and len(photos) > 1:
         raise UsageError(
             f"{options.photo} holds {len(photos)} photos, so ",
@@ -281,6 +294,8 @@ def _make(
     def plan(first: Path, maps: Collection[str]) -> list[MaterialFiles]:
         made = options.derived(maps) if options.maps else []
         names = [name for name in MAPS if name in maps or name in made]
+        if not options.maps and holds_alpha(first) and set(names) <= set(_PLAIN):
+            names = ["color"]  # its alpha is the opacity
         numbers = range(options.variants + 1)
         return [MaterialFiles.at(variant_path(first, n), names, options.engine) for n in numbers]
 
@@ -306,7 +321,7 @@ def _make(
             height, width = tile.shape
             if source.is_grey:
                 tile = replace(tile, maps=tile.maps | {"color": tile.maps["color"][..., 1:2]})
-            files.add_to(output, first, "tile", tile, derived, options.directx, seed)
+            files.add_to(output, first, "tile", tile, derived, options.is_directx, seed)
         if options.format == "tiled":
             text = collection(first.stem, [each.maps["color"].name for each in sets], width, height)
             output.add(first, "tile", {tileset: partial(write_text, text=text)})

@@ -13,9 +13,10 @@ from ..errors import Message, Option, TexgenError, UsageError
 from ..image.reading import note_passed_over
 from ..progress import Progress
 from ..seeds import check_seed
+from ..textures.alpha import AlphaUse
 from ..textures.texture_sets import find_photos
 from .models import account
-from .options import CELL_HELP, Result, argument, option, parse_cell
+from .options import ALPHA_HELP, CELL_HELP, Result, argument, option, parse_cell
 from .training_extra import training_module
 
 
@@ -98,6 +99,7 @@ class SganOptions(PerceptualOptions):
     scale: float | None = option(
         None, "Resize the photos: 1 keeps every pixel, 0.5 halves.", shown="X"
     )
+    alpha: AlphaUse | None = option(None, ALPHA_HELP)
     no_detail: bool = option(False, "The network alone: softer, but the model holds no photo.")
     delight: float = option(1.0, "How much of the light to remove, from 0 to 1.", shown="X")
     keep_lighting: bool = option(False, "Leave the photos' lighting as it is.")
@@ -107,7 +109,7 @@ def run_sgan(options: SganOptions, progress: Progress) -> Result:
     check_positive("scale", options.scale)
     if not options.data:
         raise UsageError("name a photo to learn from")
-    photos = find_photos(options.data)
+    photos = find_photos(options.data, options.alpha)
     if len(photos) > limits.PHOTOS:
         raise TexgenError(f"{options.data[0]}: {len(photos)} photos; the limit is {limits.PHOTOS}")
     note_passed_over(options.data, progress)

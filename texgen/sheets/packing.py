@@ -13,6 +13,7 @@ import numpy as np
 from .. import limits
 from ..errors import Message, Option, TexgenError, UsageError
 from ..image.arrays import DEPTHS, Pixels, at_depth, depth_of
+from ..image.bleeding import bleed_colour
 from ..image.normals import FLAT_NORMAL
 from ..progress import SILENT, Progress
 from .frames import Box, Frame, Sprites, check_amount
@@ -260,13 +261,7 @@ def _extruded(pixels: Pixels, placed: Placed, extrusion: int) -> Pixels:
 
 def _alpha_bleed(piece: Pixels) -> Pixels:
     """Alpha bleeding: give transparent pixels the nearest visible colour, for texture filtering."""
-    from scipy.ndimage import distance_transform_edt
-
-    hidden = piece[..., 3] == 0
-    if hidden.all() or not hidden.any():
-        return piece
-    nearest = distance_transform_edt(hidden, return_distances=False, return_indices=True)
-    return np.dstack([piece[tuple(nearest)][..., :3], piece[..., 3]])
+    return np.dstack([bleed_colour(piece[..., :3], piece[..., 3] == 0), piece[..., 3]])
 
 
 def _bleed_into_padding(page: Pixels) -> None:

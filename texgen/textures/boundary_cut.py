@@ -14,6 +14,7 @@ from ..image.resampling import in_bands, resize, resized_rows, wrapping
 
 Stack = NDArray[np.float32]
 
+UNCORRECTED = ("opacity", "emission")  # a correction would fog holes, and make the dark glow
 LENGTH_COST = 0.03  # per step, relative to the mean error: more gives straighter cuts
 LOW_FREQUENCY_DISCOUNT = 0.5  # share of broad tone that the cut leaves to colour correction
 ERROR_EXPONENT = 0.8  # on the squared error: more avoids one severed joint above many specks
@@ -107,6 +108,8 @@ def blend(
     sharpness = np.float32(max(1.0, 0.8 * len(a) / len(mask)))
     max_shift = MAX_ALBEDO_SHIFT if name == "color" else np.inf
     correction = _seam_colour_correction(a, b, mask, radius, wrap, max_shift)
+    if name in UNCORRECTED:
+        correction[:] = 0
 
     def band(rows: slice) -> Pixels:
         share = ((resized_rows(soft, shape, rows, wrap, True) - 0.5) * sharpness + 0.5).clip(0, 1)

@@ -105,14 +105,14 @@ def close_near(
     for start in np.unique(np.linspace(0, picture.shape[axis] - length, START_OFFSETS).astype(int)):
         span = [slice(None), slice(start, start + length)]
         part = picture.cropped(span[1 - axis], span[axis])
-        color = part.maps["color"]
+        color = part.guide
         features, min_side = pattern_features(color), round(side * (1 - slack))
         candidate = candidate_periods(color, features, axis, min_side, np.zeros((0, 2)), 0)
         stretch = np.abs(candidate.sides / side - 1) / slack
         costs = candidate.costs + SLACK_COST * stretch**2 + 10 * (stretch > 1)
         found.append((costs.min(), int(candidate.sides[costs.argmin()]), part))
     _, best, part = min(found, key=lambda each: each[0])
-    return close_seam(part, axis, refine_period(part.maps["color"], axis, best, 2), wraps_already)
+    return close_seam(part, axis, refine_period(part.guide, axis, best, 2), wraps_already)
 
 
 def clear_part(usable: Mask) -> tuple[slice, slice]:
@@ -140,7 +140,7 @@ def _axis_candidates(
     random: Generator,
 ) -> Iterator["Periods"]:
     """Candidate heights, then candidate widths, from `min_side` (2,) upwards."""
-    color = photo.maps["color"]
+    color = photo.guide
     for axis, length in enumerate(photo.shape):
         fewest = min(length, int(np.ceil(min_side[axis])))
         if wrapping(wrap)[axis]:
@@ -235,7 +235,7 @@ def _crop_and_close(photo: Material, sides: Shape, wrap: str) -> Material:
     photo = photo.cropped(slice(None if down else sides[0]), slice(None if across else sides[1]))
     for axis in np.flatnonzero([down, across]).tolist():
         slack = max(1, photo.shape[axis] // 250)
-        side = refine_period(photo.maps["color"], axis, sides[axis], slack)
+        side = refine_period(photo.guide, axis, sides[axis], slack)
         photo = close_seam(photo, axis, side, wraps_already=axis == 1 and down)
     return photo
 
@@ -263,7 +263,8 @@ def close_seam(picture: Material, axis: int, side: int, wraps_already: bool) -> 
 
     small = round(height / zoom), max(2, round((overlap + 2 * margin) / zoom))
     strips = {name: ends(pixels) for name, pixels in turned.items()}
-    end, start = (to_float(resize(strip, small)) for strip in strips["color"])
+    guides = (Material({name: pair[i] for name, pair in strips.items()}).guide for i in (0, 1))
+    end, start = (to_float(resize(guide, small)) for guide in guides)
     first = min(round((margin + min(overlap / 4, 4 * zoom)) / zoom), (small[1] - 2) // 2)
     cost = cut_cost(end, start, radius / zoom)[..., first : small[1] - first]
     is_start = np.arange(small[1]) >= first + min_error_boundary_cut(cost, wraps_already)[:, None]

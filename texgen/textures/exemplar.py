@@ -31,7 +31,8 @@ PATCH_RADIUS = 1.15  # in cells: half a patch, plus the offset that aligns it
 class Exemplar:
     """The photos side by side in one picture, evenly lit and at their final scale.
 
-    pixels: (h, w, channels), the maps stacked, at the greatest of their bit depths.
+    pixels: (h, w, channels), the maps stacked, at the greatest of their bit depths. The first
+        three steer the synthesis: they are the colour, or with opacity `Material.guide` before it.
     depths: map name -> its original bit depth, in stacking order.
     usable: (h, w), false on transparent areas and between photos.
     phase: (h, w, 2) lattice phase, in turns.
@@ -76,7 +77,7 @@ def shrink(photo: Material, scale: float) -> Material:
             Option("scale"),
             " can give",
         )
-    wrap = photo.usable is None and wraps(photo.maps["color"])
+    wrap = photo.usable is None and wraps(photo.guide)
     shrunk = resize_material(photo.filled(), (height, width), wrap)
     check_room(shrunk)
     return shrunk
@@ -113,9 +114,12 @@ def gather(photos: Sequence[Material], tiling: Sequence[bool], lattice: Lattice)
     }
     depth, masks = max(depths.values()), [photo.mask() for photo in photos]
     images = [np.dstack([at_depth(p.maps[name], depth) for name in depths]) for p in photos]
+    if "opacity" in depths:
+        guides = (at_depth(photo.guide, depth) for photo in photos)
+        images = [np.dstack(pair) for pair in zip(guides, images, strict=True)]
     if lattice.is_ruled and not all(tiling):  # its period must exclude the patch margin
         rim = int(_cell_size(masks, tiling) * PATCH_RADIUS)
-        lattice = find_lattice([photo.maps["color"] for photo in photos], tiling, rim)
+        lattice = find_lattice([photo.guide for photo in photos], tiling, rim)
     wrap = list(tiling) == [True]
     factor = TILING_CELL_FACTOR if wrap else CELL_FACTOR
     if len(lattice.waves) == 2:

@@ -82,7 +82,7 @@ class Folder:
         return [*dict.fromkeys(p for p, reading in self._members[name] if not reading.is_color)]
 
     def colors(self, name: str) -> dict[Path, Reading]:
-        """A set's base colours. A doubtful word counts only where there is no other but texgen's."""
+        """A set's base colours. A doubtful word counts only if texgen wrote all the others."""
         found = {
             path: reading
             for path, reading in reversed(self._members[name])
@@ -162,9 +162,8 @@ def _pixel_objection(found: Sample, reading: Reading) -> str:
     is_photo = channel_correlation(found.rgb) > PHOTO_CORRELATION
     if "metallic" in maps and not reading.is_sure:  # a surface is metal, or it is not
         metal = found.rgb[..., maps.index("metallic")]
-        is_photo |= bool(
-            metal.std() > FLAT and (np.abs(metal - 0.5) < 0.45).mean() > MAX_HALF_METAL
-        )
+        half_metal = (np.abs(metal - 0.5) < 0.45).mean()
+        is_photo |= bool(metal.std() > FLAT and half_metal > MAX_HALF_METAL)
     return "it looks like a photo" if is_photo else ""
 
 

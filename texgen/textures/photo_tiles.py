@@ -97,7 +97,7 @@ class PhotoTiler:
         zoom = max(1.0, 2 * SMALLEST_SIDE / min(first.shape))
         small = resize_material(first, _times(first.shape, zoom), self._wrap)
         tiling = [self._wrap == "xy"]
-        exemplar = gather([small], tiling, find_lattice([small.maps["color"]], tiling))
+        exemplar = gather([small], tiling, find_lattice([small.guide], tiling))
         tile = self._quilt(exemplar, small.shape, np.random.default_rng([seed, number]))
         return replace(resize_material(tile, first.shape, self._wrap), depth=first.depth)
 
@@ -137,7 +137,7 @@ class PhotoTiler:
         # Closed first, the photo offers windows right up to its edges, and its planks go round.
         roomy = min(photo.shape) >= 2 * SMALLEST_SIDE
         if roomy and not tiling[0] and (closed := self._cropped(None, random)):
-            found = find_lattice([closed.maps["color"]], [True])
+            found = find_lattice([closed.guide], [True])
             if len(found.waves) >= len(pattern.waves):
                 photo, tiling, pattern = closed, [True], found
         self.scale = self._first_scale
@@ -215,5 +215,5 @@ def _scaled(photo: Material, scale: float) -> Material:
         raise TexgenError(
             f"--scale {scale:g} makes more than {limits.KEPT_PIXELS // 10**6} megapixels"
         )
-    wrap = scale != 1 and photo.usable is None and wraps(photo.maps["color"])
+    wrap = scale != 1 and photo.usable is None and wraps(photo.guide)
     return resize_material(photo.filled(), (height, width), wrap)

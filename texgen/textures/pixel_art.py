@@ -55,7 +55,7 @@ class PixelTiler:
         art = trimmed(art).filled()
         self._wrap, self._progress = wrap, progress
         height, width = tile_shape(size, art) or art.shape
-        zoom = pixel_size([art.maps["color"]])
+        zoom = pixel_size([art.guide])
         while zoom > 1 and (min(art.shape) // zoom < 2 * MIN_SIDE or height % zoom or width % zoom):
             zoom = max(n for n in range(1, zoom) if zoom % n == 0)
         self._is_native = size == "native"
@@ -101,7 +101,7 @@ class PixelTiler:
         return self._enlarged(tile)
 
     def _color(self) -> Image:
-        return to_float(self._opaque.maps["color"])
+        return to_float(self._opaque.guide)
 
     def _enlarged(self, tile: Material) -> Material:
         return Material({name: enlarged(pixels, self._zoom) for name, pixels in tile.maps.items()})
@@ -178,7 +178,7 @@ class PatchQuilter:
         uses = np.zeros(len(self._corners))
         for done, at in enumerate(positions):
             progress.advance("Joining the edges", done / len(positions))
-            old = to_float(tile.maps["color"][at])
+            old = to_float(Material({name: pixels[at] for name, pixels in tile.maps.items()}).guide)
             query = (old * self._weights).reshape(1, -1)
             errors = _squared_distances(query, self._keys)[0] / self._error_scale
             # Flat patches match anywhere, and without a penalty would crowd out the rest.
@@ -202,7 +202,7 @@ class PatchQuilter:
         """Random opaque patches of the art: (n, 2) corners and (n, side, side, 3) colours."""
         opaque = sliding_window_view(self._art.mask(), (side, side)).all((2, 3))
         corners = self._random.permutation(np.argwhere(opaque))[:MAX_PATCHES]
-        views = sliding_window_view(self._art.maps["color"], (side, side), (0, 1))
+        views = sliding_window_view(self._art.guide, (side, side), (0, 1))
         return corners, to_float(views[tuple(corners.T)].transpose(0, 2, 3, 1))
 
     def _novelty_of(self, part: Image) -> float:

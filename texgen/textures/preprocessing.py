@@ -58,7 +58,7 @@ def preprocess(
 ) -> Preprocessed:
     """Photos of one material, whose hidden colour has been `filled`."""
     photos, strengths = list(photos), []
-    tiling = [photo.usable is None and wraps(photo.maps["color"]) for photo in photos]
+    tiling = [photo.usable is None and wraps(photo.guide) for photo in photos]
     for i, photo in enumerate(photos):
         photos[i], strength = _delit(photo, tiling[i], networks, progress)
         tiling[i] &= photos[i].usable is None
@@ -71,7 +71,7 @@ def preprocess(
     for i, photo in enumerate(photos):
         if not tiling[i] and "normal" not in photo.maps:  # a scan is level; its normals would turn
             photos[i] = auto_rectify(photo, progress)
-    pattern = find_lattice([photo.maps["color"] for photo in photos], tiling)
+    pattern = find_lattice([photo.guide for photo in photos], tiling)
     photos = [_unshaded(*each, networks) for each in zip(photos, tiling, strengths, strict=True)]
     return Preprocessed(photos, tiling, pattern)
 

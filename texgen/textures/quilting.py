@@ -28,7 +28,8 @@ SEARCH_SIDE = 16  # samples per cell, in the patch search and in a layout
 
 def map_layouts(exemplar: Exemplar) -> list[MapLayout]:
     """Which of the exemplar's channels each map occupies."""
-    channels = iter(range(exemplar.pixels.shape[2]))
+    stacked = exemplar.pixels.shape[2]
+    channels = iter(range(stacked - sum(MAPS[name] for name in exemplar.depths), stacked))
     return [
         MapLayout(name, [next(channels) for _ in range(MAPS[name])], depth)
         for name, depth in exemplar.depths.items()

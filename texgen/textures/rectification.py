@@ -46,7 +46,7 @@ def auto_rectify(photo: Material, progress: Progress = SILENT) -> Material:
 
 
 def analyse(photo: Material) -> Spectra | None:
-    color = thumbnail(photo.maps["color"], ANALYSIS_SIDE)
+    color = thumbnail(photo.guide, ANALYSIS_SIDE)
     shape = color.shape[0], color.shape[1]
     usable = np.ones(shape, bool) if photo.usable is None else resize_mask(photo.usable, shape)
     return local_spectra(color, usable, photo.lens.centre if photo.lens else (0.5, 0.5))

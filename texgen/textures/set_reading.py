@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import Message, Option, TexgenError
-from ..image.arrays import Mask, Pixels, at_depth, depth_of, to_depth, to_float, white
-from ..image.bleeding import bleed
+from ..image.arrays import Mask, Pixels, depth_of, is_same, to_depth, to_float, white
+from ..image.bleeding import bleed_colour
 from ..image.normals import as_opengl, is_normal_map
 from ..image.reading import Picture, read_picture
 from ..image.resampling import resize, resize_mask, shape_within
@@ -103,7 +103,7 @@ def _use_alpha(
     alpha, file = picture.alpha, files.color.name
     if alpha is None or to_float(alpha.min((0, 1))) >= OPAQUE:
         return None
-    if "opacity" in maps and np.array_equal(at_depth(maps["opacity"], depth_of(alpha)), alpha):
+    if "opacity" in maps and is_same(maps["opacity"], alpha):
         return None
     use: str = files.alpha or files.reading(files.color).layout.alpha
     if not use:
@@ -131,7 +131,7 @@ def _use_alpha(
     elif name in MAPS:
         maps[name] = alpha if name == use else _inverted(alpha)
         if name == "opacity":
-            maps["color"] = bleed(maps["color"], to_float(alpha[..., 0]) < CLEAR)
+            maps["color"] = bleed_colour(maps["color"], to_float(alpha[..., 0]) < CLEAR)
     return None
 
 

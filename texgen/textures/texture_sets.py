@@ -175,7 +175,7 @@ def _with_maps(
 
 
 def _standing(path: Path, photo: Path, colors: dict[Path, Reading], records: Records) -> str:
-    """A map is the photo's "own", "outdated", "unclear", or "" if it is an estimate or another's."""
+    """Of a map: "own", "outdated", "unclear", or "" for an estimate or another picture's."""
     entry, names = records.entry(path), {color.name for color in colors}
     content = digest(path) if entry.output or entry.by else ""
     is_edited = bool(entry.by) and not entry.matches(content)

@@ -20,6 +20,7 @@ from ..image.resampling import resize, wrapping
 from ..models.model import Model
 from ..progress import SILENT, Progress
 from ..seeds import check_seed
+from .alpha import without_haze
 from .description import Description, MapLayout
 from .material import Material
 
@@ -115,6 +116,8 @@ def render_fitted(
     guide = ["color"] if down.closed_at or across.closed_at else []
     needed = list(dict.fromkeys([*guide, *names]))
     maps = render((down.torus, across.torus), (down.shown, across.shown), needed)
+    if "opacity" in maps:
+        maps["opacity"] = without_haze(maps["opacity"])
     for axis, axis_plan in enumerate(plans):
         if axis_plan.closed_at:
             from .cropping import close_near

@@ -31,7 +31,7 @@ def fit_inside(first: Material, other: Material, wrap: str = "xy") -> Material:
     This puts courses on courses, whatever made the two tiles.
     """
     small = shape_within(first.shape, 2 * CUT_SIDE)
-    a, b = (grey(to_float(resize(t.maps["color"], small, wrap))) for t in (first, other))
+    a, b = (grey(to_float(resize(t.guide, small, wrap))) for t in (first, other))
     band = ~_interior(small, CUT_BAND[1], wrap) & _interior(small, CUT_BAND[0], wrap)
     a, b = a - a.mean(), b - b.mean()
     weights, wanted, plain, squared = (fft.rfft2(x) for x in (band.astype("f"), a * band, b, b * b))
@@ -46,7 +46,7 @@ def set_inside(first: Material, other: Material, wrap: str = "xy", hard: bool = 
     """`first`'s border around `other`'s interior, in all maps. A `hard` cut blends no pixel."""
     small = shape_within(first.shape, CUT_SIDE)
     radius = 0 if hard else max(1.0, CORRECTION_RADIUS * min(small))
-    a, b = (to_float(resize(tile.maps["color"], small, wrap)) for tile in (first, other))
+    a, b = (to_float(resize(tile.guide, small, wrap)) for tile in (first, other))
     inside = interior_cut_mask(a, b, CUT_BAND, wrap)
     kept = ~_interior(first.shape, CUT_BAND[0] / 4, wrap)  # copied exactly, so any two join
 
