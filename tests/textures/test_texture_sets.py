@@ -59,6 +59,6 @@ def test_a_normal_map_of_either_convention_is_read_as_opengl(green):
 
 def test_a_map_of_another_shape_is_refused():
     save("a.png", gravel())
-    save("a_ao.png", gravel()[:100])
+    save("a_ao.png", gravel()[:100, :, 0])
     with pytest.raises(TexgenError, match=r"a_ao\.png: not the shape"):
         read_photo(find_photos([Path("a.png")])[0])

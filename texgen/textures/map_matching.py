@@ -118,7 +118,7 @@ class Folder:
     def _objection(self, path: Path, reading: Reading, colors: list[Path]) -> str | None:
         """None if name and pixels agree. Otherwise the reason, or "" if it is not worth a word."""
         if not (found := sample(path)):
-            return None if reading.is_sure else ""
+            return None if reading.is_sure or self._is_a_set(reading.set, path) else ""
         if not any(reading.layout.rgb) and not reading.layout.alpha:
             is_map = (reading.is_sure and _is_grey(found)) or self._is_a_set(reading.set, path)
             return None if is_map else ""

@@ -95,7 +95,7 @@ def derive_maps(
         maps["metallic"] = _constant(look.metallic, tile.shape)
     progress.advance("Estimating maps", 1.0)
     return Material(
-        {name: maps[name] for name in MAPS if name in maps}, None, depth / tile.shape[1]
+        {name: maps[name] for name in MAPS if name in maps}, None, float(depth / tile.shape[1])
     )
 
 
