@@ -112,3 +112,9 @@ def pixel_bricks(shape):
     art[rng.random(shape) < 0.08] = (100, 40, 40)
     art[(y % 5 == 0) | (x % 10 == 0)] = (210, 200, 190)
     return art
+
+
+def fence(side=200, pitch=28, wire=6):
+    """(side, side) uint8: the opacity of diagonal wires."""
+    y, x = np.indices((side, side))
+    return (((x + y) % pitch < wire) | ((x - y) % pitch < wire)) * np.uint8(255)

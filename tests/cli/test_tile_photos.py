@@ -104,8 +104,9 @@ def test_a_folder_gives_a_tile_for_each_photo_and_goes_on_past_a_bad_one(cli):
 
 def test_the_errors_in_json_spell_options_as_flags(cli):
     Path("in").mkdir()
-    for name in ("a.png", "a_normal.png", "b.png", "b_normal.png"):
-        save(f"in/{name}", gravel(100))
+    for name in "ab":
+        save(f"in/{name}.png", gravel(100))
+        save(f"in/{name}_normal.png", np.full((100, 100, 3), (128, 128, 255), np.uint8))
     result = cli("tile", "in", "--maps", "--corners", "0,0,90,0,90,90,0,90", "--json")
     assert "--corners would turn" in json.loads(result.out)["errors"][0]
 

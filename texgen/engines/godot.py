@@ -1,71 +1,189 @@
-"""Godot: an ORMMaterial3D for Godot 4, and SpriteFrames for Godot 4 and 3."""
+"""Godot: an ORMMaterial3D, SpriteFrames and a TileSet for Godot 4, and SpriteFrames for Godot 3."""
 
 import json
 import math
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from ..image.arrays import Pixels, at_depth, to_depth
+from ..image.colour import to_linear, to_srgb
 from ..names import unique_names
 from ..sheets.frames import DURATION, Animation, frame_rate
 from ..sheets.previews import common_canvas
-from ..sheets.sheet import Sheet
-from .interface import Plan, Target, orm
+from ..sheets.sheet import Sheet, Tileset
+from ..textures.material import Material
+from .interface import Plan, Target, base_colour, blending, is_pixel_art, orm, orm_path
 
 MIN_TICK = 10  # ms a repeated frame lasts in Godot 3; less is more exact, and needs more repeats
 
+# BaseMaterial3D's enums.
+_TRANSPARENCY = {"blend": 1, "cutout": 2}
+_CULL_DISABLED, _NEAREST = 2, 0
+_HEIGHT_UNIT = 0.01  # of the texture's width: heightmap_scale's
+# Godot adds all other settings. It makes mipmaps unasked only for a texture shown in its editor.
+_IMPORT = """[remap]
+
+importer="texture"
+type="CompressedTexture2D"
+
+[params]
+
+mipmaps/generate=true
+"""
+
 
 def material_files(maps: Mapping[str, Path]) -> Plan:
-    color = maps["color"]
-    packed = color.with_name(f"{color.stem}_orm.png")
-    slots = {
-        "albedo": color,
-        "orm": packed,
-        "normal": maps["normal"],
-        "heightmap": maps["height"],
-    }
-    lines = [
-        '[gd_resource type="ORMMaterial3D" format=3]',
-        "",
-        *(
-            f'[ext_resource type="Texture2D" path={_quoted(path.name)} id="{slot}"]'
-            for slot, path in slots.items()
-        ),
-        "",
-        "[resource]",
-        f"resource_name = {_quoted(color.stem)}",
-        "normal_enabled = true",
-        "ao_enabled = true",
-        # The height is linked and left off: parallax needs a depth that suits the mesh.
-        *(f'{slot}_texture = ExtResource("{slot}")' for slot in slots),
-    ]
-    return {packed: orm, color.with_suffix(".tres"): lambda _: "\n".join(lines) + "\n"}
+    color, resource = maps["color"], maps["color"].with_suffix(".tres")
+    slots = {"albedo": color, "orm": orm_path(color), "normal": maps["normal"]}
+    slots["heightmap"] = maps["height"]
+    if "emission" in maps:
+        slots["emission"] = maps["emission"]
+    plan: Plan = {slots["orm"]: orm}
+    is_float = color.suffix.lower() == ".exr"
+    if is_float:  # the Compatibility renderer takes all colour for sRGB, and so draws EXR too dark
+        for slot in slots.keys() & {"albedo", "emission"}:
+            slots[slot] = color.with_name(f"{slots[slot].stem}_srgb.png")
+        plan[slots["albedo"]] = lambda tile: at_depth(base_colour(tile), 8)
+        if "emission" in slots:
+            plan[slots["emission"]] = _unit_emission
+    is_first = not resource.exists()
+    plan[resource] = partial(_material, color.stem, slots, is_float)
+    for picture in slots.values():
+        settings = picture.with_name(f"{picture.name}.import")
+        plan[settings] = partial(_import_settings, settings, is_first)
+    return plan
+
+
+def _material(name: str, slots: Mapping[str, Path], is_float: bool, tile: Material) -> str:
+    lines = [f"resource_name = {_quoted(name)}", "normal_enabled = true", "ao_enabled = true"]
+    if tile.depth:  # parallax stays off: it is costly, and suits only flat meshes
+        lines.append(f"heightmap_scale = {tile.depth / _HEIGHT_UNIT:.4g}")
+    if "opacity" in tile.maps:
+        lines.append(f"transparency = {_TRANSPARENCY[blending(tile)]}")
+        lines.append(f"cull_mode = {_CULL_DISABLED}")
+    if "emission" in slots:
+        lines.append("emission_enabled = true")
+        if is_float:
+            lines.append(f"emission_energy_multiplier = {_emission_energy(tile):.4g}")
+    lines += [f'{slot}_texture = ExtResource("{slot}")' for slot in slots]
+    pictures = {slot: path.name for slot, path in slots.items()}
+    return _resource("ORMMaterial3D", pictures, ["", "[resource]", *lines, ""])
+
+
+def _emission_energy(tile: Material) -> float:
+    return max(1.0, float(to_linear(at_depth(tile.maps["emission"].max((0, 1)), 32)).max()))
+
+
+def _unit_emission(tile: Material) -> Pixels:
+    light = to_linear(at_depth(tile.maps["emission"], 32))
+    return to_depth(to_srgb(light / np.float32(_emission_energy(tile))), 8)
+
+
+def _import_settings(path: Path, is_first: bool, tile: Material) -> bytes:
+    """is_first: there is no material yet, so any settings are Godot's guesses for a 2D picture."""
+    if not path.is_file():
+        return _IMPORT.encode()
+    earlier = path.read_bytes()
+    return re.sub(rb"(?m)^(mipmaps/generate=)false", rb"\1true", earlier) if is_first else earlier
 
 
 def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
-    lines = ['[gd_resource type="SpriteFrames" format=3]', ""]
-    pages, lit = [], []
-    for n, page in enumerate(sheet.pages):
-        pictures = {f"page{n}": target.image(n)}
-        pages.append(f'ExtResource("page{n}")')
-        if page.normal is not None:
-            pictures[f"normal{n}"] = target.normal(n)
-            lit += ["", f'[sub_resource type="CanvasTexture" id="lit{n}"]']
-            lit += [f"diffuse_texture = {pages[n]}", f'normal_texture = ExtResource("normal{n}")']
-            pages[n] = f'SubResource("lit{n}")'
-        for key, name in pictures.items():
-            lines.append(f'[ext_resource type="Texture2D" path={_quoted(name)} id="{key}"]')
+    """With normals, pages are CanvasTextures. Those are white in 3D, which gets its own frames."""
+    numbers = range(len(sheet.pages))
+    plain = {f"page{n}": target.image(n) for n in numbers}
+    unlit = [f'ExtResource("{key}")' for key in plain]
+    pictures, pages, canvases, files = dict(plain), unlit, [], {}
+    if sheet.pages[0].normal is not None:
+        pictures |= {f"normal{n}": target.normal(n) for n in numbers}
+        pages = [f'SubResource("lit{n}")' for n in numbers]
+        for n in numbers:
+            canvases += ["", f'[sub_resource type="CanvasTexture" id="lit{n}"]']
+            canvases.append(f"diffuse_texture = {unlit[n]}")
+            canvases.append(f'normal_texture = ExtResource("normal{n}")')
+        files[f"{target.stem}_3d.tres"] = _resource("SpriteFrames", plain, _frames(sheet, unlit))
+        for n in numbers:
+            files[f"{target.page_stem(n)}_3d_material.tres"] = _sprite_material(sheet, target, n)
+    frames = _resource("SpriteFrames", pictures, [*canvases, *_frames(sheet, pages)])
+    if not sheet.tileset:
+        return {f"{target.stem}.tres": frames} | files
+    tiles = _resource("TileSet", pictures, [*canvases, *_tile_set(sheet, sheet.tileset, pages[0])])
+    return {f"{target.stem}.tres": tiles, f"{target.stem}_frames.tres": frames} | files
 
+
+def _resource(kind: str, pictures: Mapping[str, str], body: Iterable[str]) -> str:
+    """pictures: id -> file name."""
+    links = (
+        f'[ext_resource type="Texture2D" path={_quoted(name)} id="{key}"]'
+        for key, name in pictures.items()
+    )
+    return "\n".join([f'[gd_resource type="{kind}" format=3]', "", *links, *body])
+
+
+def _frames(sheet: Sheet, pages: list[str]) -> list[str]:
     def timed(steps: list[tuple[int, int]]) -> tuple[float, list[str]]:
         shortest = min(ms for _, ms in steps)
         return frame_rate(shortest), [
             f'{{"duration": {ms / shortest}, "texture": SubResource("{n}")}}' for n, ms in steps
         ]
 
-    return {
-        f"{target.stem}.tres": "\n".join(
-            [*lines, *lit, *_sprite_frames(sheet, pages, '"', "&", timed)]
-        )
-    }
+    return _sprite_frames(sheet, pages, '"', "&", timed)
+
+
+def _sprite_material(sheet: Sheet, target: Target, page: int) -> str:
+    """The material_override that lights an AnimatedSprite3D by a page's normals."""
+    is_hard = is_pixel_art(sheet.pages[page])
+    lines = [
+        f"transparency = {_TRANSPARENCY['cutout' if is_hard else 'blend']}",
+        f"cull_mode = {_CULL_DISABLED}",
+        "vertex_color_use_as_albedo = true",  # the sprite's modulate
+        'albedo_texture = ExtResource("albedo")',
+        "normal_enabled = true",
+        'normal_texture = ExtResource("normal")',
+    ]
+    if is_hard:
+        lines.append(f"texture_filter = {_NEAREST}")
+    pictures = {"albedo": target.image(page), "normal": target.normal(page)}
+    return _resource("StandardMaterial3D", pictures, ["", "[resource]", *lines, ""])
+
+
+def _tile_set(sheet: Sheet, tileset: Tileset, texture: str) -> list[str]:
+    """A tile for each cell that is not empty, at the atlas coordinates that it always had."""
+    cells = ((c, r) for r in range(tileset.rows) for c in range(tileset.columns))
+    tiles: dict[tuple[int, int], list[str]] = {c: [] for c in cells if c not in tileset.empty}
+    pitch = [side + tileset.spacing for side in tileset.cell]
+    for animation in (each for each in sheet.animations if not each.repeat):
+        steps = [(sheet.by_name[name].box, ms) for name, ms in animation.played()]
+        run = [
+            ((b.x - tileset.margin) // pitch[0], (b.y - tileset.margin) // pitch[1])
+            for b, _ in steps
+        ]
+        columns = len({column for column, _ in run})
+        block = [(run[0][0] + i % columns, run[0][1] + i // columns) for i in range(len(run))]
+        # Godot plays only a block of cells in reading order, and they then make one tile.
+        if run == block and all(tiles.get(cell) == [] for cell in run):
+            for cell in run[1:]:
+                del tiles[cell]
+            tiles[run[0]] = [f"animation_columns = {columns}"] + [
+                f"animation_frame_{i}/duration = {ms / 1000}" for i, (_, ms) in enumerate(steps)
+            ]
+    return [
+        "",
+        '[sub_resource type="TileSetAtlasSource" id="atlas"]',
+        f"texture = {texture}",
+        f"margins = Vector2i{(tileset.margin, tileset.margin)}",
+        f"separation = Vector2i{(tileset.spacing, tileset.spacing)}",
+        f"texture_region_size = Vector2i{tileset.cell}",
+        *(f"{c}:{r}/{line}" for (c, r), lines in tiles.items() for line in [*lines, "0 = 0"]),
+        "",
+        "[resource]",
+        f"tile_size = Vector2i{tileset.cell}",
+        'sources/0 = SubResource("atlas")',
+        "",
+    ]
 
 
 def sheet_files_3(sheet: Sheet, target: Target) -> dict[str, str]:

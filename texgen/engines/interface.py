@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from ..errors import Option, TexgenError
-from ..image.arrays import Pixels, at_depth, depth_of
-from ..sheets.sheet import Sheet
+from ..image.arrays import Pixels, at_depth, depth_of, white
+from ..sheets.sheet import Page, Sheet
 from ..textures.alpha import is_cut_out
 from ..textures.material import Material
 
@@ -36,6 +36,12 @@ def blending(tile: Material) -> Literal["opaque", "cutout", "blend"]:
     if "opacity" not in tile.maps:
         return "opaque"
     return "cutout" if is_cut_out(tile.maps["opacity"]) else "blend"
+
+
+def is_pixel_art(page: Page) -> bool:
+    """Whether its edges are hard, so that it should not be filtered."""
+    alpha = page.pixels[..., 3]
+    return not ((alpha > 0) & (alpha < white(depth_of(alpha)))).any()
 
 
 def orm_path(color: Path) -> Path:

@@ -10,7 +10,7 @@ from ..errors import Message, Option, UsageError
 from ..image.arrays import depth_of, is_same
 from ..image.reading import read_picture
 from ..image.resampling import resize, wrapping
-from ..output.record import Records
+from ..output.record import SIDECARS, Records
 from ..progress import Progress
 from ..textures.maps.derive import derive_maps
 from ..textures.material import MAPS, Material
@@ -112,7 +112,7 @@ def run(options: MapsOptions, progress: Progress) -> Result:
         planned.add_to(output, owner, "maps", tile, made, options.is_directx, None, skipped(first))
 
     used = {name: str(p if p in written else paths[name]) for name, p in planned.maps.items()}
-    wrote = ", ".join(str(path) for path in written if path.suffix != ".meta")
+    wrote = ", ".join(str(path) for path in written if path.suffix not in SIDECARS)
     lines = [f"Wrote {wrote}." if written else "Every map is there already."]
     if derived:
         lines.append(f"Estimated: {', '.join(derived)}.")

@@ -17,6 +17,7 @@ from ..image.writing import check_type, holds_alpha, is_picture_name
 from ..models.bundled import DEFAULT_MATERIAL, material_path
 from ..models.model import load_model
 from ..output.atomic import check_writable, write_text
+from ..output.record import SIDECARS
 from ..progress import Progress
 from ..seeds import seed_or_new
 from ..textures.description import Description
@@ -337,7 +338,7 @@ def _make(
     facts |= {**file_facts(output), "width": width, "height": height}
     facts |= {"seed": seed, "device": device, **source.facts}
     facts["scale"] = getattr(source.tiler, "scale", 1.0)  # the tile's pixels for one of a photo's
-    wrote = ", ".join(str(path) for path in sets[0].paths if path.suffix != ".meta")
+    wrote = ", ".join(str(path) for path in sets[0].paths if path.suffix not in SIDECARS)
     lines = [*source.lines, f"Wrote {wrote}: {width}x{height}, seed {seed}, on {device}."]
     if options.maps:
         facts["depth"] = tile.depth

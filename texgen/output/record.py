@@ -15,7 +15,8 @@ from .locks import folder_lock
 
 RECORD = ".texgen-files.json"
 FORMAT = 1
-SETTINGS = (".meta", ".mat")  # an engine rewrites these, and its writer merges the user's changes
+SIDECARS = (".meta", ".import")  # Unity's and Godot's import settings, named after their asset
+SETTINGS = (*SIDECARS, ".mat")  # an engine rewrites these, and we merge the user's changes
 _RETRY_SECONDS = (0.02, 0.1, 0.5)  # Windows cannot replace a file while another run reads it
 
 
@@ -53,7 +54,7 @@ class Entry:
         return bool(content) and content in (self.digest, self.previous)
 
     def is_replaceable(self, path: Path, content: str) -> bool:
-        is_merged = path.suffix == ".meta" or (path.suffix in SETTINGS and bool(self.by))
+        is_merged = path.suffix in SIDECARS or (path.suffix in SETTINGS and bool(self.by))
         return is_merged or self.matches(content)
 
 

@@ -12,7 +12,7 @@ from ..names import listed
 from ..progress import SILENT, Progress
 from .atomic import Drafts, Writers, flush, free_name, protect_inputs, real_path, writing
 from .locks import folder_lock
-from .record import RECORD, SETTINGS, Entry, Records, digest, editing, relative
+from .record import RECORD, SETTINGS, SIDECARS, Entry, Records, digest, editing, relative
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,7 @@ class Output:
         self.removed = [Path(relative(path, Path())) for path in stale]
         if stale:
             self._progress.note(f"Removed what this output no longer has: {_names(stale)}.")
-        if left := [path for path in left if path.suffix != ".meta"]:
+        if left := [path for path in left if path.suffix not in SIDECARS]:
             self._progress.note(f"Edited, so left from the earlier output: {_names(left)}.")
 
     def _placeable(self, before: dict[Path, str], records: Records) -> dict[Path, _File]:
@@ -196,7 +196,7 @@ class Output:
         halted = {file.output for file in blocked if file.must_agree}
         if halted:
             self._progress.note("A sheet's files must agree, so none of them was replaced.")
-        held = {*self.kept, *(path.with_name(f"{path.name}.meta") for path in self.kept)}
+        held = {*self.kept, *_sidecars(self.kept)}
         return {
             final: file
             for final, file in self._files.items()
@@ -241,7 +241,7 @@ class Output:
             if path.is_symlink() or not records.entry(path).matches(digest(path))
         }
         staying = left | inputs
-        staying |= {path.with_name(f"{path.name}.meta") for path in staying}  # it holds the GUID
+        staying |= _sidecars(staying)  # they hold the ids that scenes refer to
         return sorted(found - staying), sorted(left)
 
     def _outdated(
@@ -273,6 +273,10 @@ def _is_unfinished(path: Path, records: Records) -> bool:
         files = list(path.glob("[!.]*")) if records[path].files else []
         return bool(files) and all(records.entry(file).pending for file in files)
     return (entry := records.entry(path)).pending and entry.matches(digest(path))
+
+
+def _sidecars(paths: Iterable[Path]) -> set[Path]:
+    return {path.with_name(path.name + suffix) for path in paths for suffix in SIDECARS}
 
 
 def _real_name(name: Path) -> Path:
