@@ -50,6 +50,7 @@ def _timeline(sheet: Sheet) -> tuple[list[tuple[str, int]], list[dict[str, Any]]
             continue
         span = {"from": len(steps), "to": len(steps) + len(run.frames) - 1}
         tags[run.name] = {"name": run.name, **span, "direction": run.direction}
-        tags[run.name] |= {"repeat": str(run.repeat)} if run.repeat else {}
+        passes = run.repeat * (2 if run.direction.startswith("pingpong") else 1)  # one each way
+        tags[run.name] |= {"repeat": str(passes)} if passes else {}
         steps += zip(run.frames, run.durations, strict=True)
     return steps, [tags[each.name] for each in sheet.animations]

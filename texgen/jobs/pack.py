@@ -124,7 +124,8 @@ def writes_file(options: Mapping[str, object]) -> bool:
 
 def run(options: PackOptions, progress: Progress) -> Result:
     options.check()
-    folders, named = find_folders(options.frames), named_output(options.output, options.format)
+    folders = find_folders(options.frames, progress)
+    named = named_output(options.output, options.format)
     within = writable_folder(options.output, options.format)
     sprites, passed = read_sprites(folders, options.normals, progress)
     if not sprites.frames:

@@ -1,7 +1,7 @@
 """`texgen slice`: a sheet or an animation into its frames."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -18,8 +18,8 @@ from ..output.atomic import check_writable
 from ..progress import Progress
 from ..sheets.alignment import Anchor, aligned, unscaled
 from ..sheets.animated_pictures import read_frames
-from ..sheets.atlases import SUFFIXES, Atlas, atlas_frames, find_atlas
-from ..sheets.frames import DURATION, Animation, Box, Frame, Sprites
+from ..sheets.atlases import Atlas, atlas_frames, find_atlas, is_atlas_name, pictures_of
+from ..sheets.frames import CENTRE, DURATION, Animation, Box, Frame, Sprites
 from ..sheets.frames_json import RECORD, read_record
 from ..sheets.previews import on_common_canvas, outlined
 from .options import ALIGN_HELP, Result, argument, option, parse_cell
@@ -30,7 +30,7 @@ from .writing import WriteOptions, add_sprites, file_facts, open_output
 class SliceOptions(WriteOptions):
     """Cut a sprite sheet or an animated picture into frames. It finds them by itself."""
 
-    sheet: Path = argument("A sheet, its JSON or XML atlas, or a GIF or APNG.")
+    sheet: Path = argument("A sheet or its atlas file, an Aseprite file, or a GIF or APNG.")
     cell: str | None = option(None, "The size of a frame, where it is not found.", shown="32x32")
     margin: int = option(0, "With --cell: pixels before the first frame.", shown="N")
     spacing: int = option(0, "With --cell: pixels between frames.", shown="N")
@@ -78,24 +78,27 @@ class Slicing(NamedTuple):
 
 
 def atlas_of(options: SliceOptions) -> Atlas | None:
-    if options.cell and options.sheet.suffix.lower() in SUFFIXES:
-        raise UsageError(Option("cell"), " goes with the sheet's picture, not its atlas")
     return None if options.cell or options.rows else find_atlas(options.sheet)
 
 
 def find_frames(options: SliceOptions, progress: Progress) -> Slicing:
+    if is_atlas_name(options.sheet) and (options.cell or options.rows):
+        first, *more = pictures_of([options.sheet])
+        if more:
+            raise UsageError(f"{options.sheet}: it has several pages; name the picture to cut")
+        options = replace(options, sheet=first)
     stem = options.sheet.stem
-    if options.sheet.suffix.lower() not in SUFFIXES:
-        played = read_frames(options.sheet, stem, stem)[0]
-        if played.animations:
+    if not is_atlas_name(options.sheet):
+        played = read_frames(options.sheet, stem, stem, progress)[0]
+        has_slices = len(played.frames) > 1 and not played.animations
+        if played.animations or (has_slices and not (options.cell or options.rows)):
             return _from_animation(played, options)
     if not (atlas := atlas_of(options)):
-        if options.sheet.suffix.lower() in SUFFIXES:
-            raise UsageError(Option("rows"), " goes with the sheet's picture, not its atlas")
-        return _from_pixels(played.frames[0].pixels, options, progress)
+        whole = rgba(read_picture(options.sheet)) if has_slices else played.frames[0].pixels
+        return _from_pixels(whole, options, progress)
     # What an atlas describes is seldom keyed, so a colour is cleared only on request.
     pages = [_cleared(rgba(read_picture(p)), options.background or "none")[0] for p in atlas.images]
-    sprites = atlas_frames(atlas, pages)
+    sprites = atlas_frames(atlas, pages, progress)
     boxes = [region.box for region in atlas.regions if region.page == 0]
     facts = {"layout": "atlas", "boxes": [list(region.box) for region in atlas.regions]}
     return Slicing(
@@ -113,13 +116,17 @@ def _from_animation(sprites: Sprites, options: SliceOptions) -> Slicing:
             " do not apply",
         )
     frames = [
-        Frame(f.name, _cleared(f.pixels, options.background or "none")[0]) for f in sprites.frames
+        replace(f, pixels=_cleared(f.pixels, options.background or "none")[0])
+        for f in sprites.frames
     ]
-    (width, height), durations = frames[0].size, sprites.animations[0].durations
-    shown = on_common_canvas(frames[: max(1, 4096 // width)])
+    durations = [ms for each in sprites.animations for ms in each.durations]
+    widest = max(frame.size[0] for frame in frames)
+    shown = on_common_canvas([replace(f, pivot=CENTRE) for f in frames[: max(1, 4096 // widest)]])
+    height, width = shown[0].shape[:2]
     boxes = [Box(i * width, 0, width, height) for i in range(len(shown))]
     how = f"{len(frames)} frames of {width}x{height}, {sum(durations) / 1000:g} seconds in all"
-    facts = {"layout": "animation", "durations": durations}
+    how = how if durations else f"{len(frames)} sprites, by its slices"
+    facts = {"layout": "animation" if durations else "slices", "durations": durations}
     return Slicing(Sprites(frames, sprites.animations), np.hstack(shown), boxes, how, facts)
 
 
@@ -204,7 +211,7 @@ def _cleared(pixels: Pixels, background: str | None) -> tuple[Pixels, str | None
 
 def inputs(options: SliceOptions) -> list[Path]:
     atlas = atlas_of(options)
-    return [options.sheet, *(atlas.files + atlas.images if atlas else [])]
+    return [options.sheet, *(atlas.files + atlas.images if atlas else pictures_of([options.sheet]))]
 
 
 def run(options: SliceOptions, progress: Progress) -> Result:

@@ -1,4 +1,4 @@
-"""Read still and animated pictures (GIF, APNG, WebP) as frames, and write GIFs."""
+"""Read still and animated pictures (GIF, APNG, WebP, AVIF, Aseprite) as frames, and write GIFs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,19 +7,29 @@ import numpy as np
 from PIL import Image
 
 from ..image.arrays import Pixels, at_depth
+from ..image.aseprite import AsepriteImage
 from ..image.reading import MADE as MADE
 from ..image.reading import opened, picture_from, png_notes, rgba
 from ..names import numbered
+from ..progress import SILENT, Progress
+from .aseprite import document_sprites
 from .frames import DURATION, Animation, Frame, Sprites, check_amount
 from .frames_json import LONGEST, MOST_PLAYS
 
-_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF", "FLI", "ASEPRITE")
+_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP", "AVIF", "FLI")
 MIN_GIF_DURATION = 10  # milliseconds; browsers show a frame this short, or shorter, for 100
 
 
-def read_frames(path: Path, name: str, title: str) -> tuple[Sprites, bool]:
-    """One frame called `name`, or an animation called `title`; and whether it is marked `MADE`."""
+def read_frames(
+    path: Path, name: str, title: str, progress: Progress = SILENT
+) -> tuple[Sprites, bool]:
+    """One frame called `name`, or an animation called `title`; and whether it is marked `MADE`.
+
+    An Aseprite file gives an animation for each tag, or a frame for each slice.
+    """
     with opened(path) as file:
+        if isinstance(file, AsepriteImage):
+            return _read_aseprite(file, path, name, title, progress), False
         notes = file.info if isinstance(file, Image.Image) else png_notes(path)
         is_generated = notes.get("comment") in (MADE, MADE.encode())
         can_animate = getattr(file, "format", "") in _ANIMATED_FORMATS
@@ -27,7 +37,7 @@ def read_frames(path: Path, name: str, title: str) -> tuple[Sprites, bool]:
         if count == 1:
             return Sprites([Frame(name, rgba(picture_from(file, path)))]), is_generated
         check_amount(path, count, count * file.width * file.height)
-        plays = int(notes.get("loop", 1))
+        plays = int(notes.get("loop", 1 if file.format == "GIF" else 0))
         if file.format == "GIF" and "loop" in notes and plays > 0:
             plays += 1  # a GIF counts the repeats after the first play
         if plays > MOST_PLAYS:
@@ -43,6 +53,20 @@ def read_frames(path: Path, name: str, title: str) -> tuple[Sprites, bool]:
     names = [f"{name}_{number}" for number in numbered(len(pictures))]
     frames = [Frame(*each) for each in zip(names, pictures, strict=True)]
     return Sprites(frames, [Animation(title, names, durations, repeat=plays)]), is_generated
+
+
+def _read_aseprite(
+    file: AsepriteImage, path: Path, name: str, title: str, progress: Progress
+) -> Sprites:
+    check_amount(path, file.n_frames, file.n_frames * file.width * file.height)
+    pictures = []
+    for step in range(file.n_frames):
+        file.seek(step)
+        pictures.append(rgba(picture_from(file.copy(), path)))
+    sprites, notes = document_sprites(file.document, pictures, name, title)
+    for note in notes:
+        progress.note(f"{path}: {note}.")
+    return sprites
 
 
 def write_gif(

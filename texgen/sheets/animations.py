@@ -9,15 +9,21 @@ from ..names import unique_names
 from .frames import DURATION, Animation, Sprites
 
 _NUMBERED = re.compile(r"(?P<action>.*?)[-_ .]*\(?(?P<number>[0-9]+)\)?")
+# Adobe Animate appends four digits to a symbol's name, even to one that ends in a digit.
+_ANIMATE_NUMBERED = re.compile(r"(?P<action>.*[^-_ .0-9][-_ ]?0?[1-9][0-9]?)(?P<number>0[0-9]{3})")
 _GENERIC_NAMES = {"", "frame", "sprite", "image", "img"}
 
 
 def animations_of(names: Sequence[str], default_name: str) -> list[Animation]:
     """`walk_1, walk_2` and `walk/1, walk/2` both give `walk`. Bare numbers give `default_name`."""
     groups: dict[tuple[str, str], list[tuple[int, str]]] = {}
+    present = set() if any(name.endswith("9999") for name in names) else set(names)
     for name in names:
         folder, _, stem = name.rpartition("/")
-        if match := _NUMBERED.fullmatch(stem):
+        match = _ANIMATE_NUMBERED.fullmatch(stem)
+        if not (match and {f"{name[:-4]}0000", f"{name[:-4]}0001"} & present):
+            match = _NUMBERED.fullmatch(stem)
+        if match:
             number = int(match["number"][-18:])
             groups.setdefault((folder, match["action"]), []).append((number, name))
     groups = {key: each for key, each in groups.items() if len(each) > 1 or each[0][0] <= 1}

@@ -136,7 +136,10 @@ def _outside(art: Pixels, boxes: Sequence[Box]) -> Pixels:
 def _cuts_through(box: Box, art: Pixels, loose: Pixels) -> bool:
     """Whether art runs across its edge into a place that no slice covers."""
     x, y, w, h = box
-    for inner, outer, top, left, high, wide in ((art, loose, y, x, h, w), (art.T, loose.T, x, y, w, h)):
+    for inner, outer, top, left, high, wide in (
+        (art, loose, y, x, h, w),
+        (art.T, loose.T, x, y, w, h),
+    ):
         for edge, beyond in ((top, top - 1), (top + high - 1, top + high)):
             if 0 <= beyond < len(inner) and (inner[edge] & outer[beyond])[left : left + wide].any():
                 return True

@@ -9,18 +9,29 @@ from pathlib import Path, PurePosixPath
 
 from ..errors import TexgenError
 from ..image.normals import is_normal_map
-from ..image.reading import picture_area, pictures_in, png_notes, read_picture, rgba
+from ..image.reading import (
+    no_pictures,
+    note_passed_over,
+    picture_area,
+    pictures_in,
+    png_notes,
+    read_picture,
+    rgba,
+)
 from ..limits import FRAME_PIXELS
 from ..names import natural_key, unique_names
+from ..output.record import Records
 from ..progress import SILENT, Progress
 from .animated_pictures import MADE, read_frames
 from .animations import animations_of, merged, prefixed
-from .atlases import SUFFIXES, Atlas, atlas_frames, find_atlas
+from .atlases import Atlas, atlas_frames, atlases_of, is_atlas_name
 from .frames import Frame, Sprites, check_amount
 from .frames_json import RECORD, read_record
 
 NORMAL_SUFFIXES = ("_normal", "_n")
-_IGNORED = re.compile(rf"^{re.escape(RECORD)}$|^\.|\.(db|ini|txt|md|meta|import)$", re.IGNORECASE)
+_IGNORED = re.compile(
+    rf"^{re.escape(RECORD)}$|^\.|(?<!\.atlas)\.(db|ini|txt|md|meta|import)$", re.IGNORECASE
+)
 MAX_NORMAL_TILT = 0.5  # looser than a texture's: a small sprite may well face one way
 
 
@@ -34,8 +45,11 @@ class Folder:
     is_named: bool
 
 
-def find_folders(paths: Sequence[Path]) -> list[Folder]:
-    """The folders of frames under `paths`, labelled by the shortest suffixes that are unique."""
+def find_folders(paths: Sequence[Path], progress: Progress = SILENT) -> list[Folder]:
+    """The folders of frames under `paths`, labelled by the shortest suffixes that are unique.
+
+    Their other files are named to `progress`.
+    """
     roots: dict[Path, list[Path] | None] = {}
     for path in paths:
         if not path.exists():
@@ -49,25 +63,33 @@ def find_folders(paths: Sequence[Path]) -> list[Folder]:
     folders, seen = [], set[Path]()
     for (root, named), label in zip(roots.items(), _labels(list(roots)), strict=True):
         for path, files in [(root, named)] if named else _walk(root):
+            if not named and path.suffix != ".run" and progress is not SILENT:  # it costs a pass
+                note_passed_over([path], progress, _companions(path, files))
             if (real := path.resolve()) not in seen and files:
                 seen.add(real)
                 within = PurePosixPath(label, path.relative_to(root).as_posix()).parts
                 ordered = sorted(set(files), key=lambda file: natural_key(file.name))
                 folders.append(Folder(path, "/".join(within), ordered, bool(named)))
     if not folders:
-        raise TexgenError(f"{paths[0]}: no pictures in this folder")
+        raise no_pictures(paths[0] if paths[0].is_dir() else paths[0].parent)
     check_amount(paths[0], sum(len(folder.files) for folder in folders))
     return folders
+
+
+def _companions(folder: Path, pictures: Sequence[Path]) -> set[Path]:
+    """The files that describe its pictures, and those that texgen wrote."""
+    records, described = Records(), atlases_of(pictures).values()
+    ours = (path for path in set(folder.iterdir()).difference(pictures) if records.entry(path).by)
+    return {folder / RECORD, *ours, *(path for atlas in described for path in atlas.files)}
 
 
 def source_files(folders: Sequence[Folder]) -> list[Path]:
     """Every file that reading these folders may open."""
     found = []
     for folder in folders:
-        atlas_stems = _atlas_stems(folder.path)
-        atlases = (find_atlas(f) for f in folder.files if f.name.partition(".")[0] in atlas_stems)
+        atlases = atlases_of(folder.files).values()
         found += folder.files
-        found += [path for each in atlases if each for path in each.files + each.images]
+        found += [path for each in atlases for path in each.files + each.images]
         if (folder.path / RECORD).is_file():
             found.append(folder.path / RECORD)
         if folder.is_named:
@@ -88,9 +110,9 @@ def files_of(folders: Sequence[Folder]) -> list[Path]:
     return [file for folder in folders for file in folder.files]
 
 
-def set_folders(paths: Sequence[Path]) -> list[Folder]:
+def set_folders(paths: Sequence[Path], progress: Progress = SILENT) -> list[Folder]:
     """`find_folders`, less the `.run` folders that training may have left among the sprites."""
-    folders = find_folders(paths)
+    folders = find_folders(paths, progress)
     return [each for each in folders if each.path.suffix != ".run" or each.is_named] or folders
 
 
@@ -104,8 +126,8 @@ def read_sprites(
     return merged(parts), reader.skipped_own
 
 
-def read_atlas(atlas: Atlas) -> Sprites:
-    return atlas_frames(atlas, [rgba(read_picture(image)) for image in atlas.images])
+def read_atlas(atlas: Atlas, progress: Progress = SILENT) -> Sprites:
+    return atlas_frames(atlas, [rgba(read_picture(image)) for image in atlas.images], progress)
 
 
 class _Reader:
@@ -116,7 +138,7 @@ class _Reader:
 
     def folder(self, folder: Folder) -> list[Sprites]:
         record, parts = read_record(folder.path), []
-        atlas_stems = _atlas_stems(folder.path)
+        atlases = atlases_of(folder.files)
         normals = self._normal_maps(folder)
         skipped = set(normals.values())
         if record and not folder.is_named:
@@ -127,22 +149,19 @@ class _Reader:
             self._files += 1
             if file in skipped:
                 continue
-            is_atlas = file.suffix.lower() in SUFFIXES
-            part, is_generated = (
-                (Sprites([]), False) if is_atlas else read_frames(file, file.stem, file.stem)
-            )
+            part, is_generated = Sprites([]), False
+            if not is_atlas_name(file):
+                part, is_generated = read_frames(file, file.stem, file.stem, self._progress)
             if is_generated and not folder.is_named:
                 self.skipped_own |= {file, normals.get(file, file)}
                 continue
-            has_atlas = not part.animations and (
-                is_atlas or file.name.partition(".")[0] in atlas_stems
-            )
-            if has_atlas and (atlas := find_atlas(file)):
-                skipped |= {*atlas.images, *atlas.files}
-                part = read_atlas(atlas)
-                parts.append(prefixed(part, file.stem) if self._total > len(atlas.images) else part)
-            elif part.animations:
-                parts.append(part)
+            if not part.animations and (atlas := atlases.get(file)):
+                skipped |= (own := {*atlas.images, *atlas.files})
+                part = read_atlas(atlas, self._progress)
+                is_alone = self._total == len(own.intersection(folder.files))
+                parts.append(part if is_alone else prefixed(part, atlas.images[0].stem))
+            elif part.animations or len(part.frames) > 1:
+                parts.append(_told_apart(part, file.stem) if self._total > 1 else part)
             else:
                 stills[file.name] = self._with_normal_map(part.frames[0], normals.get(file))
             self._frames += len(part.frames)
@@ -178,6 +197,16 @@ class _Reader:
         return replace(frame, normal=normal)
 
 
+def _told_apart(sprites: Sprites, stem: str) -> Sprites:
+    """Put a file's name before its tags, or its slices, which other files may have too."""
+    if not sprites.animations:
+        return prefixed(sprites, stem)
+    named = [
+        a if a.name == stem else replace(a, name=f"{stem}/{a.name}") for a in sprites.animations
+    ]
+    return replace(sprites, animations=named)
+
+
 def _area(file: Path) -> int:
     with suppress(TexgenError):  # an atlas, or damage that reading it will name
         return picture_area(file)
@@ -192,12 +221,6 @@ def _holds_normals(path: Path) -> bool:
 
 def _normal_map_paths(file: Path) -> list[Path]:
     return [file.with_stem(file.stem + suffix) for suffix in NORMAL_SUFFIXES]
-
-
-def _atlas_stems(folder: Path) -> set[str]:
-    """The names, up to the first dot, of the files that may be atlases."""
-    names = os.listdir(folder)
-    return {name.partition(".")[0] for name in names if name.lower().endswith(SUFFIXES)}
 
 
 def _walk(root: Path) -> Iterator[tuple[Path, list[Path]]]:

@@ -28,7 +28,7 @@ def read_set(
     paths: Sequence[Path | str], cell: tuple[int, int] | None = None, progress: Progress = SILENT
 ) -> tuple[SpriteSet, list[Path]]:
     """The set, and the files it was read from. `cell` is for sheets whose grid is not found."""
-    folders = set_folders([Path(path) for path in paths])
+    folders = set_folders([Path(path) for path in paths], progress)
     check_ahead(files := files_of(folders))
     sprites: list[Pixels] = []
     classes: list[str] = []

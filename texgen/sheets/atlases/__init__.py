@@ -16,7 +16,15 @@ from . import cocos, libgdx, starling, texture_packer
 from .cutting import atlas_frames, check_size
 from .regions import Atlas
 
-__all__ = ["SUFFIXES", "Atlas", "atlas_frames", "atlases_of", "find_atlas", "is_atlas_name", "pictures_of"]
+__all__ = [
+    "SUFFIXES",
+    "Atlas",
+    "atlas_frames",
+    "atlases_of",
+    "find_atlas",
+    "is_atlas_name",
+    "pictures_of",
+]
 
 # A parser adds no regions if the file is of some other kind.
 _PARSERS: dict[str, Callable[[Atlas, bytes], None]] = {
@@ -29,7 +37,16 @@ _PARSERS: dict[str, Callable[[Atlas, bytes], None]] = {
 }
 SUFFIXES = tuple(_PARSERS)
 _MAX_FILE_BYTES = 200_000_000
-_PARSING_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, SyntaxError, RecursionError, ExpatError)
+_PARSING_ERRORS = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    ArithmeticError,
+    SyntaxError,
+    RecursionError,
+    ExpatError,
+)
 
 
 def is_atlas_name(path: Path) -> bool:
@@ -43,8 +60,15 @@ def find_atlas(path: Path) -> Atlas | None:
 
 def pictures_of(files: Sequence[Path]) -> list[Path]:
     """The files, with each atlas file replaced by its pages."""
-    pages = (_named(file).images if is_atlas_name(file) else [file] for file in files)
-    return list(dict.fromkeys(page for each in pages for page in each))
+    pictures = []
+    for file in files:
+        try:
+            pictures += _named(file).images if is_atlas_name(file) else [file]
+        except TexgenError:
+            if not (namesake := _namesake(file)):
+                raise
+            pictures.append(namesake)
+    return list(dict.fromkeys(pictures))
 
 
 def atlases_of(files: Sequence[Path]) -> dict[Path, Atlas]:
@@ -110,15 +134,20 @@ def _read(path: Path, image: Path | None) -> Atlas | None:
     if image and (len(atlas.images) == 1 or image not in atlas.images):
         atlas.images[0] = image
     elif not (os.path.isfile(atlas.images[0]) and is_picture(atlas.images[0])):
-        stem = path.name[: -len(_suffix(path))]
-        alike = sorted(p for p in path.parent.iterdir() if stem in (p.stem, p.name) and is_picture(p))
-        exports = [p for p in alike if p.suffix.lower() not in WORKING_SUFFIXES]
-        if exports:
-            atlas.images[0] = min(exports, key=lambda each: each.suffix != ".png")
+        if namesake := _namesake(path):
+            atlas.images[0] = namesake
         elif not os.path.isfile(atlas.images[0]):
             stated = "" if atlas.images[0] == path.parent else f" {atlas.images[0].name:.80}"
             raise TexgenError(f"{path}: its picture{stated} is not beside it")
     return atlas
+
+
+def _namesake(path: Path) -> Path | None:
+    """The picture that an atlas file is named after."""
+    stem, beside = path.name[: -len(_suffix(path))], path.parent.iterdir() if path.exists() else []
+    alike = (p for p in beside if stem in (p.stem, p.name) and is_picture(p))
+    exports = [p for p in alike if p.suffix.lower() not in WORKING_SUFFIXES]
+    return min(exports, key=lambda each: (each.suffix != ".png", each), default=None)
 
 
 def _suffix(path: Path) -> str:

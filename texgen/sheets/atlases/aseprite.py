@@ -113,6 +113,9 @@ def _any_of(words: Collection[str]) -> re.Pattern[str]:
 def _parsed(name: str, tag_pattern: re.Pattern[str]) -> _Name:
     stem, tag = without_picture_suffix(name), None
     if marked := re.fullmatch(r"(.*?) #(.+?)( [0-9]+)?", stem):
+        rest = stem[marked.start(2) :]
+        if tag_pattern.fullmatch(rest) and not tag_pattern.fullmatch(marked[2]):
+            return _Name(marked[1], rest, None)  # `#jump 2`, a tag of one frame
         return _Name(marked[1], marked[2], int(marked[3][-9:]) if marked[3] else None)
     if not _DEFAULT_NAME.fullmatch(name) and (found := tag_pattern.search(stem)):
         stem, tag = f"{stem[: found.start()]} {stem[found.end() :]}", found[1]
@@ -193,7 +196,7 @@ def _source_files(
     single = {"": (list(range(len(steps))), tags)}
     animated = [title for title, own in titles.items() if len(own) > 1]
     is_default = all(_DEFAULT_NAME.fullmatch(steps[i].name) for t in animated for i in titles[t])
-    if len(titles) == 1 or not (animated or is_default and not tags):
+    if len(titles) == 1 or not (animated or (is_default and not tags)):
         return single
     # Each file's tags are listed by their first frame, and the longer first.
     runs: list[list[Tag]] = []

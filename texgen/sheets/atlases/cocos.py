@@ -39,7 +39,9 @@ def _region(key: str, page: int, entry: Mapping[str, Any]) -> Region:
     if "textureRect" in entry:  # format 3
         rectangle = _numbers(entry["textureRect"])
         rectangle[2:] = _numbers(entry.get("spriteSize", "")) or rectangle[2:]
-        offset, source = (_numbers(entry.get(n, "0 0")) for n in ("spriteOffset", "spriteSourceSize"))
+        offset, source = (
+            _numbers(entry.get(n, "0 0")) for n in ("spriteOffset", "spriteSourceSize")
+        )
     elif "frame" in entry:  # formats 1 and 2
         rectangle = _numbers(entry["frame"])
         offset, source = (_numbers(entry.get(n, "0 0")) for n in ("offset", "sourceSize"))

@@ -91,7 +91,8 @@ def _apply_slices(atlas: Atlas, pages: list[Pixels]) -> None:
     atlas.notes += slice_notes(slices, pixels, cuts)
     if cuts:
         atlas.regions[:1] = [
-            replace(_cropped(still, box), key=key, pivot=pivot) for key, (box, pivot) in cuts.items()
+            replace(_cropped(still, box), key=key, pivot=pivot)
+            for key, (box, pivot) in cuts.items()
         ]
 
 

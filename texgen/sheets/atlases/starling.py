@@ -37,5 +37,7 @@ def parse(atlas: Atlas, data: bytes) -> None:
             else float(attributes.get(f"p{a}", 0.5))
             for a, n in zip("XY", (w, h), strict=True)
         )
-        mesh = triangle_mesh(*(element.findtext(n, "").split() for n in ("verticesUV", "triangles")))
+        mesh = triangle_mesh(
+            *(element.findtext(n, "").split() for n in ("verticesUV", "triangles"))
+        )
         atlas.regions.append(Region(key, page, box, turns, (left, top), (w, h), (x, y), mesh))

@@ -35,7 +35,9 @@ def _add_file(atlas: Atlas, data: bytes, path: Path) -> None:
     meta = document.get("meta") or {}
     for texture in document.get("textures") or [document]:
         items = texture["frames"]
-        entries = items.pairs if isinstance(items, dict) else [(e.get("filename"), e) for e in items]
+        entries = (
+            items.pairs if isinstance(items, dict) else [(e.get("filename"), e) for e in items]
+        )
         page = atlas.add_page(texture.get("image") or meta.get("image", ""))
         keys = unique_names(str(i if name is None else name) for i, (name, _) in enumerate(entries))
         steps = [
