@@ -119,17 +119,22 @@ def test_naming_an_atlas_works_like_naming_its_picture(cli):
 
 
 def test_a_sprite_set_and_key_frames_are_read_from_aseprite_files():
-    assert len(read_set([hero()])[0].sprites) == 6
+    assert len(read_set([hero()])[0].pixels) == 6
     for layer in ("lines", "painted"):
         ase.write_animation(f"{layer}/run.ase", [pose(seed)[layer] for seed in range(3)])
-    assert len(read_key_frames(Path())[0].drawings) == 3
+    assert len(read_key_frames(Path())[0].lines) == 3
 
 
 def test_batch_finds_aseprite_files_by_a_pattern(cli):
     hero("art/hero.aseprite")
-    Path("texgen.toml").write_text('[slice.all]\nsheet = "art/*"\noutput = "out/{name}"\n')
+    hero("art/bat.aseprite")
+    Image.fromarray(FIGURES[0]).save(
+        "art/bat.gif", save_all=True, append_images=[Image.fromarray(FIGURES[1])]
+    )
+    Path("texgen.toml").write_text('[slice.all]\nsheet = "art/*"\n')
     assert cli("batch", "texgen.toml").status == 0
-    assert list(played("out/hero")) == ["idle", "walk"]
+    assert list(played("build/all/hero")) == ["idle", "walk"]
+    assert list(played("build/all/bat")) == ["bat"]
 
 
 @pytest.mark.skipif(not REAL.exists(), reason="needs ../shared/data")

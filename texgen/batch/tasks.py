@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import TexgenError
-from ..image.reading import is_picture
+from ..image.reading import pictures_in
 from ..image.writing import is_picture_name
 from ..jobs.options import Job
 from ..names import natural_key, unique_names
@@ -95,10 +95,12 @@ def _matches(pattern: str, root: Path) -> list[str]:
         return [pattern]
     found = glob.glob(pattern, root_dir=root, recursive=True)
     by_type = Path(pattern).suffix and not glob.has_magic(Path(pattern).suffix)
+    folders = set() if by_type else {(root / m).parent for m in found}
+    pictures = {path for folder in folders for path in pictures_in(folder)}
     found = [
         m
         for m in found
-        if by_type or is_picture(root / m) or ("**" not in pattern and (root / m).is_dir())
+        if by_type or root / m in pictures or ("**" not in pattern and (root / m).is_dir())
     ]
     if not found:
         raise TexgenError(f"{root / pattern}: nothing matches")
