@@ -15,9 +15,10 @@ from . import wiring
 ENGINES = [
     ("plain", "Plain Maps", "A PNG for each map, with OpenGL normals"),
     ("godot", "Godot 4", "The maps and a .tres material"),
-    ("unity", "Unity", "The maps, their import settings and a .mat material"),
-    ("unreal", "Unreal", "A PNG for each map, with DirectX normals"),
+    ("unity", "Unity URP", "The maps, their import settings and a Lit material"),
+    ("unreal", "Unreal", "The maps with DirectX normals, and a packed ORM map"),
     ("gltf", "glTF", "The maps, and a .glb of the material on a flat tile"),
+    ("unity-builtin", "Unity Built-in", "The maps, their import settings and a Standard material"),
 ]
 
 
@@ -62,8 +63,7 @@ class ExportMaps(TaskOperator, bpy.types.Operator):
         options = {
             "maps": {role: image_file(image, task.folder / role) for role, image in images.items()},
             "name": self.filename or material.name,
-            "format": None if self.engine in ("plain", "unreal") else self.engine,
-            "directx": self.engine == "unreal",
+            "format": None if self.engine == "plain" else self.engine,
             "output": folder,
             "replace": self.replace,
         }

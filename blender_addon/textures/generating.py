@@ -124,9 +124,11 @@ def _new_material(owner: Any, slot: int, name: str) -> Any:
 def _wire(material: Any, owner: Any, name: str, facts: dict[str, Any], is_pixel_art: bool) -> None:
     names = {role: f"{name}_{role}" for role in facts["maps"]}
     images = {
-        role: packed_image(Path(path), names[role], is_data=role != "color")
+        role: packed_image(Path(path), names[role], is_data=role not in ("color", "emission"))
         for role, path in facts["maps"].items()
     }
+    if "opacity" in images:  # which has its own node; so the colour must not be premultiplied
+        images["color"].alpha_mode = "CHANNEL_PACKED"
     title = f"{name}, seed {facts['seed']}"
     roles = {old: role for role, old in wiring.own_images(material).items()}
     wiring.wire(material, images, title, max(owner.dimensions), is_pixel_art)

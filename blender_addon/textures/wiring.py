@@ -16,6 +16,8 @@ _NODES = {
     "color": ("ShaderNodeTexImage", "Color", 400, -10),
     "metallic": ("ShaderNodeTexImage", "Metallic", 400, -60),
     "roughness": ("ShaderNodeTexImage", "Roughness", 400, -110),
+    "opacity": ("ShaderNodeTexImage", "Opacity", 400, -160),
+    "emission": ("ShaderNodeTexImage", "Emission", 400, -210),
     "normal": ("ShaderNodeTexImage", "Normal", 400, -260),
     "height": ("ShaderNodeTexImage", "Height", 400, -380),
     "ao": ("ShaderNodeTexImage", "Occlusion (for export)", 400, -430),
@@ -27,6 +29,7 @@ _NODES = {
 }
 MAPS = [role for role, (kind, *_) in _NODES.items() if kind == "ShaderNodeTexImage"]
 _SHADER_INPUTS = {"color": "Base Color", "metallic": "Metallic", "roughness": "Roughness"}
+_SHADER_INPUTS |= {"opacity": "Alpha", "emission": "Emission Color"}
 
 
 def own(material: Any, role: str) -> Any:
@@ -59,7 +62,10 @@ def wire(
     mapping["depth"], _frame(material).label = DEPTH * (length or 1), title
     _link_if_free(_node(material, "coordinates").outputs["UV"], mapping.inputs["Vector"])
     for role in own_images(material).keys() - images.keys():
+        if role == "emission":
+            _set_glow(own(material, role), 0)
         tree.nodes.remove(own(material, role))
+    starts_glowing = "emission" in images and not own(material, "emission")
     for role, image in images.items():
         node = _node(material, role)
         node.image = image
@@ -69,8 +75,17 @@ def wire(
     normal_map = _node(material, "normal_map")
     _link_if_free(own(material, "normal").outputs["Color"], normal_map.inputs["Color"])
     _link_shader(material, outputs)
+    if starts_glowing:
+        _set_glow(own(material, "emission"), 1)
     # The active image is what the solid viewport shows; the user's may be the next run's source.
     tree.nodes.active = active if active and active.type == "TEX_IMAGE" else own(material, "color")
+
+
+def _set_glow(emission: Any, strength: float) -> None:
+    """A Principled BSDF starts at strength 0, and glows white at any other if nothing is linked."""
+    for socket in _fed_by(emission.outputs["Color"]):
+        if socket.node.type == "BSDF_PRINCIPLED" and socket.name == _SHADER_INPUTS["emission"]:
+            socket.node.inputs["Emission Strength"].default_value = strength
 
 
 def set_span(material: Any, span: float) -> None:

@@ -1,4 +1,4 @@
-"""Phaser and PixiJS in Chromium, Godot 3 and Tiled read what texgen writes."""
+"""Phaser 3 and 4 and PixiJS in Chromium, Godot 3 and Tiled read what texgen writes."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from figures import ODD, blob, cast, grid, rgba, same, save_frames
 
 READERS = Path(__file__).parents[1] / "readers"
 STEM = "l'héros & co"
+PHASERS = ["phaser", "phaser4"]
 TIMED = ["--fps", 20, "--fps", "bounce=8", "--once", "bounce", "--pivot", "feet"]
 PAGED = ["--trim", "--dedupe", "--extrude", 1, "--max-size", 52]
 ANIMATIONS = {
@@ -30,7 +31,7 @@ def pack(cli, *options, output=f"{STEM}.png"):
     return len(json.loads(result.out)["pages"])
 
 
-def in_browser(how):
+def in_browser(engine, how=""):
     reports, work = Queue(), Path.cwd()
 
     class Handler(SimpleHTTPRequestHandler):
@@ -50,7 +51,7 @@ def in_browser(how):
     flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        query = urlencode({"how": how, "stem": STEM})
+        query = urlencode({"engine": engine, "how": how, "stem": STEM})
         page = f"http://127.0.0.1:{server.server_port}/browser.html?{query}"
         command = [
             "chromium",
@@ -77,13 +78,14 @@ def check_drawn(drawn, source):
     assert np.array_equal(np.reshape(drawn["pixels"], (64, 64, 4)), canvas)
 
 
+@pytest.mark.parametrize("engine", PHASERS)
 @pytest.mark.parametrize(
     ("how", "options"), [("atlas", []), ("atlas", ["--trim", "--bleed"]), ("multiatlas", PAGED)]
 )
-def test_phaser_draws_each_frame_and_makes_the_animations(cli, how, options):
+def test_phaser_draws_each_frame_and_makes_the_animations(cli, engine, how, options):
     frames = cast()
     assert (pack(cli, "--format", "phaser", *options) > 1) == (how == "multiatlas")
-    report = in_browser(how)
+    report = in_browser(engine, how)
     assert report["frames"].keys() == frames.keys()
     for name, source in frames.items():
         check_drawn(report["frames"][name], source)
@@ -91,10 +93,11 @@ def test_phaser_draws_each_frame_and_makes_the_animations(cli, how, options):
     assert [report["animations"][name]["loops"] for name in ANIMATIONS] == [True, False]
 
 
-def test_phaser_plays_the_aseprite_format(cli):
+@pytest.mark.parametrize("engine", PHASERS)
+def test_phaser_plays_the_aseprite_format(cli, engine):
     frames = cast()
     pack(cli, "--format", "aseprite", "--trim")
-    report = in_browser("aseprite")
+    report = in_browser(engine, "aseprite")
     for name, steps in ANIMATIONS.items():
         for (key, duration), (source, ms) in zip(
             report["animations"][name]["steps"], steps, strict=True
@@ -107,7 +110,7 @@ def test_pixi_loads_all_pages_from_the_first_and_draws_each_frame(cli):
     frames = cast()
     assert pack(cli, "--format", "pixi", *PAGED) > 1
     assert "related_multi_packs" not in Path(f"{STEM}_page2.json").read_text("utf-8")
-    report = in_browser("pixi")
+    report = in_browser("pixi.js")
     assert len(report["frames"]) == len(frames)
     for name, source in frames.items():
         check_drawn(report["frames"][f"{STEM}/{name}"], source)

@@ -1,5 +1,5 @@
 // Loads a sheet with a real engine, draws every frame alone, and reports what came out.
-// The query names the engine, the way to load, and the sheet's file name without its suffix.
+// The query names the engine's npm package, the way to load, and the sheet's file name without its suffix.
 const query = new URLSearchParams(location.search);
 const stem = query.get("stem");
 const file = (suffix) => `/work/${encodeURIComponent(stem + suffix)}`;
@@ -75,4 +75,7 @@ const report = (result) => fetch("/report", { method: "POST", body: JSON.stringi
 const fail = (error) => report({ error: String(error.stack || error) });
 addEventListener("error", (event) => fail(event.error || event.message));
 addEventListener("unhandledrejection", (event) => fail(event.reason));
-(query.get("how") === "pixi" ? pixi() : phaser(query.get("how"))).then(report);
+const engine = query.get("engine");
+const script = document.body.appendChild(document.createElement("script"));
+script.onload = () => (engine === "pixi.js" ? pixi() : phaser(query.get("how"))).then(report);
+script.src = `node_modules/${engine}/dist/${engine === "pixi.js" ? "pixi" : "phaser"}.min.js`;

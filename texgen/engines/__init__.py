@@ -1,5 +1,6 @@
 """A file an engine. A new engine is one new file, and one line in the table here."""
 
+from functools import partial
 from typing import Literal
 
 from . import aseprite, gltf, godot, phaser, pixi, tiled, unity, unreal
@@ -12,6 +13,7 @@ ENGINES = {
     "godot": Engine(material=godot.material_files, sheet=godot.sheet_files),
     "godot3": Engine(sheet=godot.sheet_files_3),
     "unity": Engine(material=unity.material_files, sheet=unity.sheet_files),
+    "unity-builtin": Engine(material=partial(unity.material_files, shader=unity.STANDARD)),
     "unreal": Engine(
         unreal.material_files, unreal.sheet_files, unreal.NORMAL_MARK, is_directx=True
     ),

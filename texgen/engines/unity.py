@@ -13,16 +13,18 @@ from collections.abc import Mapping
 from functools import partial
 from itertools import accumulate, count, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..image.arrays import Pixels
 from ..names import as_unicode, file_stems
+from ..output import record
 from ..sheets.frames import Animation, frame_rate
 from ..sheets.sheet import Placed, Sheet
-from ..textures.material import Material
-from .interface import Plan, Target, channel
+from ..textures.material import COLOUR_MAPS, Material
+from ..textures.texture_sets import map_path
+from .interface import Plan, Target, blending, channel, is_pixel_art
 from .unity_yaml import HEADER, Flow, UnityFile, dump, inline, load, quoted
 from .unity_yaml import earlier_text as earlier_text
 
@@ -44,7 +46,77 @@ _IMPORT_TYPES: dict[str, dict[str, int]] = {
     "normal": {"textureType": 1},
 }
 
+_BAKED_EMISSIVE = 2  # of MaterialGlobalIlluminationFlags
+_PARALLAX_RANGE = (0.005, 0.08)  # that both shaders allow, in shares of the texture's width
+
 Yaml = dict[str, Any]
+
+
+class Shader(NamedTuple):
+    file_id: int
+    guid: str
+    type: int
+    keywords: str
+
+
+URP_LIT = Shader(
+    file_id=4800000,
+    guid="933532a4fcc9baf4fa0491de14d08ed7",
+    type=3,
+    keywords="_METALLICSPECGLOSSMAP _NORMALMAP _OCCLUSIONMAP",
+)
+STANDARD = Shader(
+    file_id=46,
+    guid="0000000000000000f000000000000000",
+    type=0,
+    keywords="_METALLICGLOSSMAP _NORMALMAP",
+)
+
+
+class _Surface(NamedTuple):
+    """What the Inspector sets for a kind of transparency. _Mode is Standard's; the rest, URP's."""
+
+    floats: dict[str, float]
+    urp_keyword: str
+    standard_keyword: str
+    queue: int
+    tag: str
+
+
+_SURFACES = {
+    "cutout": _Surface(
+        floats={"_Mode": 1, "_AlphaClip": 1, "_Cutoff": 0.5, "_Cull": 0},
+        urp_keyword="_ALPHATEST_ON",
+        standard_keyword="_ALPHATEST_ON",
+        queue=2450,
+        tag="TransparentCutout",
+    ),
+    "blend": _Surface(
+        floats={
+            "_Mode": 2,
+            "_Surface": 1,
+            "_SrcBlend": 5,
+            "_DstBlend": 10,
+            "_ZWrite": 0,
+            "_Cull": 0,
+        },
+        urp_keyword="_SURFACE_TYPE_TRANSPARENT",
+        standard_keyword="_ALPHABLEND_ON",
+        queue=3000,
+        tag="Transparent",
+    ),
+}
+
+
+class _Maps(NamedTuple):
+    """guids: by map. arrived: the maps that the last export lacked.
+
+    lost_emission: the GUID of an emission map that this export deletes, or "".
+    """
+
+    guids: dict[str, str]
+    arrived: set[str]
+    lost_emission: str
 
 
 class _Meta(UnityFile):
@@ -117,7 +189,7 @@ def _update_texture(meta: _Meta, default: Yaml, role: str, side: int, is_first: 
     with meta.editing():
         if is_first or importer is default:
             importer |= _IMPORT_TYPES.get(role, {})
-            if role not in ("color", "sprites"):
+            if role not in (*COLOUR_MAPS, "sprites"):
                 importer.setdefault("mipmaps", {})["sRGBTexture"] = 0
         # The Inspector sets a platform's max size. The importer's own stays as texgen wrote it.
         ours = int(importer.get("maxTextureSize", _DEFAULT_MAX_SIZE))
@@ -131,7 +203,8 @@ def _update_texture(meta: _Meta, default: Yaml, role: str, side: int, is_first: 
     return importer
 
 
-def material_files(maps: Mapping[str, Path]) -> Plan:
+def material_files(maps: Mapping[str, Path], shader: Shader = URP_LIT) -> Plan:
+    """`shader` is for a new material. One that exists keeps its own."""
     color = maps["color"]
     pictures = {**maps, "packed": color.with_name(f"{color.stem}_metallic_smoothness.png")}
     material = color.with_suffix(".mat")
@@ -139,6 +212,10 @@ def material_files(maps: Mapping[str, Path]) -> Plan:
     metas = {role: path.with_name(f"{path.name}.meta") for role, path in assets.items()}
     guids = {role: _Meta(path, earlier_text(path)).guid for role, path in metas.items()}
     is_first = not material.exists()
+    arrived = {role for role, path in metas.items() if not path.exists()}
+    known = _Maps(
+        guids, arrived, "" if "emission" in maps else _guid_if_ours(map_path(color, "emission"))
+    )
 
     def meta_text(role: str, tile: Material) -> str:
         # Read again, since Unity may have saved it while the tile was made.
@@ -146,42 +223,98 @@ def material_files(maps: Mapping[str, Path]) -> Plan:
         if role == "material":
             return _native_meta(meta, _MATERIAL_ID)
         default = _texture_defaults(False, _TRILINEAR)
+        if role == "color" and blending(tile) == "cutout":  # or distant wires thin to nothing
+            default["mipmaps"] |= {"mipMapsPreserveCoverage": 1, "alphaTestReferenceValue": 0.5}
         _update_texture(meta, default, role, max(tile.shape), is_first)
         return meta.text()
 
     return {
         pictures["packed"]: _metallic_smoothness,
-        material: lambda _: _material(material, guids),
+        material: partial(_material, material, shader, known),
         **{path: partial(meta_text, role) for role, path in metas.items()},
     }
+
+
+def _guid_if_ours(picture: Path) -> str:
+    meta = picture.with_name(f"{picture.name}.meta")
+    is_ours = record.Records().entry(picture).matches(record.digest(picture))
+    return _Meta(meta, earlier_text(meta)).guid if is_ours else ""
 
 
 def _metallic_smoothness(tile: Material) -> Pixels:
     return np.dstack([*[channel(tile, "metallic")] * 3, 255 - channel(tile, "roughness")])
 
 
-def _material(path: Path, guids: Mapping[str, str]) -> str:
+def _material(path: Path, shader: Shader, maps: _Maps, tile: Material) -> str:
+    """Opacity and emission are switched on when they first come; after that, by the user."""
     earlier = earlier_text(path)
-    file = UnityFile(path, earlier if earlier.strip() else _standard_material(path.stem))
+    is_new = not earlier.strip()
+    file = UnityFile(path, _new_material(path.stem, shader, tile) if is_new else earlier)
     with file.editing():
         material, *_ = (each["Material"] for each in file.documents if "Material" in each)
-        textures = material["m_SavedProperties"]["m_TexEnvs"]
-        slots = {name: slot for each in textures for name, slot in each.items()}
         for name, role in _SLOTS.items():
-            if name not in slots:
-                slots[name] = load("m_Texture: {}\nm_Scale: {x: 1, y: 1}\nm_Offset: {x: 0, y: 0}")
-                textures.append({name: slots[name]})
-            slots[name]["m_Texture"] = _reference(_TEXTURE_ID, guids[role])
+            _slot(material, name)["m_Texture"] = _reference(_TEXTURE_ID, maps.guids[role])
+        arrived = maps.guids.keys() if is_new else maps.arrived
+        if "opacity" in arrived:
+            _set_surface(material, _SURFACES[blending(tile)])
+        if "emission" in arrived:
+            _set_emission(material, maps.guids["emission"])
+        elif maps.lost_emission and maps.lost_emission in earlier:
+            _set_emission(material, None)  # or, with its picture gone, it would glow white
     return file.text()
 
 
-def _standard_material(name: str) -> str:
+def _slot(material: Yaml, name: str) -> Yaml:
+    textures = material["m_SavedProperties"]["m_TexEnvs"]
+    if not any(name in each for each in textures):
+        textures.append(
+            {name: load("m_Texture: {}\nm_Scale: {x: 1, y: 1}\nm_Offset: {x: 0, y: 0}")}
+        )
+    slot: Yaml = next(each[name] for each in textures if name in each)
+    return slot
+
+
+def _set_properties(material: Yaml, kind: str, values: Mapping[str, object]) -> None:
+    saved = material["m_SavedProperties"]
+    merged = {name: value for each in saved.get(kind) or [] for name, value in each.items()}
+    saved[kind] = [{name: value} for name, value in (merged | dict(values)).items()]
+
+
+def _enable(material: Yaml, keywords: list[str]) -> None:
+    if "m_ValidKeywords" in material:  # as Unity has saved them since 2021.2
+        material["m_ValidKeywords"] = sorted({*material["m_ValidKeywords"], *keywords})
+    else:
+        found = material.get("m_ShaderKeywords", "").split()
+        material["m_ShaderKeywords"] = " ".join(sorted({*found, *keywords}))
+
+
+def _set_surface(material: Yaml, surface: _Surface) -> None:
+    _set_properties(material, "m_Floats", surface.floats)
+    is_standard = material["m_Shader"]["guid"] == STANDARD.guid
+    _enable(material, [surface.standard_keyword if is_standard else surface.urp_keyword])
+    material["m_CustomRenderQueue"] = surface.queue
+    material["stringTagMap"] = {**material.get("stringTagMap", {}), "RenderType": surface.tag}
+
+
+def _set_emission(material: Yaml, guid: str | None) -> None:
+    texture = _reference(_TEXTURE_ID, guid) if guid else Flow(fileID=0)
+    _slot(material, "_EmissionMap")["m_Texture"] = texture
+    level = int(bool(guid))
+    _set_properties(material, "m_Colors", {"_EmissionColor": Flow(r=level, g=level, b=level, a=1)})
+    if guid:
+        _enable(material, ["_EMISSION"])
+        material["m_LightmapFlags"] = _BAKED_EMISSIVE  # or Unity takes the keyword off again
+
+
+def _new_material(name: str, shader: Shader, tile: Material) -> str:
+    """Both shaders' properties are set, so that it can be switched. Parallax is scaled, but off."""
+    parallax = float(np.clip(tile.depth or 0, *_PARALLAX_RANGE))
     return f"""{HEADER}--- !u!21 &{_MATERIAL_ID}
 Material:
   serializedVersion: 6
   m_Name: {quoted(name).source}
-  m_Shader: {{fileID: 46, guid: 0000000000000000f000000000000000, type: 0}}
-  m_ShaderKeywords: _METALLICGLOSSMAP _NORMALMAP
+  m_Shader: {{fileID: {shader.file_id}, guid: {shader.guid}, type: {shader.type}}}
+  m_ShaderKeywords: {shader.keywords}
   m_CustomRenderQueue: -1
   m_SavedProperties:
     serializedVersion: 3
@@ -190,7 +323,9 @@ Material:
     - _BumpScale: 1
     - _GlossMapScale: 1
     - _OcclusionStrength: 1
+    - _Parallax: {parallax:.4f}
     - _Smoothness: 1
+    - _WorkflowMode: 1
     m_Colors:
     - _BaseColor: {{r: 1, g: 1, b: 1, a: 1}}
     - _Color: {{r: 1, g: 1, b: 1, a: 1}}
@@ -214,8 +349,7 @@ def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
         if first_page:  # a new page takes its settings, such as pixels per unit
             default = load(dump(first_page | {"spriteSheet": {}, "internalIDToNameTable": []}))
         else:
-            alpha = page.pixels[..., 3]
-            default = _texture_defaults(True, int(((alpha > 0) & (alpha < 255)).any()))
+            default = _texture_defaults(True, int(not is_pixel_art(page)))
         placed = sheet.on_page(number)
         is_first = not any(map(sprites.is_ours, _sprites_in(meta)))
         importer = _update_texture(meta, default, "sprites", max(page.size), is_first)
