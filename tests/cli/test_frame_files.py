@@ -95,6 +95,13 @@ def test_pack_tells_several_files_tags_apart_and_names_the_files_it_does_not_use
         ]
 
 
+def test_an_animated_avif_gives_its_frames_and_timing(cli):
+    first, *rest = map(Image.fromarray, FIGURES[:3])
+    first.save("spin.avif", save_all=True, append_images=rest, duration=[40, 80, 120])
+    cli("slice", "spin.avif", "-o", "out")
+    assert played("out") == {"spin": ([40, 80, 120], "forward", 0)}
+
+
 def test_tile_names_the_files_it_does_not_use(cli):
     Path("photos").mkdir()
     Path("photos/a.cr2").touch()

@@ -328,6 +328,13 @@ def test_the_rarer_types_cut_short_are_named_as_damaged(suffix, kept, capfd):
     assert capfd.readouterr().err == ""
 
 
+def test_a_huge_psd_is_refused_from_its_header():
+    whole = psd(RAMP)
+    Path("a.psd").write_bytes(whole[:14] + struct.pack(">II", 25_000, 25_000) + whole[22:])
+    with pytest.raises(TexgenError, match="too large"):
+        read("a.psd")
+
+
 def test_the_heif_library_is_loaded_only_for_heif():
     save("a.jpg", RAMP)
     code = f"""import pathlib, sys

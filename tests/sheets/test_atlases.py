@@ -274,6 +274,16 @@ def test_layers_that_each_hold_one_tag_are_not_taken_for_split_layers():
     assert seeds(read("a.png")) == BOTH
 
 
+def test_files_with_brackets_in_their_names_are_not_taken_for_split_layers():
+    export([("gem (red).aseprite", 0), ("gem (blue).aseprite", 1)])
+    assert [each.name for each in read("a.png").frames] == ["gem (red)", "gem (blue)"]
+
+
+def test_entries_of_one_name_are_numbered():
+    export(named("walk_.ase", [0, 1]))
+    assert [each.name for each in read("a.png").frames] == ["walk_0", "walk_1"]
+
+
 def test_inner_padding_is_cut_off():
     def padded(i):
         box = {"x": W * i + LEFT - 1, "y": TOP - 1, "w": WIDE + 2, "h": HIGH + 2}

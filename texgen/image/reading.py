@@ -118,14 +118,15 @@ def opened(path: Path, is_data: bool = False) -> Iterator[Any]:
     try:
         # Pillow warns of large sizes, which are checked here, and of odd EXIF, which is dropped.
         with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
-            if image := _open_with_pillow(path, head):
+            is_named_raw = path.suffix.lower() in RAW_SUFFIXES
+            if image := None if is_named_raw else _open_with_pillow(path, head):
                 stack.enter_context(image)
-            if path.suffix.lower() in RAW_SUFFIXES or is_camera_raw(head, image):
+            if is_named_raw or is_camera_raw(head, image):
                 raise TexgenError(f"{path}: a camera's raw file; develop it to TIFF or JPEG first")
             if image:
                 _check_size(path, *image.size)
             if head.startswith(_PSD):
-                _check_merged_picture(path)
+                _check_psd(path, head)
             yield _best_reader(path, head, image, is_data, stack)
     except UnidentifiedImageError as error:
         raise TexgenError(f"{path}: not a picture that texgen reads, or damaged") from error
@@ -174,7 +175,10 @@ def _best_reader(
     return image
 
 
-def _check_merged_picture(path: Path) -> None:
+def _check_psd(path: Path, head: bytes) -> None:
+    """Before OpenImageIO opens it, which unpacks its layers."""
+    height, width = struct.unpack_from(">II", head, 14)
+    _check_size(path, width, height)
     with path.open("rb") as file:
         if _NO_MERGED_PICTURE.search(file.read(_PSD_RESOURCE_BYTES)):
             raise TexgenError(

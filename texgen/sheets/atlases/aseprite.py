@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 
 from ...image.aseprite.document import Slice, SliceKey, Tag
 from ...image.blending import BLEND_MODES
-from ...names import listed, unique_names
+from ...names import listed
 from ..aseprite import check_tags, slice_notes, slice_pivots, tag_animation
 from ..frames import CENTRE, Animation
-from .regions import Atlas, Region, without_picture_suffix
+from .regions import Atlas, Region, distinct_keys, without_picture_suffix
 
 _DEFAULT_NAME = re.compile(r".* [0-9]+\.ase(prite)?", re.IGNORECASE)
-_DEFAULT_LAYER = re.compile(r" \((.*[^0-9].*)\)(?=( #.*)?( [0-9]+)?\.ase(prite)?$)", re.IGNORECASE)
+_DEFAULT_LAYER = r" \(([^()]+)\)(?=( #.*)?( [0-9]+)?\.ase(prite)?$)"
 _NUMBERED = re.compile(r"(.*?)[-_ ./]*([0-9]{1,9})")
 _SEPARATORS = "-_ ./"
 
@@ -53,21 +53,20 @@ def add_timeline(
     pattern = _any_of({tag.name for tag in tags})
     names = [_parsed(step.name, pattern) for step in steps]
     files = _source_files(steps, names, tags)
-    placed, numbers = set[Tag](), list(range(len(steps)))
+    placed, numbers = set[str](), list(range(len(steps)))
     for title, (own, own_tags) in files.items():
         own_numbers, members = _placed([steps[i] for i in own], [names[i] for i in own], own_tags)
         for i, number in zip(own, own_numbers, strict=True):
             numbers[i] = number
         for tag, indices in members:
-            placed.add(tag)
+            placed.add(tag.name)
             name = tag.name if title in tag.name else f"{title}/{tag.name}"
             played = _played([steps[own[i]] for i in indices])
             atlas.animations.append(tag_animation(tag._replace(name=name), *played))
         if stem and not members and len(own) > 1:
             atlas.animations.append(Animation(title or stem, *_played([steps[i] for i in own])))
-    found = {tag.name for tag in placed}
-    if lost := [tag.name for tag in tags if tag.name not in found]:
-        atlas.notes.append(f"it holds no frames that are known to be of the tags {listed(lost)}")
+    if lost := [tag.name for tag in tags if tag.name not in placed]:
+        atlas.notes.append(f"no frames were found for these tags: {listed(lost)}")
     pivots = slice_pivots(slices, numbers, [step.region.size for step in steps])
     for step, pivot in zip(steps, pivots, strict=True):
         atlas.regions.append(step.region if pivot == CENTRE else replace(step.region, pivot=pivot))
@@ -161,7 +160,7 @@ def _layers_joined(steps: list[Step], layers: list[Any], tags: Sequence[Tag]) ->
         rank = ranks.setdefault((title, tag), len(ranks)), number or 0
         joined.append((rank, lowest._replace(region=region)))
     ordered = [step for _, step in sorted(joined, key=lambda each: each[0])]
-    keys = unique_names(step.name or str(i) for i, step in enumerate(ordered))
+    keys = distinct_keys([step.name for step in ordered])
     return [s._replace(region=replace(s.region, key=k)) for s, k in zip(ordered, keys, strict=True)]
 
 
@@ -172,7 +171,10 @@ def _split_by_layer(
     choices = "|".join(map(re.escape, sorted(layers, key=len, reverse=True)))
     # A layer that is called as a tag is may hold that animation, rather than a part of each frame.
     bare = _any_of(set(layers) - {tag.name for tag in tags}).pattern
-    patterns = [rf" \(({choices})\)", f"[-_ /]?{bare}"] if layers else [_DEFAULT_LAYER]
+    patterns = [rf" \(({choices})\)", f"[-_ /]?{bare}"] if layers else []
+    # With no list of layers, `hero (red)` may be a file. Several files' tags would come repeatedly.
+    if not layers and len({tag.name for tag in tags}) == len(tags) > 0:
+        patterns = [_DEFAULT_LAYER]
     for pattern in map(re.compile, patterns):
         found = list(filter(None, (pattern.search(step.name) for step in steps)))
         split = [(m[1], m.string[: m.start()] + m.string[m.end() :]) for m in found]
@@ -211,8 +213,8 @@ def _source_files(
     by_title = dict(zip(animated, runs, strict=True)) if len(runs) == len(animated) else {}
     files = {}
     for title, own in titles.items():
-        marked = {names[i].tag for i in own}
-        called = [tag for tag in tags if tag.name in marked or _any_of([title]).search(tag.name)]
+        marked, pattern = {names[i].tag for i in own}, _any_of([title] if tags else [])
+        called = [tag for tag in tags if tag.name in marked or pattern.search(tag.name)]
         files[title] = own, by_title.get(title) or called
     return files
 

@@ -1,6 +1,8 @@
 """What every atlas format is parsed into."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import numpy as np
 from ...image.arrays import Floats
 from ...image.aseprite.document import Slice
 from ...image.file_types import is_picture_suffix
+from ...names import unique_names
 from ..frames import CENTRE, Animation, Box, Pivot
 from ..frames_json import Record
 
@@ -82,6 +85,18 @@ def triangle_mesh(points: Any, triangles: Any) -> Floats | None:
     if not (np.abs(mesh) < 2**31).all():
         raise ValueError("a polygon's corner is out of range")
     return mesh
+
+
+def distinct_keys(names: Sequence[str]) -> list[str]:
+    """Entries that share a name are numbered, and those without one are known by their place."""
+    totals, seen, keys = Counter(names), Counter[str](), []
+    for place, name in enumerate(names):
+        if name and totals[name] > 1:
+            keys.append(f"{without_picture_suffix(name).rstrip('_')}_{seen[name]}")
+        else:
+            keys.append(name or str(place))
+        seen[name] += 1
+    return unique_names(keys)
 
 
 def without_picture_suffix(key: str) -> str:

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...names import unique_names
 from ..frames import CENTRE, DURATION, Animation
 from ..frames_json import Record
 from .aseprite import Step, add_timeline
-from .regions import Atlas, Region, stored_box, triangle_mesh
+from .regions import Atlas, Region, distinct_keys, stored_box, triangle_mesh
 
 
 class _Object(dict[str, Any]):
@@ -39,7 +38,7 @@ def _add_file(atlas: Atlas, data: bytes, path: Path) -> None:
             items.pairs if isinstance(items, dict) else [(e.get("filename"), e) for e in items]
         )
         page = atlas.add_page(texture.get("image") or meta.get("image", ""))
-        keys = unique_names(str(i if name is None else name) for i, (name, _) in enumerate(entries))
+        keys = distinct_keys(["" if name is None else str(name) for name, _ in entries])
         steps = [
             Step(str(name or ""), _region(key, page, entry), int(entry.get("duration") or DURATION))
             for key, (name, entry) in zip(keys, entries, strict=True)
