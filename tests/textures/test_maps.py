@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pictures import as_bytes, clouds, edge_jump, wall
+from pictures import as_bytes, clouds, edge_jump, gravel, wall
 from scipy import ndimage
 
-from texgen import Look, Material, derive_maps
+from texgen import Look, Material, Networks, PhotoTiler, derive_maps
 from texgen.image.normals import handedness, surface_normals
+from texgen.textures.inference import STRIDE
+from texgen.textures.maps.derive import with_depth
+from texgen.textures.maps.relief import from_estimate
 
 ROCK = as_bytes(np.dstack([clouds((128, 160))] * 3))
 
@@ -38,11 +41,69 @@ def test_there_are_four_maps_and_height_has_16_bits():
     assert len(np.unique(made["height"])) > 5000
 
 
-@given(st.integers(0, 127), st.integers(0, 159))
+@given(st.integers(0, 3), st.integers(0, 4))
 def test_maps_wrap_since_sliding_the_tile_only_slides_them(down, across):
-    still, slid = maps(color=ROCK), maps(color=np.roll(ROCK, (down, across), (0, 1)))
-    for name, pixels in still.items():
-        assert np.abs(np.roll(pixels, (down, across), (0, 1)).astype(int) - slid[name]).max() <= 2
+    shift = STRIDE * down, STRIDE * across
+    still, slid = maps(color=ROCK), maps(color=np.roll(ROCK, shift, (0, 1)))
+    for name in ("normal", "height", "ao"):
+        assert likeness(np.roll(still[name], shift, (0, 1))[..., 0], slid[name][..., 0]) > 0.9
+
+
+@pytest.mark.parametrize("size", [(97, 61), (300, 700), (900, 1100)])
+def test_no_map_has_a_seam_at_any_size(size):
+    color = as_bytes(np.dstack([clouds(size, 2, 3)] * 3))
+    for pixels in maps(color=color).values():
+        assert max(edge_jump(pixels, 0), edge_jump(pixels, 1)) < 1.7
+
+
+@pytest.mark.parametrize("zoom", [1, 3])
+def test_joints_line_up_with_the_colour_at_any_size(zoom):
+    color, mortar = (np.kron(each, np.ones((zoom, zoom, 1), each.dtype)) for each in flagstones())
+    height = maps(color=color)["height"][..., 0].astype(float)
+    match = np.fft.irfft2(np.fft.rfft2(height) * np.fft.rfft2(mortar[..., 0]).conj())
+    offset = (np.array(np.unravel_index(match.argmin(), match.shape)) + 9) % len(match) - 9
+    assert np.abs(offset).max() <= 1
+
+
+def test_fine_grain_comes_from_the_full_size_picture_and_speckle_is_no_needle():
+    broad = clouds((1024, 1024), 1, 5) + clouds((1024, 1024), 2, 1.2) - 0.5
+    fine = np.where(np.indices(broad.shape)[1] // 2 % 2, 0.03, -0.03)  # too fine for the network
+    slopes_seen = np.dstack(np.gradient(20 * broad.reshape(256, 4, 256, 4).mean((1, 3)))[::-1])
+    color = as_bytes(np.dstack([broad * 0.8 + fine] * 3))
+    color[500, 500] = 255
+    ground = from_estimate(slopes_seen.astype(np.float32), color, "xy")
+    heights = ground.height[..., 0] / 65535 * ground.depth
+    detail = heights - ndimage.gaussian_filter(heights, 1.5)
+    assert likeness(detail, fine) > 0.2
+    assert abs(detail[500, 500]) < 4 * detail.std()
+
+
+def test_depth_turns_the_height_into_the_normals_own_surface():
+    made = derive_maps(Material({"color": ROCK}), Look(normal_strength=1.5))
+    heights = made.maps["height"][..., 0] / 65535 * made.depth * ROCK.shape[1]
+    gain = np.polyfit(np.ravel(np.gradient(heights)), np.ravel(slopes(made.maps["normal"])), 1)[0]
+    assert gain == pytest.approx(1, abs=0.03)
+
+
+def test_a_height_map_is_rescaled_to_another_depth():
+    made = derive_maps(Material({"color": ROCK}))
+    deeper = with_depth(made, 2 * made.depth)
+    assert deeper.maps["height"].std() == pytest.approx(made.maps["height"].std() / 2, rel=0.01)
+
+
+def test_metalness_is_set_and_replaces_a_scans():
+    assert "metallic" not in maps(color=ROCK)
+    scanned = as_bytes(clouds((128, 160))[..., None])
+    assert (maps(Look(metallic=1), color=ROCK, metallic=scanned)["metallic"] == 255).all()
+
+
+def test_the_maps_of_a_photo_are_read_before_its_shading_goes_and_change_no_colour():
+    photo = Material({"color": gravel(300)})
+    plain = PhotoTiler(photo, 256).tile(1)
+    lit, delit = (PhotoTiler(photo, 256, relight=Networks(n, True)).tile(1) for n in (0, 1))
+    assert np.array_equal(plain.maps["color"], delit.maps["color"])
+    assert delit.maps["color"].std((0, 1))[1] < 0.95 * lit.maps["color"].std((0, 1))[1]
+    assert np.std(slopes(delit.maps["normal"])) > 0.85 * np.std(slopes(lit.maps["normal"]))
 
 
 def test_normals_are_the_slopes_of_the_height():
@@ -61,6 +122,12 @@ def cobbles():
     )
     mortar = ndimage.morphological_gradient(far.argmin(2), 5, mode="wrap") > 0
     return as_bytes(np.dstack([clouds((300, 300), 1, 1) * 0.6 + 0.45 * mortar] * 3)), mortar
+
+
+def flagstones():
+    mortar = cobbles()[1]
+    stone = clouds((300, 300), 1, 1) * 0.5 + 0.3
+    return as_bytes(np.dstack([stone * np.where(mortar, 0.25, 1)] * 3)), mortar[..., None]
 
 
 def masonry(kind):

@@ -14,6 +14,7 @@ BAND_ROWS = 128  # processed at once
 MIN_THREADED_PIXELS = 40_000  # below this, threads cost more than they save
 MAX_THREADS = 8  # each holds a band's floats
 LANCZOS_RADIUS = 3
+REDUCING_GAP = 2.0  # a box filter shrinks to this many times the size first; more is slower
 
 
 def in_bands(shape: tuple[int, ...], dtype: DTypeLike, band: Callable[[slice], Pixels]) -> Pixels:
@@ -48,17 +49,22 @@ def resized_rows(
     h, w, channels = pixels.shape
     down = h / shape[0]
     margin_y, margin_x = (int(LANCZOS_RADIUS * max(1, zoom)) + 2 for zoom in (down, w / shape[1]))
+    margin_x *= wrapping(wrap)[1]  # Pillow minds an edge itself, and padding would copy the band
     first, last = int(rows.start * down) - margin_y, int(rows.stop * down) + margin_y + 1
     band = padded_rows(pixels, slice(first, last), margin_x, wrap)
     box = (margin_x, rows.start * down - first, margin_x + w, rows.stop * down - first)
 
+    gap = None if wrap else REDUCING_GAP  # boxes would not repeat with the tile
+
     def scaled(plane: Pixels) -> Pixels:
         size = shape[1], rows.stop - rows.start
         kernel = Image.Resampling.BILINEAR if smooth else Image.Resampling.LANCZOS
-        return np.asarray(Image.fromarray(plane).resize(size, kernel, box))
+        return np.asarray(Image.fromarray(plane).resize(size, kernel, box, gap))
 
     if band.dtype == np.uint8 and channels == 3:
         return scaled(band)
+    if band.dtype == np.uint8 and channels == 1:
+        return scaled(band[..., 0])[..., None]
     planes = [scaled(to_float(band[..., c])) for c in range(channels)]
     return to_depth(np.stack(planes, 2), depth_of(pixels))
 
@@ -71,6 +77,8 @@ def padded_rows(pixels: Pixels, rows: slice, margin: int, wrap: bool | str) -> P
         band = pixels[rows]
     else:
         band = pixels[lines % len(pixels) if down else lines.clip(0, len(pixels) - 1)]
+    if not margin:
+        return band
     margins = [(0, 0), (margin, margin), (0, 0)][: pixels.ndim]
     return np.pad(band, margins, "wrap") if across else np.pad(band, margins, "edge")
 
@@ -125,8 +133,10 @@ def enlarging(small: Pixels, shape: Shape, wrap: bool | str) -> Callable[[slice]
     """Smooth (h, w, c) floats -> what gives any rows of them at `shape`, interpolated linearly."""
     down, across = wrapping(wrap)
     left, right, share = _neighbours(small.shape[1], shape[1], across)
-    wide = small[:, left] + (small[:, right] - small[:, left]) * share[:, None]
-    wide = np.ascontiguousarray(wide)
+    wide, across_steps = small.take(left, 1), small.take(right, 1)
+    across_steps -= wide
+    across_steps *= share.repeat(small.shape[2]).reshape(wide.shape[1:])
+    wide += across_steps
     above, below, shares = _neighbours(len(small), shape[0], down)
 
     def band(rows: slice) -> Pixels:

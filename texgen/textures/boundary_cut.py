@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from ..image.arrays import Image, Mask, Pixels, Shape, depth_of, to_depth, to_float
 from ..image.colour import grey
-from ..image.resampling import in_bands, resize, resized_rows, wrapping
+from ..image.resampling import enlarging, in_bands, resize, wrapping
 
 Stack = NDArray[np.float32]
 
@@ -110,14 +110,18 @@ def blend(
     correction = _seam_colour_correction(a, b, mask, radius, wrap, max_shift)
     if name in UNCORRECTED:
         correction[:] = 0
+    shares = enlarging((soft - 0.5) * sharpness + 0.5, shape, wrap)
+    steps, ramps = (enlarging(half, shape, wrap) for half in np.split(correction, 2, 2))
 
     def band(rows: slice) -> Pixels:
-        share = ((resized_rows(soft, shape, rows, wrap, True) - 0.5) * sharpness + 0.5).clip(0, 1)
-        first = to_float(a[rows])
-        joined = first + (to_float(b[rows]) - first) * share
         # Shift each side towards the other, fading with distance from the seam.
-        step, ramp = np.split(resized_rows(correction, shape, rows, wrap, True), 2, 2)
-        return to_depth(joined + ramp - share * step, depth_of(a))
+        first = to_float(a[rows])
+        joined = to_float(b[rows]) - first
+        joined -= steps(rows)
+        joined *= shares(rows).clip(0, 1)
+        joined += first
+        joined += ramps(rows)
+        return to_depth(joined, depth_of(a))
 
     return in_bands(a.shape, a.dtype, band)
 

@@ -24,6 +24,7 @@ PASSES = (128, 256)  # sides at which the network looks; a larger last one also 
 GUIDE_SIDE = 640  # at which the light's edges are snapped to the photo's
 GUIDE_NOISE = 0.03  # variance of log brightness that is taken for grain, and not for an edge
 WELL_LIT = 0.7  # the quantile of the light whose colour the result has
+BORNE_OUT = 0.8  # light that the photo follows by less than this share is scaled down
 MOST_GAIN = 3.4  # in log light; past this a dark corner is noise
 MOST_WASHOUT = 0.5  # restoring more contrast than this magnifies noise
 EVEN = 0.35  # log light from the 5th to the 95th percentile, below which a tile is left as it is
@@ -70,6 +71,8 @@ def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
         gain, veil = light.correction(1)
         rest = run_network(model, network_input(color * gain - veil, _network_shape(shape, side)))
         light = replace(light, log=_anchored(light.log + resize(rest[..., :3], shape), is_matt))
+    seen = _evidence(light.log, color, is_matt)
+    light = replace(light, log=light.log * seen, washout=washout * seen)
     log = _snapped(light.log, color, (shape[0] * shape[1]) ** 0.5 / PASSES[-1])
     if wraps:
         return Light(_anchored(_periodic(log), is_matt), 0 * washout, light.mean, lost)
@@ -85,7 +88,7 @@ def remove_light(photo: Material, light: Light, strength: float, wraps: bool = F
 
 def remove_shading(color: Pixels, shading: Plane, strength: float, wraps: bool) -> Pixels:
     """Without the (small h, small w) log shading of its own relief, and as bright as before."""
-    gain = np.exp(-strength / GAMMA * (shading - np.median(shading[::3, ::3])).clip(*SHADING))
+    gain = np.exp(-strength / GAMMA * shading.clip(*SHADING))
     return _graded(color, np.asarray(gain[..., None], np.float32), None, wraps)
 
 
@@ -125,6 +128,16 @@ def _anchored(light: Image, known: Mask) -> Image:
     middle, reach = int(WELL_LIT * len(order)), len(order) // 10 + 1
     anchor = samples[order[max(0, middle - reach) : middle + reach]].mean(0)
     return np.asarray((light - anchor).clip(-MOST_GAIN, MOST_GAIN))
+
+
+def _evidence(light: Image, color: Image, known: Mask) -> np.float32:
+    """From 0 to 1: how much of this light the photo's brightness bears out, by regression."""
+    samples = known[::4, ::4]
+    if not samples.any():
+        return np.float32(1)
+    level, tone = light[::4, ::4][samples], GAMMA * np.log(color[::4, ::4][samples] + BLACK)
+    level, tone = level - level.mean(0), tone - tone.mean(0)
+    return np.float32(np.clip((level * tone).mean() / (level.var() + 1e-8) / BORNE_OUT, 0, 1))
 
 
 def _snapped(light: Image, color: Image, blur: float) -> Image:

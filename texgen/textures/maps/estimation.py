@@ -5,20 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...image.arrays import Image, Pixels, Plane, Shape, to_depth
+from ...image.colour import grey
 from ...image.normals import normals_of_slopes
-from ...image.resampling import enlarged_smoothly, shape_within
+from ...image.resampling import enlarged_smoothly, shape_within, wrapping
 from ...models.model import Model
 from ..inference import network_input, run_in_windows
 
 TRAINED_SIDE = 512  # of the scans that the network learned from
 LARGEST_SIDE = 1024
+# Where the picture is blank, the network would invent relief: this is about one step of 8 bits.
+LEAST_DETAIL, EVIDENCE_SIDE = 3e-4, 41  # in log brightness, and the pixels that it is averaged over
 
 
 @dataclass(frozen=True)
 class Estimate:
     """At the network's size. slopes: (h, w, 2), rising to the right and downwards.
 
-    joints: the probability of mortar, or of a gap between stones. shading: in log light.
+    joints: the probability of mortar, or of a gap between stones. shading: log light about 0.
     """
 
     slopes: Image
@@ -43,6 +46,28 @@ def estimate_maps(
     color: Pixels, model: Model, wrap: bool | str, shape: Shape | None = None
 ) -> Estimate:
     """From (h, w, 3) sRGB, which the network sees at `shape`."""
+    from scipy import ndimage
+
     image = network_input(color, shape or network_shape(color.shape), wrap)
     output = run_in_windows(model, image, wrap)
-    return Estimate(output[..., :2], *np.moveaxis(output[..., 2:], 2, 0))
+    modes = ["wrap" if wraps else "nearest" for wraps in wrapping(wrap)]
+    # The binomial kernel cancels the faint checkerboard of a pixel shuffle.
+    roughness, joints, shading = (_binomial(output[..., i], modes) for i in (2, 3, 4))
+    detail = np.abs((tone := np.log(grey(image) + np.float32(0.05))) - _binomial(tone, modes))
+    detail = ndimage.uniform_filter(detail, EVIDENCE_SIDE, mode=modes)
+    evidence = (detail / np.float32(LEAST_DETAIL) - 1).clip(0, 1)
+    if not evidence.any():
+        roughness[:] = roughness.mean()
+    shading = (shading - np.median(shading[::3, ::3])) * evidence
+    slopes = output[..., :2] - output[::3, ::3, :2].mean((0, 1))
+    return Estimate(slopes * evidence[..., None], roughness, joints * evidence, shading)
+
+
+def _binomial(plane: Plane, modes: list[str]) -> Plane:
+    from scipy import ndimage
+
+    return np.asarray(
+        ndimage.uniform_filter(
+            ndimage.uniform_filter(plane, 2, mode=modes), 2, mode=modes, origin=-1
+        )
+    )
