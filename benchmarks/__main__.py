@@ -6,6 +6,7 @@ PARTS = (
     "maps",
     "style",
     "sheets",
+    "formats",
     "sprites",
     "sprite_rivals",
     "painting",

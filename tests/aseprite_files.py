@@ -40,7 +40,7 @@ def cel(index, pixels=None, x=0, y=0, opacity=255, z=0, link=None, tiles=None, i
 def palette(colours, first=0):
     entries = b"".join(struct.pack("<H4B", 1, *each) + _text("ink") for each in colours)
     end = first + len(colours)
-    return _chunk(0x2019, struct.pack("<3I8x", end, first, end - 1) + entries)
+    return _chunk(0x2019, struct.pack("<3I8x", end, first, max(0, end - 1)) + entries)
 
 
 def old_palette(colours):

@@ -138,7 +138,9 @@ def test_indexed_files_follow_each_frames_palette_and_the_transparent_index():
 
 
 def test_a_grey_file_is_a_picture_like_any_other():
-    path = ase.write("a.ase", (2, 1), [layer(), cel(0, [[[7, 255], [200, 50]]])], depth=16)
+    path = ase.write(
+        "a.ase", (2, 1), [ase.palette([]), layer(), cel(0, [[[7, 255], [200, 50]]])], depth=16
+    )
     assert rgba(read_picture(path)).tolist() == [[[7, 7, 7, 255], [200, 200, 200, 50]]]
     assert picture_area(path) == 2
 

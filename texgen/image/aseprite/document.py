@@ -180,8 +180,8 @@ def _chunks(frame: _Stream, count: int) -> Iterator[tuple[int, _Stream]]:
 
 
 def _palette(earlier: Pixels, chunk: _Stream) -> Pixels:
-    palette, (first, last) = earlier.copy(), chunk.read("4xII8x")
-    for index in range(first, min(last + 1, 256)):
+    palette, (size, first, last) = earlier.copy(), chunk.read("III8x")
+    for index in range(first, min(last + 1, size, 256)):
         has_name, *palette[index] = chunk.read("H4B")
         if has_name & 1:
             chunk.text()
