@@ -16,7 +16,7 @@ _LUMA = np.array([[0.3], [0.59], [0.11]])
 def _times(a: Ints, b: Ints | int) -> Ints:
     """a * b / 255, rounded."""
     product = a * b + 128
-    return ((product >> 8) + product) >> 8
+    return np.asarray(((product >> 8) + product) >> 8)
 
 
 def _screen(b: Ints, s: Ints) -> Ints:
@@ -28,7 +28,7 @@ def _hard_light(b: Ints, s: Ints) -> Ints:
 
 
 def _divide(b: Ints, s: Ints) -> Ints:
-    return np.minimum((b * 255 + s // 2) // np.maximum(s, 1), 255)
+    return np.asarray(np.minimum((b * 255 + s // 2) // np.maximum(s, 1), 255))
 
 
 def _soft_light(backdrop: Ints, source: Ints) -> Ints:

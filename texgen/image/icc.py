@@ -22,7 +22,7 @@ def gamma_to_srgb(pixels: Pixels, gamma: float | None) -> Pixels:
     if SRGB_GAMMAS[0] < gamma < SRGB_GAMMAS[1]:
         return pixels
     if (depth := depth_of(pixels)) == 32:
-        return to_srgb(pixels if gamma == LINEAR else np.maximum(pixels, 0) ** (1 / gamma))
+        return to_srgb(pixels if gamma == LINEAR else np.power(pixels.clip(0), 1 / gamma))
     levels = to_float(np.arange(2**depth).astype(DEPTHS[depth]))
     return np.asarray(to_depth(to_srgb(levels ** (1 / gamma)), depth)[pixels])
 

@@ -1,5 +1,6 @@
 """Read any picture as a viewer shows it: upright, in sRGB, at its own bit depth."""
 
+import os
 import re
 import struct
 import warnings
@@ -290,7 +291,7 @@ def _undo_orientation(pixels: Pixels, orientation: int) -> Pixels:
 
 def pictures_in(folder: Path) -> list[Path]:
     """A folder's pictures in natural order, less the working files whose exports are there."""
-    found = [path for path in _files_in(folder) if is_picture(path)]
+    found = [path for path in _files_in(folder) if _is_named_as_picture(path)]
     working = {path for path in found if path.suffix.lower() in WORKING_SUFFIXES}
     by_stem = {path.stem: path for path in sorted(working)}
     exported = {_source_of(path, by_stem) for path in found if working and path not in working}
@@ -310,8 +311,12 @@ def _source_of(path: Path, working: dict[str, Path]) -> str | None:
 
 
 def is_picture(path: Path) -> bool:
+    return _is_named_as_picture(path) and path.is_file()
+
+
+def _is_named_as_picture(path: Path) -> bool:
     suffix = path.suffix.lower()
-    if _BOOKKEEPING.search(path.name) or not (is_picture_suffix(suffix) and path.is_file()):
+    if _BOOKKEEPING.search(path.name) or not is_picture_suffix(suffix):
         return False
     if suffix == ".ase":  # which is also Adobe's suffix for a palette
         with suppress(OSError), path.open("rb") as file:
@@ -346,10 +351,11 @@ def no_pictures(folder: Path) -> TexgenError:
 
 def _files_in(folder: Path) -> list[Path]:
     try:
-        found = [path for path in folder.iterdir() if not path.is_dir()]
+        with os.scandir(folder) as entries:
+            names = [entry.name for entry in entries if entry.is_file()]
     except OSError as error:
         raise TexgenError(f"{folder}: {error.strerror}") from error
-    return sorted(found, key=lambda path: natural_key(path.name))
+    return [folder / name for name in sorted(names, key=natural_key)]
 
 
 def rgba(picture: Picture) -> Pixels:

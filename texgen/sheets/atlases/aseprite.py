@@ -202,8 +202,8 @@ def _source_files(
         return single
     # Each file's tags are listed by their first frame, and the longer first.
     runs: list[list[Tag]] = []
-    for earlier, tag in pairwise([None, *tags]):
-        if earlier is None or (tag.first, -tag.last) <= (earlier.first, -earlier.last):
+    for tag in tags:
+        if not runs or (tag.first, -tag.last) <= (runs[-1][-1].first, -runs[-1][-1].last):
             runs.append([])
         runs[-1].append(tag)
     longest = max(map(len, titles.values()))

@@ -84,7 +84,7 @@ def triangle_mesh(points: Any, triangles: Any) -> Floats | None:
     mesh = np.array(points, float).reshape(-1, 2)[np.array(triangles, int).reshape(-1, 3)]
     if not (np.abs(mesh) < 2**31).all():
         raise ValueError("a polygon's corner is out of range")
-    return mesh
+    return np.asarray(mesh)
 
 
 def distinct_keys(names: Sequence[str]) -> list[str]:

@@ -35,7 +35,7 @@ def _add_file(atlas: Atlas, data: bytes, path: Path) -> None:
     for texture in document.get("textures") or [document]:
         items = texture["frames"]
         entries = (
-            items.pairs if isinstance(items, dict) else [(e.get("filename"), e) for e in items]
+            items.pairs if isinstance(items, _Object) else [(e.get("filename"), e) for e in items]
         )
         page = atlas.add_page(texture.get("image") or meta.get("image", ""))
         keys = distinct_keys(["" if name is None else str(name) for name, _ in entries])
