@@ -4,6 +4,7 @@ from importlib import import_module
 PARTS = (
     "photos",
     "maps",
+    "texture_sets",
     "style",
     "sheets",
     "formats",

@@ -131,7 +131,9 @@ def _wire(material: Any, owner: Any, name: str, facts: dict[str, Any], is_pixel_
         images["color"].alpha_mode = "CHANNEL_PACKED"
     title = f"{name}, seed {facts['seed']}"
     roles = {old: role for role, old in wiring.own_images(material).items()}
-    wiring.wire(material, images, title, max(owner.dimensions), is_pixel_art)
+    wiring.wire(
+        material, images, title, facts["depth"] * (max(owner.dimensions) or 1), is_pixel_art
+    )
     for old, role in roles.items():
         release_image(old, images.get(role, images["color"]))
     for role, image in images.items():

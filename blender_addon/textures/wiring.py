@@ -1,11 +1,11 @@
 """The add-on's nodes in a material. They are known by the names that it gave them."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import bpy
 
-DEPTH = 0.01  # of the object's length: how deep the relief starts out
 BUMP_STRENGTH = 0.3  # the normal map has the same slopes, so the bump only adds some depth
 CLEARANCE = 700  # below the user's lowest node, whose height is not known until it is drawn
 
@@ -49,9 +49,12 @@ def own_images(material: Any) -> dict[str, Any]:
 
 
 def wire(
-    material: Any, images: Mapping[str, Any], title: str, length: float, is_pixel_art: bool
+    material: Any, images: Mapping[str, Any], title: str, depth: float, is_pixel_art: bool
 ) -> None:
-    """Show these images. What the user has rewired stays."""
+    """Show these images. What the user has rewired stays.
+
+    depth: of the relief in object units, where one tile spans the object.
+    """
     if bpy.app.version < (5, 0):
         material.use_nodes = True
     tree = material.node_tree
@@ -59,7 +62,7 @@ def wire(
     if not own(material, "mapping"):
         _add_mapping(material, outputs[0])
     mapping = own(material, "mapping")
-    mapping["depth"], _frame(material).label = DEPTH * (length or 1), title
+    mapping["tile_depth"], _frame(material).label = depth, title
     _link_if_free(_node(material, "coordinates").outputs["UV"], mapping.inputs["Vector"])
     for role in own_images(material).keys() - images.keys():
         if role == "emission":
@@ -96,6 +99,18 @@ def set_tiling(material: Any, tiling: float) -> None:
     if mapping := own(material, "mapping"):
         scale = tiling * mapping.get("span", 1.0)
         mapping.inputs["Scale"].default_value = scale, scale, 1
+        if "tile_depth" in mapping:
+            _set_depth(material, mapping["tile_depth"] / scale)
+
+
+def _set_depth(material: Any, depth: float) -> None:
+    """In the nodes where the user has not changed it."""
+    mapping = own(material, "mapping")
+    for role, name in {"bump": "Distance", "displacement": "Scale"}.items():
+        socket = (node := own(material, role)) and node.inputs[name]
+        if socket and math.isclose(socket.default_value, mapping.get("depth", 0), rel_tol=1e-5):
+            socket.default_value = depth
+    mapping["depth"] = depth
 
 
 def set_relief(material: Any, relief: str) -> None:
@@ -103,7 +118,7 @@ def set_relief(material: Any, relief: str) -> None:
     height, normal_map, mapping = (own(material, r) for r in ("height", "normal_map", "mapping"))
     if not (height and normal_map and mapping):
         return
-    depth, normal = mapping.get("depth", DEPTH), normal_map.outputs["Normal"]
+    depth, normal = mapping.get("depth", 0.0), normal_map.outputs["Normal"]
     if (bump := own(material, "bump")) and relief != "BUMP":
         for socket in _fed_by(_final_normal(material)):
             tree.links.new(normal, socket)

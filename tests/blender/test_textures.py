@@ -387,3 +387,37 @@ def test_a_camera_or_a_linked_material_is_refused():
     bpy.context.view_layer.objects.active = bpy.data.objects["Camera"]
     with pytest.raises(RuntimeError, match="Select an object that can have a material"):
         generate()
+
+
+def test_a_fence_keeps_its_holes_and_lava_glows_until_another_texture_takes_their_place(photo):
+    y, x = np.mgrid[:128, :128]
+    wires = ((x % 32 < 16) | (y % 32 < 16))[..., None]
+    save_picture(Path("fence.png").resolve(), np.dstack([wall()[:128, :128], wires]))
+    save_picture(Path("fence_emission.png").resolve(), np.full((128, 128, 3), 0.5))
+    floor_under_a_camera().data.energy = 0
+    bpy.context.scene.cycles.filter_width = 0.01
+    generate(source="PHOTO", photo=str(Path("fence.png").resolve()))
+    opacity = pixels(node("opacity").image)[..., 0]
+    assert opacity.mean() == pytest.approx(0.75, abs=0.03)
+    assert np.abs(render(128) - 0.5 * opacity).mean() < 0.02
+    assert bpy.ops.texgen.export_maps(directory="out", filename="a", engine="godot") == {"FINISHED"}
+    assert (load("out/a.png")[..., 3] == opacity).all()
+    assert "emission_enabled" in Path("out/a.tres").read_text()
+    generate(source="PHOTO", photo=photo)
+    assert render(16).max() < 0.01
+
+
+def test_the_relief_is_as_deep_as_the_normals_say_at_any_tiling_unless_the_user_set_it():
+    floor_under_a_camera()
+    settings = generate(material="cliff").texgen_texture
+    settings.relief = "DISPLACEMENT"
+    height, normal = (pixels(node(role).image) for role in ("height", "normal"))
+    slopes = np.abs((normal[..., 0] - 0.5) / (normal[..., 2] - 0.5)).mean()
+    depth = node("displacement").inputs["Scale"]
+    for settings.tiling in (1, 4):
+        texel = 2 / node("mapping").inputs["Scale"].default_value[0] / 128
+        shown = np.abs(np.gradient(height[..., 0], axis=1)).mean() * depth.default_value / texel
+        assert shown == pytest.approx(slopes, rel=0.3)
+    depth.default_value = 0.5
+    settings.tiling = 2
+    assert depth.default_value == 0.5

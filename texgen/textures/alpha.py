@@ -12,7 +12,8 @@ AlphaUse = Literal["opacity", "mask", "height", "smoothness", "roughness", "none
 OPAQUE = 0.98  # less alpha than this, and a masked pixel's colour is not trusted
 CLEAR = 0.04  # less, and a pixel's colour is arbitrary
 MAX_SOFT = 0.5  # share of a cut-out that may be partly transparent
-MIN_EXTREME = 0.05  # of both clear and opaque pixels, which make a cut-out however soft it is
+MIN_BIMODALITY = 0.55  # variance over a two-valued picture's: lower takes heights for thin wires
+MIN_PEAK = 0.9  # of a cut-out's opacity: lower takes the smoothness of metal flecks for one
 CELLS = 8  # a side, over which the holes' spread is measured
 MIN_SPREAD = 0.6  # share of cells with a hole's edge: lower takes erased litter for holes
 MIN_REPEAT = 0.85  # autocorrelation of a grate with only a few holes
@@ -38,9 +39,10 @@ def is_cut_out(opacity: Pixels) -> bool:
     """Whether it is mostly either clear or opaque, so that an alpha test can draw it."""
     step = max(opacity.shape) // _SAMPLE_SIDE + 1
     values = to_float(opacity[::step, ::step])
-    clear, opaque = (values < CLEAR).mean(), (values >= OPAQUE).mean()
-    is_hard = 1 - clear - opaque <= MAX_SOFT or min(clear, opaque) >= MIN_EXTREME
-    return bool(is_hard and values.max() > 0.5)
+    if to_float(opacity.min()) >= CLEAR or to_float(opacity.max()) < MIN_PEAK:
+        return False
+    soft, mean = ((values >= CLEAR) & (values < OPAQUE)).mean(), values.mean()
+    return bool(soft <= MAX_SOFT or values.var() > MIN_BIMODALITY * mean * (1 - mean))
 
 
 def without_haze(opacity: Pixels) -> Pixels:
