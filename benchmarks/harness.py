@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("TEXGEN_SHARED", ROOT.parent / "shared"))
 WORK = ROOT / "build" / "benchmarks"
+RELEASE = "d7282905ba8cb48fe56cfefd0631d673640de146"
 PAGE = ROOT / "docs" / "benchmarks.md"
 
 # A child of this large process would inherit its peak memory, so a small one stands between.
@@ -36,6 +37,16 @@ def texgen(*arguments: object) -> tuple[float, float]:
         sys.exit(done.stderr)
     seconds, kilobytes = done.stdout.split()
     return float(seconds), int(kilobytes) * 1024 / 1e6
+
+
+def released() -> Path:
+    """A folder with texgen 0.2.0's runtime, out of the history, to put on a PYTHONPATH."""
+    folder = WORK / "0.2.0"
+    if not folder.exists():
+        archive = subprocess.check_output(["git", "archive", RELEASE, "texgen"], cwd=ROOT)
+        folder.mkdir(parents=True)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    return folder
 
 
 def timed(work) -> float:

@@ -40,12 +40,12 @@ OTHERS = {
     },
     "Data in alpha": {f"alpha-holds-data/{name}_albedo.png": {} for name in ("ground", "smooth")},
 }
-_TILE = """import json, sys
+_TILE = """import contextlib, io, sys
 from texgen.cli import main
 for i, path in enumerate(sys.argv[1:]):
-    if main(["tile", path, "--maps", "--seed", "1", "--json", "-o", f"{i}/" if "." not in path[-5:]
-        else f"{i}.png"]):
-        print("{}")"""
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        status = main(["tile", path, "--maps", "--seed", "1", "--json", "-o", f"{i}.png"])
+    print("{}" if status else out.getvalue().strip())"""
 _READ = """import json, sys, texgen
 for path in sys.argv[1:]:
     try:

@@ -20,7 +20,7 @@ NO_CHROMA = 0.002  # less than any colour photo has
 FLAT = 0.002  # the standard deviation of a constant, after JPEG
 PHOTO_CORRELATION = 0.7  # of its channels' detail: lower takes packed maps for photos
 MIN_ALIGNMENT = 0.12  # correlation of two pictures' edges: lower lets unrelated ones pass
-MAX_HALF_METAL = 0.7  # share of a packed map that is neither metal nor not: more admits photos
+MAX_HALF_METAL = 0.7  # share of a map that is neither metal nor not: more admits photos
 MAX_GLOW = 0.1  # the median of an emission map, which is mostly black
 ASPECT_TOLERANCE = 0.01
 
@@ -137,7 +137,7 @@ class Folder:
             return None
         if any(_belongs_with(found, color, reading) for color in alike):
             return None
-        return "nothing but its name ties it to the picture" if len(reading.word) > 1 else ""
+        return "nothing but its name ties it to the picture"
 
     def _is_a_set(self, name: str, apart_from: Path) -> bool:
         """Whether its other files show that this is a texture set, and no series of photos."""
@@ -160,10 +160,7 @@ def _pixel_objection(found: Sample, reading: Reading) -> str:
     if not all(maps) or (reading.is_sure and found.chroma < NO_CHROMA):
         return ""
     is_photo = channel_correlation(found.rgb) > PHOTO_CORRELATION
-    if "metallic" in maps and not reading.is_sure:  # a surface is metal, or it is not
-        metal = found.rgb[..., maps.index("metallic")]
-        half_metal = (np.abs(metal - 0.5) < 0.45).mean()
-        is_photo |= bool(metal.std() > FLAT and half_metal > MAX_HALF_METAL)
+    is_photo |= not reading.is_sure and _is_half_metal(found, reading)
     return "it looks like a photo" if is_photo else ""
 
 
@@ -173,7 +170,16 @@ def _belongs_with(found: Sample, color: Sample, reading: Reading) -> bool:
     is_aligned = found.is_flat or alignment(found.rgb, color.rgb) > MIN_ALIGNMENT
     if len(reading.word) == 1:
         return is_aligned and (stands_out or reading.layout.rgb == ("emission",))
-    return is_aligned or (stands_out and found.shape == color.shape)
+    is_likely = stands_out and found.shape == color.shape and not _is_half_metal(found, reading)
+    return is_aligned or is_likely
+
+
+def _is_half_metal(found: Sample, reading: Reading) -> bool:
+    """Whether its metallic channel is unlike one: a surface is metal, or it is not."""
+    if "metallic" not in reading.layout.rgb:
+        return False
+    metal = found.rgb[..., reading.layout.rgb.index("metallic")]
+    return bool(metal.std() > FLAT and (np.abs(metal - 0.5) < 0.45).mean() > MAX_HALF_METAL)
 
 
 def _is_grey(found: Sample) -> bool:
