@@ -102,6 +102,12 @@ def test_an_animated_avif_gives_its_frames_and_timing(cli):
     assert played("out") == {"spin": ([40, 80, 120], "forward", 0)}
 
 
+def test_a_tiffs_further_pages_are_not_passed_over_in_silence(cli):
+    first, *rest = map(Image.fromarray, FIGURES[:2])
+    first.save("a.tif", save_all=True, append_images=rest)
+    assert cli("pack", "a.tif").error == ["a.tif: only its first page is read."]
+
+
 def test_tile_names_the_files_it_does_not_use(cli):
     Path("photos").mkdir()
     Path("photos/a.cr2").touch()

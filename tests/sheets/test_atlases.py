@@ -321,6 +321,12 @@ def test_a_stills_slices_are_its_sprites():
         ("a.atlas", "a.png\nx\nbounds:0,0,2,2\nrotate:45", "45 degrees"),
         ("a.atlas", "a.png\nx\nbounds:0,0,2,2\noffsets:0,0,99999,99999", "limit"),
         ("a.atlas", "a.png\nx\nbounds:0,0,200,2", "outside"),
+        (
+            "a.json",
+            '{"frames": [{"frame": {"x": 0, "y": 0, "w": 1, "h": 1}, '
+            '"sourceSize": {"w": 0, "h": 1e12}}]}',
+            "limit",
+        ),
         ("a.atlas", "what else", "not an atlas"),
         ("b.atlas", "lost.png\nx\nbounds:0,0,2,2", "lost.png is not beside it"),
         ("a.plist", "<plist><dict><key>frames</key>", "damaged"),

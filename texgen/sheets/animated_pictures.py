@@ -34,6 +34,8 @@ def read_frames(
         is_generated = notes.get("comment") in (MADE, MADE.encode())
         can_animate = getattr(file, "format", "") in _ANIMATED_FORMATS
         count = getattr(file, "n_frames", 1) if can_animate else 1
+        if getattr(file, "format", "") == "TIFF" and file.is_animated:
+            progress.note(f"{path}: only its first page is read.")
         if count == 1:
             return Sprites([Frame(name, rgba(picture_from(file, path)))]), is_generated
         check_amount(path, count, count * file.width * file.height)

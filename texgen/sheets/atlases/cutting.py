@@ -22,7 +22,7 @@ TRIANGLE_OVERDRAW = 64  # how many times a mesh's triangles' bounds may cover it
 def check_size(atlas: Atlas) -> None:
     """Refuse too many frames or pixels, before any page is read."""
     parts = [part for region in atlas.regions for part in (region, *region.layers)]
-    area = sum(max(abs(r.size[0] * r.size[1]), abs(r.box.w * r.box.h)) for r in parts)
+    area = sum(max(max(1, r.size[0]) * max(1, r.size[1]), r.box.w * r.box.h) for r in parts)
     check_amount(atlas.files[0], len(atlas.regions), area)
 
 
