@@ -8,9 +8,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
-from .harness import ROOT, SHARED, WORK, publish, released
+from .harness import ROOT, SHARED, WORK, publish, released, texgen
+from .pictures import across_corners, sheet
 
 HERE = WORK / "texture_sets"
 # Each folder, and the mean of each map that it holds. None: any.
@@ -133,9 +134,25 @@ def _guesses() -> dict[str, list[tuple[Path, list[list[str]]]]]:
     return kinds
 
 
+def _picture() -> None:
+    random, panels = np.random.default_rng(1), []
+    for name in ("leaves", "perforated_metal"):
+        color = Image.open(SHARED / "bundle" / f"{name}.jpg").resize((512, 512))
+        height = color.convert("L").filter(ImageFilter.GaussianBlur(2))
+        color.putalpha(_holes(height if name == "leaves" else None, 512, random))
+        (cut_out := color.crop((0, 0, 400, 400))).save(HERE / "cut_out.png")
+        texgen("tile", HERE / "cut_out.png", "--size", 512, "--seed", 1, "-o", HERE / f"{name}.png")
+        tile = Image.fromarray(across_corners(np.asarray(Image.open(HERE / f"{name}.png"))))
+        for label, picture in (("Picture", cut_out), ("Tile", tile)):
+            sky = Image.new("RGBA", picture.size, "#9cc3e6")
+            panels.append((label, np.asarray(Image.alpha_composite(sky, picture))))
+    sheet("holes.jpg", panels, 4, 280)
+
+
 def main() -> None:
     shutil.rmtree(HERE, ignore_errors=True)
     HERE.mkdir(parents=True)
+    _picture()
     versions = {"texgen": ROOT, "0.2.0": released()}
     groups = {"Ways of naming a set": CASES, **OTHERS}
     paths = [SHARED / "cases" / name for cases in groups.values() for name in cases]
