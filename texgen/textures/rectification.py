@@ -19,7 +19,7 @@ from .view import View, fit_view, is_unexplained
 from .warping import warp
 
 ANALYSIS_SIDE = 640  # larger finds thinner joints, and takes longer
-MAX_TILT = math.radians(62)  # beyond it, even the near part is a smear
+MAX_TILT = math.radians(60)  # beyond it, even the near part is a smear
 MIN_NEARNESS = 0.5  # over the near edge's: less keeps more stones, and softer ones
 MAX_DEFOCUS = 1.2  # log power that fine detail may lose towards the far edge
 MIN_KEPT = 0.45  # of the photo, however soft or far

@@ -22,6 +22,8 @@ STEPS = 8
 MAX_STEP, CONVERGED = 0.5, 0.015  # of the perspective, in one step
 MIN_NEARNESS = 0.25  # a window farther than four times the centre is left out
 CORRELATION = 1.2  # windows' sides, over which their errors are taken to be correlated
+MIN_SIGNIFICANCE = 4.0  # standard errors
+MAX_ERROR = (0.07, 0.03)  # a constant, and a share of the estimate; a few uneven planks give more
 
 # Generators of a window's deformation: scale, stretch along the axes and the diagonals, rotation.
 _GENERATORS = np.array([[[1, 0], [0, 1]], [[1, 0], [0, -1]], [[0, 1], [1, 0]], [[0, -1], [1, 0]]])
@@ -33,6 +35,10 @@ class Measurement:
 
     value: Floats
     precision: Floats
+
+    @property
+    def size(self) -> float:
+        return float(np.linalg.norm(self.value))
 
     @property
     def significance(self) -> float:
@@ -53,9 +59,18 @@ class Gradient:
     by_shape: Measurement
     halves: tuple[Measurement, Measurement]
 
+    @property
+    def is_reliable(self) -> bool:
+        g, size, significance = self.joint.value, self.joint.size, self.joint.significance
+        return (
+            significance > MIN_SIGNIFICANCE
+            and size / significance < MAX_ERROR[0] + MAX_ERROR[1] * size
+            and all(half.value @ g > 0 for half in self.halves)  # a stain shows in only one
+        )
+
 
 def texture_gradient(spectra: Spectra) -> Gradient:
-    logs, points = _log_polar(spectra), spectra.centres
+    logs, points = log_polar(spectra), spectra.centres
     joint, by_scale, by_shape = _registered(logs, points, spectra.side)
     far, near = (
         _registered(logs[half], points[half], spectra.side)[0]
@@ -82,7 +97,7 @@ def _registered(logs: Floats, points: Floats, side: float) -> list[Measurement]:
     return [Measurement(perspective + step.value, step.precision) for step in steps]
 
 
-def _log_polar(spectra: Spectra) -> Floats:
+def log_polar(spectra: Spectra) -> Floats:
     """(n, SECTORS, rings) log power."""
     rings = np.arange(np.log(LOWEST), np.log(HIGHEST * spectra.pixels), RING)
     widths = np.maximum(RING * np.exp(rings), 1.2)
@@ -91,6 +106,20 @@ def _log_polar(spectra: Spectra) -> Floats:
     angular = np.exp(-0.5 * (turns * SECTORS / 0.7) ** 2)
     radial, angular = radial / radial.sum(0), angular / angular.sum(1, keepdims=True)
     return np.log(angular.astype("f") @ (spectra.power @ radial.astype("f")), dtype=float)
+
+
+def unwarped(logs: Floats, jacobians: Floats) -> tuple[Floats, Floats]:
+    """The log-polar spectra of n windows after each is mapped by its (2, 2) Jacobian.
+
+    Also the ring that each value was read from, which may lie outside the spectrum.
+    """
+    angles = np.arange(SECTORS) * np.pi / SECTORS
+    seen = np.stack([np.cos(angles), np.sin(angles)], 1) @ jacobians
+    sector = np.arctan2(seen[..., 1], seen[..., 0]) % np.pi * SECTORS / np.pi
+    ring = np.log(np.linalg.norm(seen, axis=2))[..., None] / RING + np.arange(logs.shape[2])
+    at = np.broadcast_arrays(np.arange(len(logs))[:, None, None], sector[..., None], ring)
+    closed = np.concatenate([logs, logs[:, :1]], 1)
+    return ndimage.map_coordinates(closed, at, order=1, mode="nearest"), ring
 
 
 def _jacobians(points: Floats, perspective: Floats) -> Floats:
@@ -113,13 +142,7 @@ def _deformations(points: Floats, perspective: Floats) -> Floats:
 def _linearised(logs: Floats, points: Floats, perspective: Floats) -> tuple[Floats, Floats]:
     """Each window's normal equations (n, 4, 4), (n, 4) for its deformation."""
     count, _, rings = logs.shape
-    angles = np.arange(SECTORS) * np.pi / SECTORS
-    seen = np.stack([np.cos(angles), np.sin(angles)], 1) @ _jacobians(points, perspective)
-    sector = np.arctan2(seen[..., 1], seen[..., 0]) % np.pi * SECTORS / np.pi
-    ring = np.log(np.linalg.norm(seen, axis=2))[..., None] / RING + np.arange(rings)
-    at = np.broadcast_arrays(np.arange(count)[:, None, None], sector[..., None], ring)
-    closed = np.concatenate([logs, logs[:, :1]], 1)
-    warped = ndimage.map_coordinates(closed, at, order=1, mode="nearest")
+    warped, ring = unwarped(logs, _jacobians(points, perspective))
     # A bin's variance falls with the number of frequencies in it, down to the texture's own.
     weights = np.minimum(ring + 1, rings - ring).clip(0, 1) / (1 + 12 * np.exp(-2 * RING * ring))
     weights *= (1 + points @ perspective > MIN_NEARNESS)[:, None, None]

@@ -22,20 +22,19 @@ FOCAL_LENGTH_ERRORS = (0.3, 0.05)  # in its logarithm: when assumed, and when EX
 CLEAR_LINES = 0.18  # the strength from which a family is evidence by itself
 SIGNIFICANT = 4.0  # standard errors, for a convergence or a slope to count
 LOOSE_LINES = (np.radians(0.8), 0.03)  # errors of short lines as a guide to the camera
+LOOSE_STRENGTH = 0.4  # at which they have those errors; fainter ones have larger
 MIN_PERSPECTIVE = 0.03  # that is removed: 2% in scale across the photo
 OBLIQUE = 0.25  # a perspective below this was meant to be square on
 MIN_SLOPE = np.radians(0.25)  # of courses, that is removed
 
-# The texture gradient is believed within these bounds, and only with the larger ones on its own.
-GRADIENT_SIGNIFICANCE = (4.0, 8.0)
-MIN_GRADIENT_ALONE = 0.2
-MAX_GRADIENT_ERROR = (0.07, 0.03)  # a constant, and a share; a few uneven planks give more
-PLAIN_GRADIENT = (0.6, 15.0)  # the size and significance from which it must be explained
+GRADIENT_ALONE = (0.2, 8.0)  # the size and significance from which it needs no lines to confirm it
+PLAIN_GRADIENT = (0.6, 12.0)  # the size and significance from which it must be explained
+PLAIN_HALF = (1.2, 20.0)  # the same in half of the photo: beside a corner, or under the horizon
 GRADIENT_BIAS = (0.02, 0.06)  # a constant and a share, which are added to its standard error
 
 MAX_SKEW = np.radians(9)  # families this near a right angle are taken to form one
 ANGLE_ERROR = np.radians(0.7)  # of a mason's right angle
-UPRIGHT = np.radians(20)  # lines this near the vertical stay upright; others are laid level
+UPRIGHT = np.radians(12)  # lines this near the vertical stay upright; others are laid level
 HANDHELD = np.radians(8)  # square on, a grid this near the diagonal is so on purpose
 PEER = 0.6  # of the strongest family's strength: such a one may as well be the courses
 
@@ -68,9 +67,9 @@ class View:
 
 def fit_view(families: list[Family], gradient: Gradient, focal_length: float | None) -> View | None:
     """None unless there is good evidence that the photo is not square on and level."""
-    is_measured = _is_believable(gradient)
+    is_measured = gradient.is_reliable
     perspective = _vanishing_line(families, gradient.joint if is_measured else None)
-    size = np.linalg.norm(perspective.value)
+    size = perspective.size
     by_lines = any(
         family.strength > CLEAR_LINES
         and (family.coherence > LONG or is_measured)
@@ -78,8 +77,8 @@ def fit_view(families: list[Family], gradient: Gradient, focal_length: float | N
         and _agrees(family, perspective.value)
         for family in families
     )
-    by_texture = is_measured and gradient.joint.significance > GRADIENT_SIGNIFICANCE[1]
-    is_tilted = by_lines or (by_texture and size > MIN_GRADIENT_ALONE)
+    by_texture = is_measured and gradient.joint.significance > GRADIENT_ALONE[1]
+    is_tilted = by_lines or (by_texture and size > GRADIENT_ALONE[0])
     families = [family for family in families if _agrees(family, perspective.value)]
     g = perspective.value * (is_tilted or perspective.significance > SIGNIFICANT)
     focal_length, corner = _focal_length(families, g, focal_length)
@@ -95,14 +94,30 @@ def fit_view(families: list[Family], gradient: Gradient, focal_length: float | N
 
 
 def is_unexplained(view: View | None, families: list[Family], gradient: Gradient) -> bool:
-    """Whether the texture plainly shrinks with distance, by other than this view would have it."""
-    if sum(family.coherence > LONG for family in families) > 1:
-        return False  # its lines have settled it, and the stones are truly of unlike sizes
-    scale, significance = gradient.by_scale.value, gradient.by_scale.significance
-    size = np.linalg.norm(scale)
-    recedes = size > PLAIN_GRADIENT[0] and significance > PLAIN_GRADIENT[1]
-    recedes &= all(half.value @ scale > 0 for half in gradient.halves)
-    return bool(recedes and np.linalg.norm(scale - (view.perspective if view else 0)) > size / 2)
+    """Whether the surface plainly recedes, other than this view would have it."""
+    g = view.perspective if view else np.zeros(2)
+    joints = [
+        family.direction
+        for family in families
+        if family.coherence > LONG and abs(family.convergence) < 2 * OBLIQUE and _agrees(family, g)
+    ]
+
+    def contradicts(measured: Measurement, size: float, significance: float) -> bool:
+        miss = Measurement(measured.value - g, measured.precision)
+        # Planks of unlike widths pass for a perspective, which their joints cannot refute.
+        if any(abs(miss.value @ direction) < miss.size / 4 for direction in joints):
+            return False
+        larger = max(measured.size, float(np.linalg.norm(g)))
+        return larger > size and miss.size > larger / 2 and miss.significance > significance
+
+    scale, halves = gradient.by_scale, gradient.halves
+    is_everywhere = all(h.value @ scale.value > 0 or h.significance < SIGNIFICANT for h in halves)
+    plain = [h for h in halves if h.size > PLAIN_HALF[0] and h.significance > PLAIN_HALF[1] / 2]
+    return (
+        (is_everywhere and contradicts(scale, *PLAIN_GRADIENT))
+        or (view is not None and contradicts(gradient.joint, *PLAIN_GRADIENT))
+        or any(contradicts(half, *PLAIN_HALF) for half in plain)
+    )
 
 
 def unforeshortening(perspective: Floats, focal_length: float) -> Floats:
@@ -113,19 +128,9 @@ def unforeshortening(perspective: Floats, focal_length: float) -> Floats:
     )
 
 
-def _is_believable(gradient: Gradient) -> bool:
-    g, significance = gradient.joint.value, gradient.joint.significance
-    size = float(np.linalg.norm(g))
-    return (
-        significance > GRADIENT_SIGNIFICANCE[0]
-        and size / significance < MAX_GRADIENT_ERROR[0] + MAX_GRADIENT_ERROR[1] * size
-        and all(half.value @ g > 0 for half in gradient.halves)  # a stain shows in only one
-    )
-
-
 def _errors(family: Family) -> Floats:
     """Of its angle and convergence. The edges of single stones, or grain, need not be parallel."""
-    looseness = max(0.0, 1 - family.coherence / LONG) * min(2, 0.5 / family.strength)
+    looseness = max(0.0, 1 - family.coherence / LONG) * (LOOSE_STRENGTH / family.strength) ** 1.3
     return np.asarray(np.hypot(family.errors, np.multiply(LOOSE_LINES, looseness)))
 
 
@@ -139,7 +144,7 @@ def _vanishing_line(families: list[Family], gradient: Measurement | None) -> Mea
     rows = [(family.direction, -family.convergence, _errors(family)[1]) for family in families]
     costs = [min(1.0, family.strength / 0.3) for family in families]  # of ignoring each
     if gradient:
-        bias = GRADIENT_BIAS[0] + GRADIENT_BIAS[1] * np.linalg.norm(gradient.value)
+        bias = GRADIENT_BIAS[0] + GRADIENT_BIAS[1] * gradient.size
         precisions, axes = np.linalg.eigh(gradient.precision)
         errors = np.hypot(2 / np.sqrt(precisions), bias)
         rows += zip(axes.T, axes.T @ gradient.value, errors, strict=True)
@@ -191,7 +196,8 @@ def _focal_length(
         error = np.linalg.norm([errors[i], errors[j], ANGLE_ERROR])
         return np.asarray(((np.abs(wrapped(angles[i] - angles[j])) - angle) / error) ** 2)
 
-    if len(families) > 2 and families[2].strength > 0.5 * families[0].strength:  # hexagons?
+    if len(families) > 2 and families[2].strength > max(CLEAR_LINES, PEER * families[0].strength):
+        # Hexagons, if these meet at 60 degrees.
         costs = prior + sum(misfit(i, j, np.pi / 3) for i, j in combinations(range(3), 2))
         if costs.min() < 16:
             return float(trials[costs.argmin()]), None
@@ -199,7 +205,9 @@ def _focal_length(
         if families[j].strength < CLEAR_LINES and not families[j].coherence:
             continue
         best = np.argmin(prior + 4 * np.log1p(misfit(0, j, np.pi / 2) / 3))
-        if np.pi / 2 - abs(wrapped(angles[0, best] - angles[j, best])) < MAX_SKEW:
+        # Crisp joints are better evidence of a right angle than of a usual lens; faint lines, not.
+        is_likely = prior[best] < 4 or families[j].strength > LOOSE_STRENGTH
+        if is_likely and np.pi / 2 - abs(wrapped(angles[0, best] - angles[j, best])) < MAX_SKEW:
             return float(trials[best]), (families[0], families[j])
     return stated or PHONE_FOCAL_LENGTH, None
 
@@ -220,8 +228,11 @@ def _turn(affine: Floats, families: list[Family], has_corner: bool, is_oblique: 
     """The rotation that then levels the pattern."""
     if not families or families[0].strength < CLEAR_LINES:
         return 0.0
-    first = families[0]
-    angles = [_angle(affine, f) for f in families if f.strength > PEER * first.strength]
+    peers = [family for family in families if family.strength > PEER * families[0].strength]
+    first = max(peers, key=lambda family: family.coherence)
+    if has_corner and first.coherence > LONG:  # bed joints run through, and head joints do not
+        peers = [family for family in peers if family.coherence > PEER * first.coherence]
+    angles = [_angle(affine, family) for family in peers]
     slope = _off_axis(angles[0])
     if len(angles) == 2 and not has_corner:  # diamonds, or hexagons with one side unseen
         return -min([*map(_off_axis, angles), _off_axis(sum(angles) / 2)], key=abs)
