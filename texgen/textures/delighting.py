@@ -1,12 +1,12 @@
 """De-lighting: divide a photo by the light that a network sees in it (an intrinsic decomposition).
 
 The network gives log illumination in each channel, glare, and what is beyond recovery. It sees the
-whole photo small, then the corrected photo larger, for thin shadows. Only smooth gains reach the
+photo at two sizes, which are merged as in Miangoleh et al. 2021. Only smooth gains reach the
 full-size picture, so its detail stays its own.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
@@ -20,14 +20,19 @@ from .material import Material
 
 GAMMA = 2.2  # near enough to sRGB's curve that a gain can be applied without undoing it
 BLACK = 0.03  # sRGB that is added before a logarithm, so that noise in shadows is not magnified
-PASSES = (128, 256)  # sides at which the network looks; a larger last one also flattens stains
+SIDES = (128, 288)  # at which the network looks; a larger second one also flattens stains
+CROSSOVER = 21  # pixels of the second view, above which the first is believed
 GUIDE_SIDE = 640  # at which the light's edges are snapped to the photo's
 GUIDE_NOISE = 0.03  # variance of log brightness that is taken for grain, and not for an edge
 WELL_LIT = 0.7  # the quantile of the light whose colour the result has
-BORNE_OUT = 0.8  # light that the photo follows by less than this share is scaled down
+# How far the photo may correct the network, as shares of the light: in strength, and in hue. More
+# clears shadows better, and takes more of the material's variation that happens to follow them.
+MOST_ADDED, MOST_TINT = 0.08, 0.3
+FAINT, FAINT_GLARE = 0.02, 2e-4  # variances of log light and of glare that are too small to fit
 MOST_GAIN = 3.4  # in log light; past this a dark corner is noise
-MOST_WASHOUT = 0.5  # restoring more contrast than this magnifies noise
+WASHOUT = (-0.3, 0.5)  # the most contrast that is taken and restored; more magnifies noise
 EVEN = 0.35  # log light from the 5th to the 95th percentile, below which a tile is left as it is
+LOST = 0.35  # the probability past which a part is left out
 LEAST_LOST = 0.002  # share of the photo; smaller unusable patches are left in
 MOST_LOST = 0.5  # more, and the photo would be worse without those parts than with them
 SHADING = (-1.0, 0.5)  # the most log shading of the relief that is undone, in hollows and on crests
@@ -61,22 +66,20 @@ def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
     shape = shape_within(photo.shape, GUIDE_SIDE)
     known = resize_mask(photo.mask(), shape)
     color = _inpainted(network_input(photo.maps["color"], shape), known)
-    first = run_network(model, network_input(color, _network_shape(shape, PASSES[0])))
-    lost = _patches(resize(first[..., 4:], shape)[..., 0] > 0.5) & known
-    washout = resize(first[..., 3:4], shape).clip(0, MOST_WASHOUT)
-    is_matt = known & ~lost & (washout[..., 0] <= np.quantile(first[..., 3], 0.8) + 0.03)
-    log = _anchored(resize(first[..., :3], shape), is_matt)
-    light = Light(log, washout, _box(color, max(shape) // 24 + 1), lost)
-    for side in PASSES[1:]:
-        gain, veil = light.correction(1)
-        rest = run_network(model, network_input(color * gain - veil, _network_shape(shape, side)))
-        light = replace(light, log=_anchored(light.log + resize(rest[..., :3], shape), is_matt))
-    seen = _evidence(light.log, color, is_matt)
-    light = replace(light, log=light.log * seen, washout=washout * seen)
-    log = _snapped(light.log, color, (shape[0] * shape[1]) ** 0.5 / PASSES[-1])
+    coarse, fine = (_symmetrised(model, color, _network_shape(shape, n)) for n in SIDES)
+    lost = _patches(resize(coarse[..., 4:], shape)[..., 0] > LOST) & known
+    washout = resize(coarse[..., 3:4], shape).clip(*WASHOUT)
+    is_matt = known & ~lost & (washout[..., 0] <= np.quantile(coarse[..., 3], 0.8) + 0.03)
+    # Broad light from the view that sees all of the photo, and edges from the one that sees them.
+    broad = resize(coarse[..., :3], (fine.shape[0], fine.shape[1])) - fine[..., :3]
+    log = resize(fine[..., :3] + _box(_box(broad, CROSSOVER), CROSSOVER), shape)
+    log, share = _calibrated(log, color, is_matt)
+    log = _without_glare_tint(log, washout, color, known & ~lost)
+    log = _snapped(_anchored(log, is_matt), color, (shape[0] * shape[1]) ** 0.5 / SIDES[1])
+    light = Light(log, washout * share, _box(color, max(shape) // 24 + 1), lost)
     if wraps:
         return Light(_anchored(_periodic(log), is_matt), 0 * washout, light.mean, lost)
-    return replace(light, log=log)
+    return light
 
 
 def remove_light(photo: Material, light: Light, strength: float, wraps: bool = False) -> Material:
@@ -123,21 +126,46 @@ def _inpainted(color: Image, known: Mask) -> Image:
 
 def _anchored(light: Image, known: Mask) -> Image:
     """With 0 in the well-lit part, which so keeps its exposure and white balance."""
-    samples = light[::4, ::4][known[::4, ::4] if known[::4, ::4].any() else ...].reshape(-1, 3)
+    samples = _samples(light, known)
     order = np.argsort(samples[:, 1])
     middle, reach = int(WELL_LIT * len(order)), len(order) // 10 + 1
     anchor = samples[order[max(0, middle - reach) : middle + reach]].mean(0)
     return np.asarray((light - anchor).clip(-MOST_GAIN, MOST_GAIN))
 
 
-def _evidence(light: Image, color: Image, known: Mask) -> np.float32:
-    """From 0 to 1: how much of this light the photo's brightness bears out, by regression."""
-    samples = known[::4, ::4]
-    if not samples.any():
-        return np.float32(1)
-    level, tone = light[::4, ::4][samples], GAMMA * np.log(color[::4, ::4][samples] + BLACK)
-    level, tone = level - level.mean(0), tone - tone.mean(0)
-    return np.float32(np.clip((level * tone).mean() / (level.var() + 1e-8) / BORNE_OUT, 0, 1))
+def _symmetrised(model: Model, color: Image, shape: Shape) -> Image:
+    """The mean of the network's answers for the photo and for it upside down."""
+    image = network_input(color, shape)
+    return (run_network(model, image) + run_network(model, image[::-1, ::-1])[::-1, ::-1]) / 2
+
+
+def _calibrated(light: Image, color: Image, known: Mask) -> tuple[Image, np.float32]:
+    """Rescaled and tinted by regression, so that what it leaves of the photo does not follow it.
+
+    Also returns its new strength, which is 0 for light that the photo does not bear out at all.
+    """
+    level = _samples(light, known)
+    rest = GAMMA * np.log(_samples(color, known) + BLACK) - level
+    along = level.mean(1) - level.mean()
+    slopes, trust = along @ rest / (along @ along + 1e-6), along.var() / (along.var() + FAINT)
+    share = np.float32(1 + slopes.mean().clip(-1, MOST_ADDED * trust))
+    tint = ((slopes - slopes.mean()) * trust).clip(-MOST_TINT, MOST_TINT).astype(np.float32)
+    return light * share + grey(light)[..., None] * tint, share
+
+
+def _without_glare_tint(light: Image, washout: Image, color: Image, known: Mask) -> Image:
+    """The same regression on the shape of the glare, which would leave a grey spot."""
+    glare = washout.clip(0) ** 2
+    along = _samples(glare, known)[:, 0]
+    along = along - along.mean()
+    rest = GAMMA * np.log(_samples(color, known) + BLACK) - _samples(light, known)
+    return np.asarray(light + glare * (along @ rest / len(along) / (along.var() + FAINT_GLARE)))
+
+
+def _samples(image: Image, known: Mask) -> Image:
+    """(n, c): some of its known pixels, or of all if none is known."""
+    chosen = known[::4, ::4]
+    return image[::4, ::4][chosen if chosen.any() else ~chosen]
 
 
 def _snapped(light: Image, color: Image, blur: float) -> Image:
