@@ -51,6 +51,8 @@ class Value:
     __truediv__, __rtruediv__ = _binary("Div"), _binary("Div", swap=True)
     __floordiv__ = _binary("Div")  # for integers that are not negative
     __mod__ = _binary("Mod")
+    __lt__, __gt__ = _binary("Less"), _binary("Greater")
+    __and__ = _binary("And")
     __matmul__, __rmatmul__ = _binary("MatMul"), _binary("MatMul", swap=True)
 
     def take(self, indices: Any, axis: int = 0) -> Value:
@@ -78,6 +80,12 @@ class Value:
     def mean(self, *axes: int, keepdims: bool = False) -> Value:
         return op("ReduceMean", self, axes, keepdims=int(keepdims))
 
+    def min(self, *axes: int, keepdims: bool = False) -> Value:
+        return op("ReduceMin", self, axes, keepdims=int(keepdims))
+
+    def max(self, *axes: int, keepdims: bool = False) -> Value:
+        return op("ReduceMax", self, axes, keepdims=int(keepdims))
+
     def argmin(self, axis: int) -> Value:
         return op("ArgMin", self, axis=axis, keepdims=0)
 
@@ -87,11 +95,24 @@ class Value:
     def sqrt(self) -> Value:
         return op("Sqrt", self)
 
+    def square(self) -> Value:
+        return self * self
+
+    def log(self) -> Value:
+        return op("Log", self)
+
+    def exp(self) -> Value:
+        return op("Exp", self)
+
     def clip(self, low: Any, high: Any) -> Value:
         return op("Min", op("Max", self, low), high)
 
     def to_float(self) -> Value:
         return op("Cast", self, to=TensorProto.FLOAT)
+
+    def to_int(self) -> Value:
+        """Towards zero."""
+        return op("Cast", self, to=TensorProto.INT64)
 
     def round_to_int(self) -> Value:
         return op("Cast", op("Round", self), to=TensorProto.INT64)
@@ -132,9 +153,32 @@ def argsort_descending(values: Value) -> Value:
     return _node("TopK", [values, values.shape()], 2, {})[1]
 
 
-def top_k(values: Value, count: int) -> Value:
+def top_k(values: Value, count: int | Value) -> Value:
     """The indices of the largest along the last axis."""
-    return _node("TopK", [values, [count]], 2, {})[1]
+    return _node("TopK", [values, vector(count)], 2, {})[1]
+
+
+def nonzero(condition: Value) -> Value:
+    """(n,) -> the indices at which it holds."""
+    return op("NonZero", condition).take(0)
+
+
+def where(condition: Value, then: Any, otherwise: Any) -> Value:
+    return op("Where", condition, then, otherwise)
+
+
+def outputs_of(count: int, kind: str, *inputs: Any, **attributes: Any) -> list[Value]:
+    """`op`, for a node with several outputs."""
+    return _node(kind, inputs, count, attributes)
+
+
+def repeat(body: Callable[[Value], Value], times: Value | int, state: Value) -> Value:
+    """Apply `body` to a float tensor that many times, which may be none."""
+    inner = _subgraph(lambda _, going, state: [going, body(state)], 3)
+    kinds = [TensorProto.INT64, TensorProto.BOOL]
+    for each, kind in zip(inner.input, kinds, strict=False):
+        each.CopyFrom(helper.make_tensor_value_info(each.name, kind, []))
+    return op("Loop", times, True, state, body=inner)
 
 
 def scan(

@@ -7,6 +7,7 @@ from ..errors import UsageError
 MATERIALS = Path(__file__).with_name("materials")
 SPRITES = Path(__file__).with_name("sprites")
 QUILTING_GRAPH = Path(__file__).with_name("detail.onnx")
+STONE_GRAPHS = Path(__file__).with_name("stones")
 NETWORKS = ("delight", "maps")
 DEFAULT_MATERIAL = "bricks"
 DEFAULT_SPRITES = "items"

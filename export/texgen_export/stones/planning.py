@@ -1,0 +1,66 @@
+"""From rough cells to a tile's plan: closed cells, each with its stone, pose and tone."""
+
+from dataclasses import replace
+
+from ..graph import Value, op, where
+from ..hashing import uniform
+from ..quilting.filters import lerp
+from .cells import Cells, wrapped
+from .matching import Stones, aligned, choose_stones
+from .relaxation import Surroundings, nearby_cells
+from .render import Plan
+
+FRAME_STEPS, OUTLINE_STEPS = 2, 4  # that close the joints again once the stones are chosen
+TONE_VARIATION = 0.5  # of the spread of the stones' tones, added to each: more hides repeats
+BORDER = 0.06  # of the tile: stones that reach this near its edge are the same in all variants
+
+
+def plan_tile(
+    stones: Stones,
+    cells: Cells,
+    size: Value,
+    seed: Value,
+    steps: Value,
+    follow: Value,
+    kept: Value | None = None,
+    own: Value | None = None,
+    colours: Value | None = None,
+) -> Plan:
+    """steps: (2,) of fitting the frames, and of straightening the joints.
+
+    follow: how far a stone's own outline replaces its cell's, from 0 to 1. Its dents always do.
+    kept: as in `Surroundings`. own, colours: as in `choose_stones`.
+    """
+    around = Surroundings(size, nearby_cells(cells, size), kept)
+    cells = around.fit_frames(cells, steps.take(0))
+    cells = around.fit_outlines(cells, steps.take(1), convex=True).centred()
+    picks = choose_stones(stones, cells, around.nearby, seed, own, colours)
+    posed = stones.posed(picks)
+    cells, hulls = aligned(cells, posed), posed.hull().radii
+    cells = replace(cells, radii=lerp(cells.hull().radii, hulls, follow) * posed.radii / hulls)
+    cells = around.fit_outlines(around.fit_frames(cells, FRAME_STEPS), OUTLINE_STEPS)
+    is_new = picks.to_float() * 0.0 + 1.0
+    if own:
+        is_new = is_new - op("Equal", picks, own * stones.poses.shape(0, 1)).to_float()
+    return Plan(cells, picks, (_log_gains(stones, picks, seed) * is_new).exp(), is_new)
+
+
+def vary_plan(stones: Stones, table: Value, size: Value, seed: Value) -> Value:
+    """The table of a plan with the same joints and the same border, and other stones within."""
+    cells = Cells.of(table)
+    centred = cells.centred()
+    picks = choose_stones(stones, centred, nearby_cells(cells, size), seed)
+    gains = _log_gains(stones, picks, seed).exp()
+    varied = Plan(aligned(centred, stones.posed(picks)), picks, gains, gains * 0.0 + 1.0)
+    room = (wrapped(cells.centres, size).abs() - cells.reach()) / size
+    return where(room.min(1, keepdims=True) > BORDER, varied.table(), table)
+
+
+def _log_gains(stones: Stones, picks: Value, seed: Value) -> Value:
+    """(n,): each tone moves towards that of another stone, so that the spread of tones is kept."""
+    tones = (stones.colours.mean(1) + 0.02).log()
+    tones = tones - tones.mean(0)
+    others = (uniform(seed, 3, 1, picks.shape()).take(0) * tones.shape().to_float()).to_int()
+    kept = (1 - TONE_VARIATION**2) ** 0.5
+    change = tones.take(others) * TONE_VARIATION - tones.take(stones.split(picks)[0]) * (1 - kept)
+    return change.clip(-0.15, 0.15)

@@ -1,0 +1,150 @@
+"""Lay a paving's stones with no model, by running the weightless graphs of `texgen_export.stones`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from ... import limits
+from ...image.arrays import Image, Pixels, Plane, Shape, depth_of, to_depth, to_float
+from ...image.resampling import in_bands
+from ...models.bundled import STONE_GRAPHS
+from ...models.session import Session, open_session
+from ...progress import SILENT, Progress
+from ..description import MapLayout
+from ..material import Material
+from ..quilting import map_layouts
+from ..tiling import render_chunks
+from .bond import Bond, Courses, Irregular, Repeat
+from .cells import Table
+from .paving import Paving, first_channel
+
+CHUNK = 700  # pixels a side that are drawn at once: more is a little quicker, and takes more memory
+NO_NORMALS = -2  # as `normal_channel`
+STRAIGHTENING_STEPS = 8  # for irregular stones: each halves the bend in a joint
+MENDING_STEPS = 12  # of fitting frames in a crop, whose gaps can be half a stone wide
+USED_COST = 0.02  # of a stone that a crop shows already
+
+Arrays = dict[str, NDArray[Any]]
+
+
+@cache
+def _graph(name: str, device: str) -> Session:
+    return open_session((STONE_GRAPHS / f"{name}.onnx").read_bytes(), "stone laying", device)
+
+
+def stone_inputs(paving: Paving) -> Arrays:
+    """The stones, as inputs of the graphs that choose them."""
+    tables = {name: getattr(paving, name) for name in ("stones", "poses", "colours", "landmarks")}
+    return tables | {"costs": np.zeros(len(paving.stones), np.float32)}
+
+
+def joint_inputs(paving: Paving) -> Arrays:
+    """What drawing needs besides the stones and the pixels."""
+    return {
+        "normal_channel": np.array(first_channel(paving.depths, "normal") or NO_NORMALS, np.int64),
+        "joint_width": np.array(paving.joint_width, np.float32),
+        "joint_shifts": paving.joint_shifts,
+    }
+
+
+def closing_inputs(bond: Bond | None, frame_steps: int = 0) -> Arrays:
+    """Irregular cells keep their straightened shape. Others take their stone's outline."""
+    is_irregular = isinstance(bond, Irregular)
+    return {
+        "steps": np.array([frame_steps, STRAIGHTENING_STEPS if is_irregular else 0], np.int64),
+        "follow": np.array(0 if is_irregular else 1, np.float32),
+    }
+
+
+@dataclass(frozen=True)
+class Mason:
+    """Plans tiles of one paving, and draws them. A plan is a table of cells with their stones."""
+
+    paving: Paving
+    device: str = "auto"
+    progress: Progress = SILENT
+
+    def lay_out(self, shape: Shape, random: Generator, field: Callable[[], Image]) -> Table:
+        """Rough cells on a torus. `field` draws the distance to a joint, for an irregular bond."""
+        bond = self.paving.bond
+        match bond:
+            case Irregular():
+                return self._run("watershed", shape, field=field().mean(2), **vars(bond))
+            case Repeat():
+                return self._run("lattice", shape, seed=_seed(random), **vars(bond))
+        assert isinstance(bond, Courses)
+        return self._run("courses", shape, seed=_seed(random), **vars(bond))
+
+    def plan(self, cells: Table, shape: Shape, random: Generator) -> Table:
+        """Close cells that cover the torus, and choose their stones."""
+        inputs = stone_inputs(self.paving) | closing_inputs(self.paving.bond)
+        inputs |= {"kept": np.full((1, 1), 1e6, np.float32), "own": np.full(len(cells), -1)}
+        return self._run("plan", shape, cells=cells, seed=_seed(random), **inputs)
+
+    def plan_around(
+        self, kept: Plane, cells: Table, own: NDArray[np.int64], shown: NDArray[np.int64], random: Generator
+    ) -> Table:
+        """The same for cells that surround a part of the photo.
+
+        kept: (h, w) signed distances to that part. own: each cell's stone in the photo, or -1.
+        shown: the stones that the tile has already.
+        """
+        inputs = stone_inputs(self.paving) | closing_inputs(self.paving.bond, MENDING_STEPS)
+        inputs["costs"][shown] = USED_COST
+        shape = kept.shape[0], kept.shape[1]
+        return self._run("plan", shape, cells=cells, seed=_seed(random), kept=kept, own=own, **inputs)
+
+    def vary(self, plan: Table, shape: Shape, random: Generator) -> Table:
+        """The cells away from the tile's border, with other stones."""
+        varied = self._run("vary", shape, plan=plan, seed=_seed(random), **stone_inputs(self.paving))
+        return np.asarray(varied[(varied != plan).any(1)])
+
+    def draw(self, plan: Table, torus: Shape, shown: Shape | None = None) -> tuple[Material, Plane]:
+        """The top left of the torus, and the signed distance to the plan's cells there."""
+        inputs = stone_inputs(self.paving) | joint_inputs(self.paving)
+        inputs |= {"pixels": self._pixels, "white": np.array(1, np.float32), "plan": plan}
+        distance = np.empty(shown or torus, np.float32)
+
+        def run(size: NDArray[Any], known_plan: NDArray[Any], **tile: NDArray[Any]) -> list[NDArray[Any]]:
+            top, left, height, width = tile["window"]
+            pixels, distance[top : top + height, left : left + width] = _graph("draw", self.device).run(
+                size=size.astype(np.float32), **tile, **inputs
+            )
+            return [pixels, known_plan]
+
+        layouts: list[MapLayout] = map_layouts(self.paving.depths)
+        return Material(render_chunks(run, torus, shown or torus, layouts, CHUNK, self.progress)), distance
+
+    @property
+    def device_used(self) -> str:
+        return _graph("draw", self.device).device
+
+    @cached_property
+    def _pixels(self) -> Image:
+        return np.ascontiguousarray(to_float(self.paving.pixels.transpose(2, 0, 1)))
+
+    def _run(self, graph: str, shape: Shape, **inputs: NDArray[Any]) -> Table:
+        # Planning is many small steps, which a GPU makes no quicker.
+        return _graph(graph, "cpu").run(size=np.array(shape, np.float32), **inputs)[0]
+
+
+def overlaid(under: Material, over: Material, cover: Plane) -> Material:
+    """`over` where the (h, w) `cover` is 1, and exactly `under` where it is 0."""
+
+    def mixed(a: Pixels, b: Pixels) -> Pixels:
+        def band(rows: slice) -> Pixels:
+            share = cover[rows, :, None]
+            return to_depth(to_float(a[rows]) * (1 - share) + to_float(b[rows]) * share, depth_of(a))
+
+        return in_bands(a.shape, a.dtype, band)
+
+    return Material({name: mixed(pixels, over.maps[name]) for name, pixels in under.maps.items()})
+
+
+def _seed(random: Generator) -> NDArray[np.int64]:
+    return np.array(random.integers(limits.SEED), np.int64)

@@ -1,0 +1,175 @@
+"""A paving: a photo's sound stones, the poses that they may take, and the bond they are laid in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from ...image.arrays import Floats, Pixels, Plane, Shape, to_depth, to_float
+from ...image.colour import grey
+from ...image.resampling import resize, resize_mask, thumbnail
+from ..exemplar import Exemplar, gather, side_by_side, stacked_maps
+from ..landmarks import strikingness
+from ..lattice import Lattice
+from ..material import MAPS, Material
+from .bond import Bond, Irregular, measure_bond
+from .cells import CENTRE, Table, areas_of, extents_of, vertices_of
+from .segmentation import Segmentation, outlines, segment
+
+WRAP_MARGIN = 0.3  # of a picture that tiles, repeated past its edges to make those stones whole
+MAX_POSED = 4000  # stones times poses: more fit better, and are slower to search
+MAX_TURNS = 24  # angles to which an irregular stone may be turned
+MAX_SHADING_CHANGE = 0.09  # in log tone across a stone, by a pose: more lets shadows turn with it
+MAX_GRAIN_CHANGE = 0.2  # of the grain's coherence, by a pose
+JOINT_MATCHING = 0.7  # how far each stone's joint is tinted to the mean joint
+FIELD_SAMPLES = 14  # across a stone, in the distance-to-joint field
+MIN_FIELD_SIDE = 64  # samples
+
+
+@dataclass(frozen=True)
+class Paving:
+    """pixels: (h, w, c) maps, stacked. depths: map name -> its bit depth, in stacking order.
+
+    stones: n cells in `pixels`. poses: (p, 2, 2) flips and turns, the identity first.
+    colours: (n, 3) means. landmarks: (n,) how striking each is, from 0 to 1.
+    joint_shifts: (n, c) to add to each stone's joint, to make it like the others'.
+    """
+
+    pixels: Pixels
+    depths: dict[str, int]
+    stones: Table
+    poses: NDArray[np.float32]
+    colours: NDArray[np.float32]
+    landmarks: NDArray[np.float32]
+    joint_shifts: NDArray[np.float32]
+    joint_width: float
+    bond: Bond | None
+
+    @property
+    def stone_side(self) -> float:
+        """The side of a square of the median stone's area."""
+        return float(np.sqrt(np.median(areas_of(self.stones))))
+
+    @property
+    def least_tile(self) -> Shape:
+        """The smallest torus on which no stone meets itself."""
+        height, width = np.ceil(2 * np.median(extents_of(self.stones), 0)).astype(int).tolist()
+        return height, width
+
+
+def first_channel(depths: dict[str, int], name: str) -> int | None:
+    """Where that map starts in the stack."""
+    names = list(depths)
+    return sum(MAPS[before] for before in names[: names.index(name)]) if name in names else None
+
+
+def find_stones(photo: Material, joints: Plane, tiles: bool) -> tuple[Material, Segmentation] | None:
+    """The photo and its cells. One that `tiles` is first continued past two of its edges."""
+    if not tiles:
+        found = segment(joints, photo.mask())
+        return (photo, found) if found else None
+    more = [round(WRAP_MARGIN * side) for side in joints.shape]
+    extra = np.round(np.multiply(more, photo.shape) / joints.shape).astype(int)
+    margins = (0, extra[0]), (0, extra[1]), (0, 0)
+    wider = Material({name: np.pad(x, margins, "wrap") for name, x in photo.maps.items()})
+    found = segment(np.pad(joints, ((0, more[0]), (0, more[1])), "wrap"), wider.mask())
+    if not found:
+        return None
+    is_copy = (found.cells[:, CENTRE] + vertices_of(found.cells).min(1) > photo.shape).any(1)
+    return wider, replace(found, is_sound=found.is_sound & ~is_copy)
+
+
+def measure_paving(photos: Sequence[Material], found: Sequence[Segmentation]) -> Paving:
+    """Of photos of one material. The bond is that of the photo with the most stones."""
+    images, depths = stacked_maps(photos)
+    pixels, left, tables = side_by_side(images, "edge"), 0, []
+    for each in found:
+        tables.append(each.cells[each.is_sound])
+        tables[-1][:, 1] += left
+        left += each.shape[1] + 1
+    stones, best = np.vstack(tables), max(found, key=lambda each: each.is_sound.sum())
+    bond = measure_bond(best)
+
+    # Stones are judged at a size at which each sample of them is a mean of the pixels around it.
+    side = np.sqrt(np.median(areas_of(stones)))
+    small = thumbnail(pixels[..., :3], np.sqrt(pixels[..., 0].size) * 16 / side)
+    faces = _rings(small, pixels, stones, np.sqrt(np.linspace(0.02, 0.5, 5)))
+    colours, tones = faces.mean((1, 2)), faces.mean(3).reshape(len(stones), -1)
+    marks = np.abs(tones - np.median(tones, 1, keepdims=True)).max(1, keepdims=True)
+    hues = colours - colours.mean(1, keepdims=True)
+    features = np.hstack([colours.mean(1, keepdims=True), hues, np.maximum(marks, np.median(marks))])
+
+    joints = np.median(_rings(pixels, pixels, stones, np.ones(1)), (1, 2))
+    shifts = np.zeros_like(joints)
+    shifts[:, :3] = JOINT_MATCHING * (np.median(joints, 0) - joints)[:, :3]
+    if height := first_channel(depths, "height"):
+        shifts[:, height] = np.median(joints[:, height]) - joints[:, height]
+    poses = _poses(pixels, stones, best.joint_width, isinstance(bond, Irregular))
+    measured = (x.astype(np.float32) for x in (poses, colours, strikingness(features), shifts))
+    return Paving(pixels, depths, stones, *measured, best.joint_width, bond)
+
+
+def distance_field(found: Sequence[Segmentation], zoom: float) -> Exemplar:
+    """The distance to the nearest joint as a grey picture, `zoom` times smaller than the photos."""
+    fields = []
+    for each in found:
+        shape = round(each.shape[0] / zoom), round(each.shape[1] / zoom)
+        distance = ndimage.distance_transform_edt(~outlines(each.labels)) * each.zoom.mean()
+        tone = np.tanh(distance[..., None] / (zoom * FIELD_SAMPLES * 0.6)).astype(np.float32)
+        color = to_depth(resize(tone, shape).repeat(3, 2), 8)
+        fields.append(Material.of({"color": color}, resize_mask(each.is_usable[each.labels], shape)))
+    none = Lattice(np.zeros((0, 2)), [np.zeros((2, 2, 0))] * len(fields), [])
+    return gather(fields, [False] * len(fields), none)
+
+
+def field_zoom(paving: Paving, found: Sequence[Segmentation]) -> float:
+    """Pixels of the photos in a sample of their distance field."""
+    room = max(min(each.shape) for each in found) / MIN_FIELD_SIDE
+    return min(paving.stone_side / FIELD_SAMPLES, room)
+
+
+def _sampled(picture: Pixels, full: Pixels, points: Floats) -> Floats:
+    """(..., 2) points of the picture `full` -> (..., c) of `picture`, which is stretched over it."""
+    at = ((points + 0.5) * picture.shape[:2] / full.shape[:2]).astype(int)
+    at = at.clip(0, np.array(picture.shape[:2]) - 1)
+    return np.asarray(to_float(picture[at[..., 0], at[..., 1]]), float)
+
+
+def _rings(picture: Pixels, full: Pixels, stones: Table, radii: Floats) -> Floats:
+    """(n, rings, RAYS, c) samples, on each stone's outline shrunk to each of `radii`."""
+    points = vertices_of(stones)[:, None] * radii[:, None, None] + stones[:, None, None, CENTRE]
+    return _sampled(picture, full, points)
+
+
+def _poses(pixels: Pixels, stones: Table, joint_width: float, any_angle: bool) -> Floats:
+    """The flips and turns that change neither the side a stone is lit from nor its grain."""
+    turns = 4 * int(np.clip(MAX_POSED / len(stones) / 8, 1, MAX_TURNS / 4)) if any_angle else 4
+    cos, sin = (f(np.arange(turns) * 2 * np.pi / turns).round(12) for f in (np.cos, np.sin))
+    poses = np.stack([cos, -sin, sin, cos], 1).reshape(-1, 2, 2)
+    poses = np.concatenate([poses, poses * [1, -1]])
+
+    # The first harmonic of the tone around each stone, at several depths from its outline.
+    vertices = vertices_of(stones)
+    along = np.roll(vertices, 1, 1) - np.roll(vertices, -1, 1)
+    normals = along[..., ::-1] * [1, -1] / (np.linalg.norm(along, axis=2, keepdims=True) + 1e-6)
+    normals *= np.sign((normals * vertices).sum(2, keepdims=True))
+    depths = joint_width * np.array([0.25, 0.5, 0.8, 1.3])[:, None, None, None]
+    points = stones[:, None, CENTRE] + vertices - depths * normals
+    tones = np.log(_sampled(pixels[..., :3], pixels, points).mean(3) + 0.05)
+    shading = 2 * ((tones - tones.mean(2, keepdims=True))[..., None] * normals).mean((1, 2))
+    keeps_light = np.linalg.norm(shading @ poses - shading, axis=2).max(1) < MAX_SHADING_CHANGE
+
+    # The structure tensor of the stones' faces, at two scales.
+    keeps_grain = np.ones(len(poses), bool)
+    faces = stones[:, None, None, CENTRE] + vertices[:, None] * np.linspace(0.2, 0.55, 4)[:, None, None]
+    for step in (1.0, np.sqrt(np.median(areas_of(stones))) / 24):
+        ends = [_sampled(pixels[..., :3], pixels, faces + step * d) for d in (*np.eye(2), *-np.eye(2))]
+        down, up, right, left = (grey(ends[i].astype(np.float32)).ravel() for i in (0, 2, 1, 3))
+        gradients = np.stack([down - up, right - left])
+        tensor = gradients @ gradients.T
+        tensor /= tensor.trace() + 1e-9
+        change = poses @ tensor @ poses.transpose(0, 2, 1) - tensor
+        keeps_grain &= np.linalg.norm(change, 2, (1, 2)) < MAX_GRAIN_CHANGE
+    return np.asarray(poses[keeps_light & keeps_grain])
