@@ -66,7 +66,7 @@ def export_sgan(
     description = Description(
         kind="sgan",
         inputs=list(INPUTS),
-        maps=map_layouts(exemplar.depths),
+        maps=map_layouts(exemplar.pixels, exemplar.depths),
         stride=1 if with_quilting else generator.stride,
         halo=2 * exemplar.cell if with_quilting else generator.halo * generator.stride,
         chunk=CHUNK_CELLS * exemplar.cell if with_quilting else GENERATOR_CHUNK,

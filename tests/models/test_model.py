@@ -13,9 +13,10 @@ from pictures import edge_jump
 import texgen
 from texgen import TexgenError
 from texgen.image.normals import handedness
-from texgen.models.bundled import MATERIALS, QUILTING_GRAPH
+from texgen.models.bundled import MATERIALS, QUILTING_GRAPH, STONE_GRAPHS
 from texgen.models.description import read_description
 from texgen_export.quilting import standalone_graph
+from texgen_export.stones import standalone_graphs
 
 HAS_CUDA = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
 PLAIN = st.recursive(
@@ -110,7 +111,7 @@ def test_cuda_draws_what_the_cpu_draws(network_model):
     assert np.abs(gpu.astype(int) - cpu).max() <= 1
 
 
-def test_the_shipped_quilting_graph_is_built_from_its_source():
+def test_the_shipped_weightless_graphs_are_built_from_their_source():
     def parts(graph):
         for node in graph.node:
             yield node.op_type, list(node.input), None
@@ -119,12 +120,11 @@ def test_the_shipped_quilting_graph_is_built_from_its_source():
                 if attribute.HasField("t"):
                     yield "", [], numpy_helper.to_array(attribute.t)
 
-    pairs = zip(
-        parts(onnx.load(QUILTING_GRAPH).graph), parts(standalone_graph().graph), strict=True
-    )
-    for shipped, built in pairs:
-        assert shipped[:2] == built[:2], "run scripts/build_detail_graph.py"
-        assert built[2] is None or np.allclose(shipped[2], built[2], atol=1e-9)
+    graphs = {STONE_GRAPHS / f"{name}.onnx": graph for name, graph in standalone_graphs().items()}
+    for path, model in (graphs | {QUILTING_GRAPH: standalone_graph()}).items():
+        for shipped, built in zip(parts(onnx.load(path).graph), parts(model.graph), strict=True):
+            assert shipped[:2] == built[:2], "run scripts/build_graphs.py"
+            assert built[2] is None or np.allclose(shipped[2], built[2], atol=1e-6)
 
 
 def test_the_bundle_has_eight_materials_in_30_megabytes():

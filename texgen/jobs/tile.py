@@ -340,6 +340,9 @@ def _make(
     facts["scale"] = getattr(source.tiler, "scale", 1.0)  # the tile's pixels for one of a photo's
     wrote = ", ".join(str(path) for path in sets[0].paths if path.suffix not in SIDECARS)
     lines = [*source.lines, f"Wrote {wrote}: {width}x{height}, seed {seed}, on {device}."]
+    if summary := getattr(source.tiler, "summary", ""):
+        facts["synthesis"] = getattr(source.tiler, "synthesis", None)
+        lines.insert(-1, summary)
     if options.maps:
         facts["depth"] = tile.depth
         lines.insert(-1, depth_line(tile))

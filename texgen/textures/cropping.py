@@ -35,6 +35,7 @@ JITTER = 0.008  # seeded noise: more varies the crop between seeds, at some cost
 CUT_WEIGHT_RANGE = (0.9, 2.5)
 CORRELATION_WEIGHT = 0.45  # reward for an overlap whose joints and stripes coincide
 PHASE_WEIGHTS = (3.0, 1.0)  # for being half a period off: the courses, then the second frequency
+RETRY_COST, RETRY_SPREAD = 0.25, 0.025  # for a side within that share of one already tried
 PRUNE_MARGIN = 0.4  # sides this far behind the best get no trial cut: more is slower
 
 SEARCH_SIDE = 208  # resolution of the trial cuts
@@ -52,13 +53,24 @@ class Periods:
     sides: NDArray[np.int64]
     costs: Floats
 
+    @property
+    def best(self) -> int:
+        return int(self.sides[self.costs.argmin()])
+
+    def cost(self, side: int) -> float:
+        return float(np.interp(side, self.sides, self.costs))
+
+    def avoiding(self, side: int) -> "Periods":
+        """With the sides near one that has been tried made dearer."""
+        nearness = np.exp(-(((self.sides / side - 1) / RETRY_SPREAD) ** 2))
+        return Periods(self.sides, self.costs + RETRY_COST * nearness)
+
 
 def crop_native(photo: Material, lattice: Lattice, wrap: str, random: Generator) -> Material:
     """The largest good tile that the photo gives without resampling."""
     min_side = MIN_KEPT * np.array(photo.shape)
-    candidates = _axis_candidates(photo, min_side, DISCARD_COST, lattice, wrap, random)
-    height, width = (int(candidate.sides[candidate.costs.argmin()]) for candidate in candidates)
-    return _crop_and_close(photo, (height, width), wrap)
+    down, across = _axis_candidates(photo, min_side, DISCARD_COST, lattice, wrap, random)
+    return _crop_and_close(photo, (down.best, across.best), wrap)
 
 
 def crop_to(
@@ -78,6 +90,18 @@ def crop_to(
     photo, lattice = photo.cropped(*part), lattice.cropped(photo.shape, *part)
     min_side = wanted * max(1 - MOST_STRETCH, MIN_KEPT * max_zoom if shrinks else 0)
     down, across = _axis_candidates(photo, min_side, 0, lattice, wrap, random)
+    if not (sides := best_sides(down, across, shape, max_zoom, shrinks)):
+        return None
+    cycles = lattice.even_waves[:1] * sides * wrapping(wrap)
+    if np.abs(cycles - cycles.round()).max(initial=0) > MAX_PHASE_ERROR:
+        return None
+    return _crop_and_close(photo, sides, wrap)
+
+
+def best_sides(
+    down: Periods, across: Periods, shape: Shape, max_zoom: float, shrinks: bool
+) -> Shape | None:
+    """The cheapest pair of sides with the proportions of `shape`, and up to `max_zoom` times it."""
     best = np.inf, 0, 0
     zooms = np.log(across.sides / shape[1])
     for side, cost in zip(down.sides, down.costs, strict=True):
@@ -89,11 +113,7 @@ def crop_to(
             costs -= 2 * DISCARD_COST * np.exp(mean) / max_zoom
         costs[stretch > MOST_STRETCH] = np.inf
         best = min(best, (costs.min(), int(side), int(across.sides[costs.argmin()])))
-    sides = best[1:]
-    cycles = lattice.even_waves[:1] * sides * wrapping(wrap)
-    if np.isinf(best[0]) or np.abs(cycles - cycles.round()).max(initial=0) > MAX_PHASE_ERROR:
-        return None
-    return _crop_and_close(photo, sides, wrap)
+    return None if np.isinf(best[0]) else best[1:]
 
 
 def close_near(
@@ -174,7 +194,7 @@ def candidate_periods(
     max_side = width - max(2, round(MIN_OVERLAP * width))
     sides = np.arange(min(min_side, max_side), max_side + 1)
     features = features.swapaxes(1, 2) if axis == 0 else features
-    correlation = _autocorrelation(features, sides / width)
+    correlation = autocorrelation(features, sides / width)
     # With a 1D lattice, only the autocorrelation can align the joints within a course.
     costs = -CORRELATION_WEIGHT * (2 if len(frequencies) == 1 else 1) * correlation
     for weight, frequency in zip(PHASE_WEIGHTS, frequencies, strict=False):
@@ -185,7 +205,7 @@ def candidate_periods(
     return Periods(sides[promising], costs[promising] + _cut_costs(turned, sides[promising]))
 
 
-def _autocorrelation(features: Stack, lags: Floats) -> Floats:
+def autocorrelation(features: Stack, lags: Floats) -> Floats:
     """Normalised horizontal autocorrelation of (c, h, w) features, at lags as shares of w."""
     width = features.shape[2]
     # Lines that cross the seam match at every lag, so they are removed.

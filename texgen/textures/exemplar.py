@@ -11,6 +11,7 @@ from .. import limits
 from ..errors import Option, TexgenError
 from ..image.arrays import Mask, Pixels, at_depth, depth_of
 from ..progress import SILENT, Progress
+from .landmarks import landmark_map
 from .lattice import Lattice, find_lattice
 from .maps.derive import has_relief, with_height
 from .maps.estimation import network_shape
@@ -23,6 +24,7 @@ CELL_FACTOR = 4.6
 TILING_CELL_FACTOR = 5.4  # a photo that tiles also offers patches across its edges
 LATTICE_CELL_FACTOR = 3.7  # a 2D lattice offers few patches, and they align anyway
 MIN_CELL = 8
+MAX_AVOIDANCE = 0.85  # share of its uses that the most striking patch loses
 MIN_PATCH_COVERAGE = 0.2  # share of usable pixels that must be valid patch centres
 PATCH_RADIUS = 1.15  # in cells: half a patch, plus the offset that aligns it
 
@@ -39,6 +41,7 @@ class Exemplar:
     waves: (2, 2) lattice frequencies in cycles per pixel; zero rows where there are fewer than two.
     wraps: the picture tiles, so patches may cross its edges.
     cell: the spacing of image quilting's patches, in pixels.
+    avoids_landmarks: striking patches are used less than the rest.
     """
 
     pixels: Pixels
@@ -48,6 +51,7 @@ class Exemplar:
     waves: NDArray[np.float32]
     wraps: bool
     cell: int
+    avoids_landmarks: bool = False
 
     @property
     def rim(self) -> int:
@@ -55,7 +59,10 @@ class Exemplar:
         return int(np.ceil(self.cell * PATCH_RADIUS)) if self.wraps else 0
 
     def guide(self) -> NDArray[np.float32]:
-        """Quilting's (3, gh, gw) `guide` input: two phase offsets, then forbidden centres."""
+        """Quilting's (3, gh, gw) `guide` input: two phase offsets, then how much to avoid it.
+
+        That is 1 where no patch may be centred, and up to `MAX_AVOIDANCE` by a landmark.
+        """
         step = max(1, self.cell // 16)
         lines = [np.arange(n + 2 * self.rim) for n in self.usable.shape]
         # Sample at the centre of each block of the padded picture.
@@ -63,8 +70,14 @@ class Exemplar:
         at = np.stack(np.meshgrid(y, x, indexing="ij"), 2).astype(int)
         source = tuple(np.moveaxis((at - self.rim) % self.usable.shape, 2, 0))
         drift = (self.phase[source] - at @ self.waves.T) % 1
-        forbidden = ~_valid_patch_centres(self.usable, self.cell, self.wraps)[source]
-        return np.dstack([drift, forbidden]).transpose(2, 0, 1).astype(np.float32)
+        avoided = (~_valid_patch_centres(self.usable, self.cell, self.wraps)[source]).astype("f")
+        if self.avoids_landmarks:
+            marks = landmark_map(self.pixels[..., :3], self.usable, self.cell, self.wraps)
+            small = (
+                i * m // n for i, m, n in zip(source, marks.shape, self.usable.shape, strict=True)
+            )
+            avoided = np.maximum(avoided, MAX_AVOIDANCE * marks[tuple(small)])
+        return np.dstack([drift, avoided]).transpose(2, 0, 1).astype(np.float32)
 
 
 def shrink(photo: Material, scale: float) -> Material:
@@ -102,21 +115,12 @@ def prepare(
             # Estimated normals get their fine grain now, and then pass for a scan's.
             fine = with_height(photo, network_shape(photo.shape), "xy" if ready.tiling[i] else "")
             ready.photos[i] = Material(photo.maps | {"normal": fine.maps["normal"]}, photo.usable)
-    return gather(*ready)
+    return gather(ready.photos, ready.tiling, ready.pattern)
 
 
 def gather(photos: Sequence[Material], tiling: Sequence[bool], lattice: Lattice) -> Exemplar:
     """Build the exemplar from the result of `preprocess`, with the maps that all photos have."""
-    depths = {
-        name: max(depth_of(photo.maps[name]) for photo in photos)
-        for name in MAPS
-        if all(name in photo.maps for photo in photos)
-    }
-    depth, masks = max(depths.values()), [photo.mask() for photo in photos]
-    images = [np.dstack([at_depth(p.maps[name], depth) for name in depths]) for p in photos]
-    if "opacity" in depths:
-        guides = (at_depth(photo.guide, depth) for photo in photos)
-        images = [np.dstack(pair) for pair in zip(guides, images, strict=True)]
+    (images, depths), masks = stacked_maps(photos), [photo.mask() for photo in photos]
     if lattice.is_ruled and not all(tiling):  # its period must exclude the patch margin
         rim = int(_cell_size(masks, tiling) * PATCH_RADIUS)
         lattice = find_lattice([photo.guide for photo in photos], tiling, rim)
@@ -128,14 +132,30 @@ def gather(photos: Sequence[Material], tiling: Sequence[bool], lattice: Lattice)
     missing = 2 - len(lattice.waves)
     phases = [lattice.phase(i, photo.shape) for i, photo in enumerate(photos)]
     return Exemplar(
-        pixels=_side_by_side(images, "edge"),
+        pixels=side_by_side(images, "edge"),
         depths=depths,
-        usable=_side_by_side([mask[..., None] for mask in masks], "constant")[..., 0],
-        phase=np.pad(_side_by_side(phases, "edge"), ((0, 0), (0, 0), (0, missing))),
+        usable=side_by_side([mask[..., None] for mask in masks], "constant")[..., 0],
+        phase=np.pad(side_by_side(phases, "edge"), ((0, 0), (0, 0), (0, missing))),
         waves=np.pad(lattice.waves, ((0, missing), (0, 0))).astype(np.float32),
         wraps=wrap,
         cell=max(cell, MIN_CELL),
+        avoids_landmarks=True,
     )
+
+
+def stacked_maps(photos: Sequence[Material]) -> tuple[list[Pixels], dict[str, int]]:
+    """Each photo as in `Exemplar.pixels`, and the bit depth of each map that all of them have."""
+    depths = {
+        name: max(depth_of(photo.maps[name]) for photo in photos)
+        for name in MAPS
+        if all(name in photo.maps for photo in photos)
+    }
+    depth = max(depths.values())
+    images = [np.dstack([at_depth(p.maps[name], depth) for name in depths]) for p in photos]
+    if "opacity" in depths:
+        guides = (at_depth(photo.guide, depth) for photo in photos)
+        images = [np.dstack(pair) for pair in zip(guides, images, strict=True)]
+    return images, depths
 
 
 def _valid_patch_centres(usable: Mask, cell: int, wrap: bool) -> Mask:
@@ -159,7 +179,7 @@ def _cell_size(masks: Sequence[Mask], tiling: Sequence[bool], factor: float = CE
     return cell
 
 
-def _side_by_side(images: Sequence[Pixels], fill: str) -> Pixels:
+def side_by_side(images: Sequence[Pixels], fill: str) -> Pixels:
     """(h, w, c) pictures in a row, with one column of `fill` between them."""
     height = max(len(image) for image in images)
     padded = [

@@ -1,4 +1,7 @@
-"""Photo to tile with no training: crop and close the photo if it is large enough, else grow it."""
+"""Photo to tile with no training: crop and close the photo if it is large enough, else grow it.
+
+Both go by whole stones where the photo has any, and otherwise by boundary cuts and quilting.
+"""
 
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +16,7 @@ from ..image.resampling import wrapping
 from ..models.bundled import QUILTING_GRAPH
 from ..models.session import Session, open_session
 from ..progress import SILENT, Progress
-from .cropping import MOST_STRETCH, clear_part, crop_native, crop_to
+from .cropping import MIN_KEPT, MOST_STRETCH, clear_part, crop_native, crop_to
 from .exemplar import Exemplar, check_room, gather
 from .lattice import find_lattice
 from .maps.derive import has_relief, with_height
@@ -22,10 +25,13 @@ from .material import Material, resize_material
 from .preprocessing import Networks, preprocess
 from .quilting import noise_layout, photo_layout, quilt_tile
 from .seams import wraps
+from .stones.paving import describe, find_stones
+from .stones.tiles import USUAL_CROP, Laid, StoneTiler
 from .tiling import Size, Wrap, check_request
 
 LARGEST_DEFAULT = 4096
-SMALLEST_SIDE = 40  # of a photo: the detail stage's smallest cell needs it
+DEFAULT_ZOOM = 1.1  # the default size over the photo's side, at most: more enlarges its crop more
+SMALLEST_SIDE = 40  # of a photo: quilting's smallest cell needs it
 OVERSAMPLING = 1.5  # at most, of the photo that is worked on; the rest is shrunk away first
 LEAST_CLEAR = 0.65  # share of the usable photo that a crop must keep, or the tile is grown
 
@@ -36,7 +42,8 @@ class PhotoTiler:
     size: a side, (width, height), "native", or None for a power of two near the photo's.
     scale: the tile's pixels for one of the photo's. None shrinks a photo that is too large.
     relight: whether to remove its light, or all that the networks are to do.
-    After `tile`, the attribute `scale` is what that came to.
+    After `tile`, the attribute `scale` is what that came to, `synthesis` is "whole", "crop",
+    "stone crop", "stones" or "quilt", and `summary` says so in a sentence.
     """
 
     def __init__(
@@ -51,7 +58,9 @@ class PhotoTiler:
     ) -> None:
         self._wrap, self._device, self._progress = wrap, device, progress
         if device not in ("auto", "cpu"):
-            _ = self._stage  # so that a device that is not there fails, also where a crop would do
+            _ = (
+                self._quilting
+            )  # so that a device that is not there fails, also where a crop would do
         self._shape = tile_shape(size, photo, scale)
         self._shrinks = scale is None
         if scale is None and self._shape:
@@ -61,58 +70,115 @@ class PhotoTiler:
         self.scale = self._first_scale = float(scale or 1.0)
         networks = Networks.of(relight, device)
         self._estimates_relief = networks.with_maps and not has_relief(photo.maps)
-        self._tidied = preprocess([_scaled(photo, scale or 1.0)], networks, progress)
-        check_room(self._tidied.photos[0])
+        self._ready = preprocess([_scaled(photo, scale or 1.0)], networks, progress)
+        self._photo, self._crop_shape = self._ready.photos[0], self._shape
+        check_room(self._photo)
+        if size is None:
+            self._fit_default_size()
+        self.synthesis = self.summary = ""
+        self._laid: Laid | None = None
+
+    def _fit_default_size(self) -> None:
+        """To the photo as it is now, rectified, so that a crop of it will do."""
+        side = min(self._photo.shape)
+        if self._shrinks:  # any square crop is resized to the tile
+            size = _power_of_two(side * DEFAULT_ZOOM)
+            least = min(size, round(MIN_KEPT * side))
+        else:
+            least = size = _power_of_two(side * (1 if self._ready.tiling[0] else USUAL_CROP))
+        self._shape, self._crop_shape = (size, size), (least, least)
 
     @cached_property
-    def _stage(self) -> Session:
-        return open_session(QUILTING_GRAPH.read_bytes(), "the detail stage", self._device)
+    def _quilting(self) -> Session:
+        return open_session(QUILTING_GRAPH.read_bytes(), "the quilting graph", self._device)
+
+    @cached_property
+    def _stones(self) -> StoneTiler | None:
+        self._progress.advance("Looking for stones", 0.0)
+        found = find_stones(self._ready)
+        return found and StoneTiler(*found, lambda: self._quilting, self._device, self._progress)
 
     @property
     def device(self) -> str:
-        """What the work so far ran on. Only growing can use a GPU."""
-        return self._stage.device if "_stage" in vars(self) else "cpu"
+        """What the work so far ran on. A plain crop uses no GPU."""
+        if self._laid and self._stones:
+            return self._stones.mason.device_used
+        return self._quilting.device if "_quilting" in vars(self) else "cpu"
 
     def tile(self, seed: int = 0) -> Material:
-        tile = self._synthesised(seed)
-        if not self._estimates_relief:
-            return tile
-        photo = self._tidied.photos[0].shape
-        zoom = network_shape(photo)[0] / photo[0] * self._first_scale / self.scale
-        return with_height(tile, _times(tile.shape, min(1.0, zoom)), self._wrap)
-
-    def _synthesised(self, seed: int) -> Material:
         check_request(1, 1, seed)
         random = np.random.default_rng(seed)
+        self._laid, self.scale = None, self._first_scale
         self._progress.advance("Joining the edges", 0.0)
         wrap = True if (whole := self._whole()) else self._wrap
-        if tile := whole or self._cropped(self._shape, random):
+        if tile := whole or self._by_stones(random) or self._cropped(self._crop_shape, random):
             shape = self._shape or tile.shape
-            self.scale = self._first_scale * shape[1] / tile.shape[1]
-            return slid(resize_material(tile, shape, wrap), self._wrap, random)
-        return self._grown(self._shape, random) if self._shape else self._refilled(random)
+            self.scale *= shape[1] / tile.shape[1]
+            shift = slide(shape, self._wrap, random)
+            self._last = rolled(resize_material(tile, shape, wrap), shift), shift
+        else:
+            grown = self._grown(self._shape, random) if self._shape else self._refilled(random)
+            self._last = grown, (0, 0)
+        return self._with_relief(self._last[0])
 
     def other(self, first: Material, seed: int, number: int) -> Material:
-        """Another tile with the size, scale and courses of `first`, but laid out afresh."""
+        """Another tile with the size, scale and courses of `first`, which `tile` made last."""
+        random = np.random.default_rng([seed, number])
+        if (self._laid or self.synthesis == "whole") and self._stones:
+            laid = self._laid or self._stones.unchanged(self._photo)
+            if varied := self._stones.varied(laid, *self._last, random):
+                return replace(self._with_relief(varied), depth=first.depth)
         zoom = max(1.0, 2 * SMALLEST_SIDE / min(first.shape))
         small = resize_material(first, _times(first.shape, zoom), self._wrap)
         tiling = [self._wrap == "xy"]
         exemplar = gather([small], tiling, find_lattice([small.guide], tiling))
-        tile = self._quilt(exemplar, small.shape, np.random.default_rng([seed, number]))
+        tile = self._quilt(exemplar, small.shape, random)
         return replace(resize_material(tile, first.shape, self._wrap), depth=first.depth)
+
+    def _with_relief(self, tile: Material) -> Material:
+        if not self._estimates_relief:
+            return tile
+        photo = self._photo.shape
+        zoom = network_shape(photo)[0] / photo[0] * self._first_scale / self.scale
+        return with_height(tile, _times(tile.shape, min(1.0, zoom)), self._wrap)
 
     def _whole(self) -> Material | None:
         """A picture that tiles already, if it has the tile's proportions and enough pixels."""
-        (photo,), (tiles,), _ = self._tidied
-        down, across = np.divide(photo.shape, self._shape or photo.shape)
+        down, across = np.divide(self._photo.shape, self._crop_shape or self._photo.shape)
         fits = abs(down / across - 1) < 0.02 and 0.98 < down < (np.inf if self._shrinks else 1.02)
-        if not (tiles and fits):
+        if not (self._ready.tiling[0] and fits):
             return None
-        self._progress.note("It tiles already, so it is kept whole; a seed only slides it.")
-        return photo
+        self.synthesis = "whole"
+        self.summary = "It tiles already, so it is kept whole; a seed only slides it."
+        return self._photo
+
+    def _by_stones(self, random: Generator) -> Material | None:
+        """A crop if the photo is large enough, or else a new layout. None if it has no stones."""
+        if not (stones := self._stones):
+            return None
+        if laid := stones.cropped(self._crop_shape, self._wrap, self._shrinks, random):
+            self.synthesis = "stone crop"
+            self.summary = (
+                f"Cropped by whole stones; {laid.moved} were fitted where the edges meet."
+            )
+        elif laid := stones.grown(self._torus(stones.paving.least_tile), random):
+            self.synthesis = "stones"
+            self.summary = f"Laid {laid.moved} stones {describe(stones.paving)}."
+        self._laid = laid
+        return laid and laid.tile
+
+    def _torus(self, least: Shape) -> Shape:
+        """The size at which stones are laid. A small tile still shows as much as the photo does."""
+        shape = self._shape or self._photo.shape
+        if not self._shrinks:
+            return shape
+        return _times(
+            shape, max(1.0, min(np.divide(self._photo.shape, shape)), *np.divide(least, shape))
+        )
 
     def _cropped(self, shape: Shape | None, random: Generator) -> Material | None:
-        (photo,), _, pattern = self._tidied
+        photo, pattern = self._photo, self._ready.pattern
+        self.synthesis, self.summary = "crop", "Cropped it, and joined the edges."
         if photo.usable is not None:
             area, part = photo.usable.sum(), clear_part(photo.usable)
             photo, pattern = photo.cropped(*part), pattern.cropped(photo.shape, *part)
@@ -124,28 +190,31 @@ class PhotoTiler:
 
     def _refilled(self, random: Generator) -> Material:
         """A photo with holes, at its own size: it is its own layout."""
-        exemplar = gather(*self._tidied)
+        self.synthesis, self.summary = "quilt", "Quilted it from patches, to fill its holes."
+        exemplar = gather([self._photo], self._ready.tiling, self._ready.pattern)
         # So the tile's pattern must start where the photo's does.
         drift = np.angle(np.exp(2j * np.pi * exemplar.guide()[:2]).mean((1, 2))) / (2 * np.pi)
-        exemplar = replace(exemplar, phase=exemplar.phase - drift.astype(np.float32))
-        return self._quilt(exemplar, self._tidied.photos[0].shape, random, keeps_photo=True)
+        exemplar = replace(
+            exemplar, phase=exemplar.phase - drift.astype("f"), avoids_landmarks=False
+        )
+        return self._quilt(exemplar, self._photo.shape, random, keeps_photo=True)
 
     def _grown(self, shape: Shape, random: Generator) -> Material:
-        (photo,), tiling, pattern = self._tidied
+        photo, tiling, pattern = self._photo, self._ready.tiling, self._ready.pattern
         scale = max(np.divide(shape, photo.shape)) if self._shrinks else 1.0
         scale = max(scale, 2 * SMALLEST_SIDE / min(photo.shape))
-        # Closed first, the photo offers windows right up to its edges, and its planks go round.
+        # Closed first, the photo offers patches right up to its edges, and its planks go round.
         roomy = min(photo.shape) >= 2 * SMALLEST_SIDE
         if roomy and not tiling[0] and (closed := self._cropped(None, random)):
             found = find_lattice([closed.guide], [True])
             if len(found.waves) >= len(pattern.waves):
                 photo, tiling, pattern = closed, [True], found
-        self.scale = self._first_scale
         if scale < 1 - MOST_STRETCH:
             self.scale *= float(scale)
             smaller = resize_material(photo, _times(photo.shape, scale), tiling[0])
             pattern = replace(pattern, waves=pattern.waves * photo.shape / smaller.shape)
             photo = smaller
+        self.synthesis, self.summary = "quilt", "Grew it by quilting patches of the photo."
         return self._quilt(gather([photo], tiling, pattern), shape, random)
 
     def _quilt(
@@ -157,7 +226,7 @@ class PhotoTiler:
     ) -> Material:
         lay_out = photo_layout if keeps_photo else noise_layout
         return quilt_tile(
-            self._stage,
+            self._quilting,
             exemplar,
             lambda torus: lay_out(exemplar, torus, random),
             shape,
@@ -173,15 +242,19 @@ def tile_shape(size: Size, photo: Material, scale: float | None = None) -> Shape
         check_request(max(1, width), max(1, height), None)
         return None
     if size is None:
-        side = max(1.0, min(_extent(photo)) * (scale or 1))
-        size = min(LARGEST_DEFAULT, 2 ** max(0, int(np.log2(side / 0.75))))
+        size = _power_of_two(min(_extent(photo)) * (scale or 1) * DEFAULT_ZOOM)
     width, height = (size, size) if isinstance(size, int) else size
     check_request(width, height, None)
     return height, width
 
 
-def slid(tile: Material, wrap: str, random: Generator) -> Material:
-    shift = random.integers(tile.shape) * wrapping(wrap)
+def slide(shape: Shape, wrap: str, random: Generator) -> Shape:
+    """A random shift along the axes that wrap."""
+    down, across = (random.integers(shape) * wrapping(wrap)).tolist()
+    return down, across
+
+
+def rolled(tile: Material, shift: Shape) -> Material:
     return Material({name: np.roll(pixels, shift, (0, 1)) for name, pixels in tile.maps.items()})
 
 
@@ -193,6 +266,10 @@ def trimmed(photo: Material) -> Material:
         raise TexgenError("none of it is opaque, and outside any mask")
     rows, columns = (np.flatnonzero(photo.usable.any(axis)) for axis in (1, 0))
     return photo.cropped(slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1))
+
+
+def _power_of_two(most: float) -> int:
+    return int(min(LARGEST_DEFAULT, 2 ** int(np.log2(max(1.0, most)))))
 
 
 def _extent(photo: Material) -> Shape:

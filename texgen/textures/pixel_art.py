@@ -18,7 +18,7 @@ from ..image.resampling import enlarged, pixel_size, wrapping
 from ..progress import SILENT, Progress
 from .cropping import clear_part
 from .material import Material
-from .photo_tiles import slid, tile_shape, trimmed
+from .photo_tiles import rolled, slide, tile_shape, trimmed
 from .seams import wraps
 from .tiling import Size, Wrap, check_request
 from .variants import interior_cut_mask
@@ -78,7 +78,7 @@ class PixelTiler:
         random = np.random.default_rng(seed)
         if self._art.usable is None and self._art.shape == self._shape and wraps(self._color()):
             self._progress.note("It tiles already, so it is kept whole; a seed only slides it.")
-            return self._enlarged(slid(self._art, self._wrap, random))
+            return self._enlarged(rolled(self._art, slide(self._art.shape, self._wrap, random)))
         color = self._color()
         rows, columns = (
             resequence_rows(

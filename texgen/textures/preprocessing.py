@@ -1,10 +1,11 @@
 """Take out of photos what is not the material: their light, and the camera's tilt."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..errors import Option, UsageError
+from ..image.arrays import Plane
 from ..models.model import Model
 from ..progress import SILENT, Progress
 from .delighting import EVEN, estimate_light, match_exposure, remove_light, remove_shading
@@ -12,7 +13,7 @@ from .description import DelightDescription, MapsDescription
 from .inference import bundled_network
 from .lattice import Lattice, find_lattice
 from .maps.derive import has_relief
-from .maps.estimation import estimate_maps
+from .maps.estimation import Estimate, estimate_maps
 from .material import Material
 from .rectification import auto_rectify
 from .seams import wraps
@@ -46,11 +47,12 @@ class Networks:
 
 
 class Preprocessed(NamedTuple):
-    """tiling: for each photo, whether it tiles already."""
+    """tiling: for each photo, whether it tiles already. joints: gives its `Estimate.joints`."""
 
     photos: list[Material]
     tiling: list[bool]
     pattern: Lattice
+    joints: list[Callable[[], Plane]]
 
 
 def preprocess(
@@ -72,8 +74,8 @@ def preprocess(
         if not tiling[i] and "normal" not in photo.maps:  # a scan is level; its normals would turn
             photos[i] = auto_rectify(photo, progress)
     pattern = find_lattice([photo.guide for photo in photos], tiling)
-    photos = [_unshaded(*each, networks) for each in zip(photos, tiling, strengths, strict=True)]
-    return Preprocessed(photos, tiling, pattern)
+    unshaded = [_unshaded(*each, networks) for each in zip(photos, tiling, strengths, strict=True)]
+    return Preprocessed([p for p, _ in unshaded], tiling, pattern, [j for _, j in unshaded])
 
 
 def _delit(
@@ -95,15 +97,21 @@ def _delit(
     return even.filled(), networks.delight
 
 
-def _unshaded(photo: Material, tiles: bool, strength: float, networks: Networks) -> Material:
+def _unshaded(
+    photo: Material, tiles: bool, strength: float, networks: Networks
+) -> tuple[Material, Callable[[], Plane]]:
     """The maps model reads the shading of the relief, and only then is that removed."""
+
+    def estimated() -> Estimate:
+        model = networks.maps_model or bundled_network(MapsDescription.KIND, networks.device)
+        return estimate_maps(photo.maps["color"], model, tiles)
+
     if has_relief(photo.maps) or not (strength or networks.with_maps):
-        return photo
-    model = networks.maps_model or bundled_network(MapsDescription.KIND, networks.device)
-    maps, estimate = dict(photo.maps), estimate_maps(photo.maps["color"], model, tiles)
+        return photo, lambda: estimated().joints
+    maps, estimate = dict(photo.maps), estimated()
     if strength:
         maps["color"] = remove_shading(maps["color"], estimate.shading, strength, tiles)
     if networks.with_maps:
         maps["normal"] = estimate.normal_map(photo.shape, tiles)
         maps.setdefault("roughness", estimate.roughness_map(photo.shape, tiles))
-    return Material(maps, photo.usable)
+    return Material(maps, photo.usable), lambda: estimate.joints

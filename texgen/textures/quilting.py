@@ -26,13 +26,13 @@ CHUNK_CELLS = 8  # per chunk side: more wastes less on overlap, and takes more m
 SEARCH_SIDE = 16  # samples per cell, in the patch search and in a layout
 
 
-def map_layouts(exemplar: Exemplar) -> list[MapLayout]:
-    """Which of the exemplar's channels each map occupies."""
-    stacked = exemplar.pixels.shape[2]
-    channels = iter(range(stacked - sum(MAPS[name] for name in exemplar.depths), stacked))
+def map_layouts(pixels: Pixels, depths: dict[str, int]) -> list[MapLayout]:
+    """Which channels of an exemplar's `pixels` each map occupies."""
+    stacked = pixels.shape[2]
+    channels = iter(range(stacked - sum(MAPS[name] for name in depths), stacked))
     return [
         MapLayout(name, [next(channels) for _ in range(MAPS[name])], depth)
-        for name, depth in exemplar.depths.items()
+        for name, depth in depths.items()
     ]
 
 
@@ -63,7 +63,8 @@ def quilt(
     """
     run = partial(stage.run, layout=layout.transpose(2, 0, 1), **stage_inputs(exemplar))
     chunk = CHUNK_CELLS * exemplar.cell
-    maps = render_chunks(run, shape, shown or shape, map_layouts(exemplar), chunk, progress)
+    layouts = map_layouts(exemplar.pixels, exemplar.depths)
+    maps = render_chunks(run, shape, shown or shape, layouts, chunk, progress)
     return Material(maps)
 
 

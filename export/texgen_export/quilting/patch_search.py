@@ -26,6 +26,7 @@ PHASE_SLACK = 0.8  # steps squared that are free, since a nudge closes them
 COHERENCE_BONUS = 0.25  # for continuing a neighbour's patch: keeps cracks whole, and repeats more
 REPEAT_PENALTY = 0.25  # the cost of repeating a patch two cells away
 USAGE_PENALTY = 0.3  # how fast the cost of a much-used part of the photo grows
+LANDMARK_COST = 0.6  # of a striking patch, from its first use on
 SWEEPS = 3  # times that each node chooses again, knowing its neighbours
 BATCH = 64  # nodes that choose at once: bounds the memory
 MIN_BATCHES = 4  # fewer are quicker, and put more duplicates side by side
@@ -65,7 +66,7 @@ class _Candidates:
     keys: Value  # (n, d) features: by row, then column, then kind
     squares: Value  # (n, 2) their weighted sums of squares, against the layout and the neighbours
     phase: Value  # (n, 2) turns
-    excluded: Value  # (n,) 1 where it may not be used
+    avoided: Value  # (n,) the share of its uses that it should lose; 1 where it may not be used
     step: Value  # (2,) pixels between them
 
 
@@ -203,7 +204,8 @@ def _search(
     """(nodes,) the index of each node's patch."""
     layout_weights, overlaps = _weights()
     # |key - query|² = |key|² - 2 key·query + a constant; the first term is the patch's own.
-    own_alone = patches.squares.take(0, 1) + patches.excluded * 1e5
+    own_alone = patches.squares.take(0, 1) + patches.avoided * LANDMARK_COST
+    own_alone = own_alone + op("Floor", patches.avoided) * 1e5
     own_joined = patches.squares.take(1, 1)
     angular_step = source.frequencies * patches.step * (2 * np.pi)  # radians a step
     angular_step = (angular_step * angular_step).sum(1)
@@ -226,7 +228,7 @@ def _search(
         smooth = spread[0] @ counts.reshape(rows.shape(), -1) @ spread[1]
         return smooth.reshape(-1) / (counts.sum(0) + 1e-6)
 
-    uniform_usage = usage(1.0 - patches.excluded) + 1e-6
+    uniform_usage = usage(1.0 - patches.avoided) + 1e-6
 
     def around(centres: Value, radius: int, penalties: Value) -> Value:
         """(batch, j, 2) centres -> (batch, n): their penalties, fading out over `radius`."""
@@ -268,7 +270,7 @@ def _search(
         return [picks, chosen, usage_cost]
 
     none = nodes.take(0, 1) * 0
-    return scan(update, _schedule(patch_grid), [none, none.to_float(), patches.excluded * 0.0])[0]
+    return scan(update, _schedule(patch_grid), [none, none.to_float(), patches.avoided * 0.0])[0]
 
 
 def _phase_correction(source: Source, patches: _Candidates, off: Value) -> Value:

@@ -19,7 +19,7 @@ class Source:
     cell: the greatest distance between patches, in pixels. A patch is two cells wide.
     frequencies: (2, 2), of the photo's lattice, in cycles a pixel down and across; zeros for none.
     guide: (3, gh, gw), stretched over the photo: each frequency's phase drift there, in turns,
-        and then 1 where no patch may be centred.
+        and then the share of its uses that a patch centred there should lose; 1 forbids it.
     """
 
     photo: Value

@@ -8,21 +8,19 @@ photo with no model, each step is also a graph of its own, which takes the photo
 import numpy as np
 import onnx
 
-from texgen.textures.stones.cells import COLUMNS
+from texgen.textures.stones.cells import COLUMNS, PLAN_COLUMNS
 
 from ..graph import Signature, Value, build
 from . import layouts
 from .cells import Cells
-from .matching import Stones
+from .matching import Stones, distortions
 from .planning import plan_tile, vary_plan
 from .render import Photo, render
-
-PLAN_COLUMNS = COLUMNS + 3
 
 _SIZE: Signature = {"size": (np.float32, [2])}
 _SEED: Signature = {"seed": (np.int64, [])}
 _CELLS: Signature = {"cells": (np.float32, ["cells", COLUMNS])}
-_PLAN: Signature = {"plan": (np.float32, ["cells", PLAN_COLUMNS])}
+_PLAN: Signature = {"plan": (np.float32, ["planned", PLAN_COLUMNS])}
 _STONES: Signature = {
     "stones": (np.float32, ["stones", COLUMNS]),
     "poses": (np.float32, ["poses", 2, 2]),
@@ -49,14 +47,25 @@ def standalone_graphs() -> dict[str, onnx.ModelProto]:
         return [layouts.watershed(**inputs).table()]
 
     def plan(
-        cells: Value, size: Value, seed: Value, steps: Value, follow: Value, kept: Value, own: Value, **stones: Value
+        cells: Value,
+        size: Value,
+        seed: Value,
+        steps: Value,
+        follow: Value,
+        kept: Value,
+        own: Value,
+        **stones: Value,
     ) -> list[Value]:
-        return [plan_tile(stones_of(**stones), Cells.of(cells), size, seed, steps, follow, kept, own).table()]
+        given = stones_of(**stones)
+        plan = plan_tile(given, Cells.of(cells), size, seed, steps, follow, kept, own)
+        return [plan.table(), distortions(plan.cells, given.posed(plan.picks))]
 
     def vary(plan: Value, size: Value, seed: Value, **stones: Value) -> list[Value]:
         return [vary_plan(stones_of(**stones), plan, size, seed)]
 
-    def draw(plan: Value, size: Value, window: Value, channels: Value, **rest: Value) -> list[Value]:
+    def draw(
+        plan: Value, size: Value, window: Value, channels: Value, **rest: Value
+    ) -> list[Value]:
         stones = stones_of(**{name: rest.pop(name) for name in _STONES})
         return list(render(Photo(**rest), stones, plan, size, window, channels))
 
@@ -74,6 +83,7 @@ def standalone_graphs() -> dict[str, onnx.ModelProto]:
         "kept": (np.float32, ["rows", "columns"]),
         "own": (np.int64, ["cells"]),
     }
+    planned: Signature = {**_PLAN, "distortions": (np.float32, ["planned"])}
     drawing: Signature = {
         "window": (np.int64, [4]),
         "channels": (np.int64, ["channels"]),
@@ -91,7 +101,7 @@ def standalone_graphs() -> dict[str, onnx.ModelProto]:
         "courses": build(courses, {**_SIZE, **_SEED, **bond}, _CELLS),
         "lattice": build(lattice, {**_SIZE, **_SEED, **motif}, _CELLS),
         "watershed": build(watershed, {**_SIZE, **field}, _CELLS),
-        "plan": build(plan, {**_CELLS, **_SIZE, **_SEED, **closing, **_STONES}, _PLAN),
+        "plan": build(plan, {**_CELLS, **_SIZE, **_SEED, **closing, **_STONES}, planned),
         "vary": build(vary, {**_PLAN, **_SIZE, **_SEED, **_STONES}, {"varied": _PLAN["plan"]}),
         "draw": build(draw, {**_PLAN, **_SIZE, **drawing, **_STONES}, drawn),
     }

@@ -142,7 +142,9 @@ class Cells:
         """About the polygons' own centroids and covariances, summed over a fan of triangles."""
         first = concat([axis.unsqueeze(1) for axis in self.vertices()], 1)
         second = first.take(NEXT, 2)
-        areas = (first.take([0], 1) * second.take([1], 1)) - first.take([1], 1) * second.take([0], 1)
+        areas = (first.take([0], 1) * second.take([1], 1)) - first.take([1], 1) * second.take(
+            [0], 1
+        )
         shares = areas / areas.sum(2, keepdims=True)
         both = first + second
         mean = (both * shares).sum(2, keepdims=True) / 3.0

@@ -149,8 +149,14 @@ def watershed(size: Value, field: Value, areas: Value) -> Cells:
         )
         joins = (its_peak > peak) & (op("Min", heights, height) > peak * SADDLE)
         joins = nonzero(joins & (area + its_area < areas.take(1)))
-        parents = op("ScatterElements", parents, labels.take(joins), label.take(joins), reduction="max")
-    labels = _roots(where(parents < 0, arange(peaks.shape()), parents)).take(labels)
+        parents = op(
+            "ScatterElements", parents, labels.take(joins), label.take(joins), reduction="max"
+        )
+    basins = arange(peaks.shape())
+    groups = _roots(where(parents < 0, basins, parents))
+    # A chain of passes can join far more than one stone, and is then left as it was.
+    joined = op("ScatterElements", total(ones) * 0.0, groups, total(ones), reduction="add")
+    labels = where(joined.take(groups) * pixel_area < areas.take(1), groups, basins).take(labels)
 
     def position(indices: Value, axis: int) -> Value:
         return (indices % shape.take(1) if axis else indices // shape.take(1)).to_float()

@@ -77,14 +77,28 @@ def choose_stones(
         # Cells that have not chosen yet have a stone past the last, whose column is dropped.
         theirs = picks.take(nearby.take(batch)) // poses
         cost = op("Expand", uses * 0.0, concat([rows, [1]], 0))
-        cost = op("ScatterElements", cost, theirs, theirs.to_float() * 0.0 + closeness, axis=1, reduction="add")
+        cost = op(
+            "ScatterElements",
+            cost,
+            theirs,
+            theirs.to_float() * 0.0 + closeness,
+            axis=1,
+            reduction="add",
+        )
         cost = cost.slice(0, -1, 1) + uses.slice(0, -1) * per_use + fixed
         cost = cost + uniform(seed, number * 2 + 10**6, rows, kinds) * NOISE
-        cost = cost.unsqueeze(2) + uniform(seed, number * 2 + 10**6 + 1, rows, poses).unsqueeze(1) * NOISE
+        cost = (
+            cost.unsqueeze(2)
+            + uniform(seed, number * 2 + 10**6 + 1, rows, poses).unsqueeze(1) * NOISE
+        )
         cost = cost.reshape(rows, -1)
         if own:
-            cost = where(op("Equal", (own.take(batch) * poses).unsqueeze(1), every), -OWN_BONUS, cost)
-        best = (cost + squares + op("Gemm", queries.take(batch), keys, alpha=-2.0, transB=1)).argmin(1)
+            cost = where(
+                op("Equal", (own.take(batch) * poses).unsqueeze(1), every), -OWN_BONUS, cost
+            )
+        best = (
+            cost + squares + op("Gemm", queries.take(batch), keys, alpha=-2.0, transB=1)
+        ).argmin(1)
         ones = best.to_float() * 0.0 + 1.0
         uses = op("ScatterElements", uses, best // poses, ones, reduction="add")
         return [op("ScatterElements", picks, batch, best), uses]
@@ -97,14 +111,26 @@ def choose_stones(
     return scan(choose, [batches, arange(steps)], start)[0]
 
 
+def distortions(cells: Cells, posed: Cells) -> Value:
+    """(n,) how far each stone is stretched in all, plus how far its outline is pulled at worst."""
+    covariance = [each.covariance() for each in (cells, posed)]
+    stretch = _logarithm(covariance[0]) - _logarithm(covariance[1])
+    pulls = (cells.radii / posed.radii).log()
+    return (stretch.square().sum(1) / 4.0).sqrt() + (pulls.max(1) - pulls.min(1)) / 2.0
+
+
 def _descriptors(cells: Cells) -> Value:
     """(n, d): the matrix logarithm of each frame, and the logarithm of the radii."""
-    covariance = cells.covariance()
+    radii = cells.radii.log() * (OUTLINE_WEIGHT / RAYS) ** 0.5
+    return concat([_logarithm(cells.covariance()) / 2.0, radii], 1)
+
+
+def _logarithm(covariance: Value) -> Value:
+    """(n, 2, 2) positive definite matrices -> (n, 4)."""
     root, mean = determinant(covariance).sqrt(), trace(covariance) / 2.0
     radius = op("Max", mean.square() - root.square(), mean.square() * 1e-6).sqrt()
     logarithm = (covariance - mean * np.eye(2)) / radius * ((mean + radius) / root).log()
-    logarithm = (logarithm + root.log() * np.eye(2)).reshape(-1, 4) / 2.0
-    return concat([logarithm, cells.radii.log() * (OUTLINE_WEIGHT / RAYS) ** 0.5], 1)
+    return (logarithm + root.log() * np.eye(2)).reshape(-1, 4)
 
 
 def aligned(cells: Cells, stones: Cells) -> Cells:

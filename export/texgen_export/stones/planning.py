@@ -1,16 +1,18 @@
 """From rough cells to a tile's plan: closed cells, each with its stone, pose and tone."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
-from ..graph import Value, op, where
+from ..graph import Value, nonzero, op, where
 from ..hashing import uniform
 from ..quilting.filters import lerp
-from .cells import Cells, wrapped
+from .cells import Cells, determinant, wrapped
 from .matching import Stones, aligned, choose_stones
 from .relaxation import Surroundings, nearby_cells
 from .render import Plan
 
 FRAME_STEPS, OUTLINE_STEPS = 2, 4  # that close the joints again once the stones are chosen
+CRUSHED = 0.45  # of its area, to which a cell may be squeezed and still stay
 TONE_VARIATION = 0.5  # of the spread of the stones' tones, added to each: more hides repeats
 BORDER = 0.06  # of the tile: stones that reach this near its edge are the same in all variants
 
@@ -24,17 +26,29 @@ def plan_tile(
     follow: Value,
     kept: Value | None = None,
     own: Value | None = None,
-    colours: Value | None = None,
+    colours: Callable[[Value], Value] | None = None,
 ) -> Plan:
-    """steps: (2,) of fitting the frames, and of straightening the joints.
+    """steps: (2,) of fitting the frames, and of straightening the joints, in each of two rounds.
 
     follow: how far a stone's own outline replaces its cell's, from 0 to 1. Its dents always do.
-    kept: as in `Surroundings`. own, colours: as in `choose_stones`.
+    kept: as in `Surroundings`. own: as in `choose_stones`.
+    colours: gives those wanted at (n, 2) points.
     """
-    around = Surroundings(size, nearby_cells(cells, size), kept)
-    cells = around.fit_frames(cells, steps.take(0))
-    cells = around.fit_outlines(cells, steps.take(1), convex=True).centred()
-    picks = choose_stones(stones, cells, around.nearby, seed, own, colours)
+
+    def closed(cells: Cells) -> tuple[Cells, Surroundings]:
+        around = Surroundings(size, nearby_cells(cells, size), kept)
+        cells = around.fit_frames(cells, steps.take(0))
+        return around.fit_outlines(cells, steps.take(1), convex=True).centred(), around
+
+    # A cell that its neighbours crush is one too many, and they close over its place.
+    fitted = closed(cells)[0]
+    left = (determinant(fitted.frames) / determinant(cells.frames)).reshape(-1)
+    survivors = nonzero(left > op("Min", left.max(0) / 2.0, CRUSHED))
+    cells, around = closed(fitted.take(survivors))
+    own = own and own.take(survivors)
+    picks = choose_stones(
+        stones, cells, around.nearby, seed, own, colours and colours(cells.centres)
+    )
     posed = stones.posed(picks)
     cells, hulls = aligned(cells, posed), posed.hull().radii
     cells = replace(cells, radii=lerp(cells.hull().radii, hulls, follow) * posed.radii / hulls)

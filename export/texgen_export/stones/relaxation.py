@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from texgen.textures.stones.cells import RAYS
+from texgen.textures.stones.cells import COLUMNS, RAYS
 
 from ..graph import Value, arange, concat, op, repeat, scan, top_k, vector
 from ..quilting.filters import ceil_div
 from .cells import PREVIOUS, Cells, Outlines, wrapped
 
 NEARBY = 24  # cells among which a stone should not recur
-TOUCHING = 12  # of those, the nearest, which a cell may touch
+TOUCHING = 14  # of those, the nearest, which a cell may touch
 BATCH = 128  # cells whose neighbours are sought at once: bounds the memory
 MAX_STEP = 0.15  # of a radius, in one step: more is quicker, and overshoots
 # Five rays through each side of the frame: right, top, left, bottom.
@@ -66,7 +66,7 @@ class Surroundings:
             frames = cells.frames * ((onward + backward) / 2.0 + 1.0).unsqueeze(2)
             return Cells(cells.centres + shift, frames, cells.radii).table()
 
-        return Cells.of(repeat(step, steps, cells.table()))
+        return Cells.of(repeat(step, steps, cells.table()).reshape(-1, COLUMNS))
 
     def fit_outlines(self, cells: Cells, steps: Value | int, convex: bool = False) -> Cells:
         """Move each vertex halfway to the next cell. `convex` also straightens the joints."""
@@ -76,7 +76,7 @@ class Surroundings:
             radii = cells.radii * (self._moves(cells, np.arange(RAYS)) + 1.0)
             return replace(cells, radii=radii).table()
 
-        return Cells.of(repeat(step, steps, cells.table()))
+        return Cells.of(repeat(step, steps, cells.table()).reshape(-1, COLUMNS))
 
     def _moves(self, cells: Cells, rays: np.ndarray) -> Value:
         """(n, rays): the share of its radius by which each vertex should move outwards."""

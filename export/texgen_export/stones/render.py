@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..graph import Value, arange, concat, nonzero, op, outputs_of, vector, where
+from ..graph import Value, arange, concat, nonzero, op, outputs_of, scan, vector, where
 from ..quilting.filters import ceil_div
 from .cells import NEXT, Cells, Outlines, Polar, transformed, wrapped
 from .matching import Stones
@@ -72,36 +72,36 @@ def render(
         for a in (0, 1)
     ]
     plan, rows, columns, members = _overlaps(table, middles, size)
-    blocks = (rows * counts.take(1) + columns).unsqueeze(1)
+    blocks = rows * counts.take(1) + columns
     centres = plan.cells.centres.take(members)
     y, x = (
         wrapped(middles[a].take(lines) - centres.take(a, 1), size.take(a)).unsqueeze(1) + knots
-        for a, lines, knots in [(0, rows, _KNOTS.repeat(KNOTS)), (1, columns, np.tile(_KNOTS, KNOTS))]
+        for a, lines, knots in [
+            (0, rows, _KNOTS.repeat(KNOTS)),
+            (1, columns, np.tile(_KNOTS, KNOTS)),
+        ]
     )
     outlines = Outlines.of(plan.cells)
     y, x = transformed(y, x, outlines.inverses.take(members))
     distance = outlines.take(members).distance(Polar.of(y, x))
 
-    def over_blocks(initial: float, values: Value, reduction: str) -> Value:
-        shape = vector(counts.take(0) * counts.take(1), values.shape(1))
-        return op("ScatterND", op("Expand", initial, shape), blocks, values, reduction=reduction)
-
-    nearest = over_blocks(1e6, distance, "min").take(blocks.take(0, 1))
+    total = counts.take(0) * counts.take(1)
+    nearest = _reduce_blocks("min", 1e6, distance, blocks, total).take(blocks)
     shown = nonzero((distance - nearest).min(1) < VISIBLE)
     blocks, members, y, x, distance = (v.take(shown) for v in (blocks, members, y, x, distance))
 
     distance = distance @ _BILINEAR
-    weights = (op("Clip", distance * (-1 / FEATHER), -40.0, 20.0)).exp().unsqueeze(1)
+    weights = op("Clip", distance * (-1 / FEATHER), -40.0, 20.0).exp().unsqueeze(1)
+    sums = _reduce_blocks("add", 1e-20, weights, blocks, total)
     grid = _sources(photo, stones, plan, members, y, x)
     pixels = _sample(photo, stones, plan, members, grid, distance, channels)
-    total = over_blocks(1e-20, weights, "add")
-    pixels = over_blocks(0.0, pixels * weights, "add") / total
+    pixels = _reduce_blocks("add", 0.0, pixels * (weights / sums.take(blocks)), blocks, total)
 
     def picture(values: Value) -> Value:
         values = values.reshape(counts, -1, BLOCK, BLOCK).transpose(0, 3, 1, 4, 2)
         return op("Slice", values.reshape(counts * BLOCK, -1), start, stop, [0, 1])
 
-    return picture(pixels), picture(total.log() * -FEATHER).take(0, 2)
+    return picture(pixels), picture(sums.log() * -FEATHER).take(0, 2)
 
 
 def _overlaps(table: Value, middles: list[Value], size: Value) -> tuple[Plan, Value, Value, Value]:
@@ -116,9 +116,28 @@ def _overlaps(table: Value, middles: list[Value], size: Value) -> tuple[Plan, Va
     inside = op("Min", down.max(1), across.max(1))
     slack = op("Min", inside.max(0), 0.0) - 1e-3
     seen = nonzero(inside > slack)
-    hits = (down.take(seen) > slack).unsqueeze(2) & (across.take(seen) > slack).unsqueeze(1)
-    found = op("NonZero", hits)
-    return Plan.of(table.take(seen)), found.take(1), found.take(2), found.take(0)
+    down, across = (room.take(seen).transpose(1, 0) > slack for room in (down, across))
+    found = op("NonZero", down.unsqueeze(1) & across)
+    return Plan.of(table.take(seen)), found.take(0), found.take(1), found.take(2)
+
+
+def _reduce_blocks(kind: str, initial: float, values: Value, blocks: Value, count: Value) -> Value:
+    """(pairs, ...) values in ascending `blocks` -> (count, ...), their minimum or sum in each.
+
+    ONNX Runtime's ScatterND has a data race where an index occurs twice. So the first value of
+    every block is scattered, then the second, and so on.
+    """
+    is_first = blocks > concat([[-1], blocks.slice(0, -1)], 0)
+    ranks = arange(blocks.shape()) - nonzero(is_first).take(op("CumSum", is_first.to_int(), 0) - 1)
+
+    def layer(result: Value, rank: Value) -> list[Value]:
+        at = nonzero(op("Equal", ranks, rank))
+        return [
+            op("ScatterND", result, blocks.take(at).unsqueeze(1), values.take(at), reduction=kind)
+        ]
+
+    start = op("Expand", initial, vector(count, values.shape(1)))
+    return scan(layer, [arange(ranks.max(0) + 1)], [start])[0]
 
 
 def _sources(photo: Photo, stones: Stones, plan: Plan, members: Value, y: Value, x: Value) -> Value:
@@ -138,7 +157,9 @@ def _sources(photo: Photo, stones: Stones, plan: Plan, members: Value, y: Value,
         (offsets[a] + posed.centres.take([a], 1).take(members) + 0.5) * (2.0 / sides.take(a)) - 1.0
         for a in (0, 1)
     )
-    interleaved = np.stack([np.kron(_BILINEAR, unit) for unit in np.eye(2)]).reshape(2 * KNOTS**2, -1)
+    interleaved = np.stack([np.kron(_BILINEAR, unit) for unit in np.eye(2)]).reshape(
+        2 * KNOTS**2, -1
+    )
     return (concat([x, y], 1) @ interleaved).reshape(1, -1, BLOCK**2, 2)
 
 

@@ -97,7 +97,10 @@ def _repeat(found: Segmentation) -> Repeat | None:
 
     middle = np.argsort(np.linalg.norm(centres - centres.mean(0), axis=1))[:3]
     nearest = KDTree(centres).query(centres[middle], min(len(cells), 4 * MAX_MOTIF))[1][:, 1:]
-    trials = [translated(translated(v)[1]) for v in (centres[nearest] - centres[middle, None]).reshape(-1, 2)]
+    trials = [
+        translated(translated(v)[1])
+        for v in (centres[nearest] - centres[middle, None]).reshape(-1, 2)
+    ]
     vectors = sorted((v for share, v in trials if share > MIN_REPEATED), key=np.linalg.norm)
     spanning = [v for v in vectors if abs(np.linalg.det([vectors[0], v])) > area / 2]
     if not spanning:
@@ -125,7 +128,9 @@ def _course_links(found: Segmentation, axis: int) -> tuple[NDArray[np.int64], fl
     """(n,) each cell's successor in its course or -1, and the share of neighbours in line."""
     centres, extents = found.cells[:, CENTRE], extents_of(found.cells)
     probes = centres.copy()
-    probes[:, 1 - axis] += extents[:, 1 - axis] / 2 + 0.3 * np.median(extents[found.is_sound].min(1))
+    probes[:, 1 - axis] += extents[:, 1 - axis] / 2 + 0.3 * np.median(
+        extents[found.is_sound].min(1)
+    )
     beside = found.label_at(probes)
     counted = found.is_sound & found.is_sound[beside] & (beside != np.arange(len(beside)))
     moves, heights = centres[beside] - centres, extents[:, axis]

@@ -13,6 +13,8 @@ from ...image.arrays import Floats
 RAYS = 64  # more follow a rough outline more closely, and are slower
 CENTRE, FRAME, RADII = slice(0, 2), slice(2, 6), slice(6, 6 + RAYS)
 COLUMNS = RADII.stop
+# A plan adds the posed stone that fills the cell, its colour's gain, and whether it is new there.
+PICK, PLAN_COLUMNS = COLUMNS, COLUMNS + 3
 
 Table = NDArray[np.float32]
 

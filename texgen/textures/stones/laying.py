@@ -1,4 +1,4 @@
-"""Lay a paving's stones with no model, by running the weightless graphs of `texgen_export.stones`."""
+"""Lay a paving's stones with no model, by the weightless graphs of `texgen_export.stones`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,23 +10,23 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from ... import limits
-from ...image.arrays import Image, Pixels, Plane, Shape, depth_of, to_depth, to_float
+from ...image.arrays import Floats, Image, Pixels, Plane, Shape, depth_of, to_depth, to_float
 from ...image.resampling import in_bands
 from ...models.bundled import STONE_GRAPHS
 from ...models.session import Session, open_session
 from ...progress import SILENT, Progress
-from ..description import MapLayout
 from ..material import Material
 from ..quilting import map_layouts
 from ..tiling import render_chunks
 from .bond import Bond, Courses, Irregular, Repeat
 from .cells import Table
+from .cropping import Crop
 from .paving import Paving, first_channel
 
 CHUNK = 700  # pixels a side that are drawn at once: more is a little quicker, and takes more memory
 NO_NORMALS = -2  # as `normal_channel`
-STRAIGHTENING_STEPS = 8  # for irregular stones: each halves the bend in a joint
-MENDING_STEPS = 12  # of fitting frames in a crop, whose gaps can be half a stone wide
+STRAIGHTENING_STEPS = 5  # for irregular stones: each halves the bend in a joint
+MENDING_STEPS = 7  # of fitting frames in a crop, whose gaps can be half a stone wide
 USED_COST = 0.02  # of a stone that a crop shows already
 
 Arrays = dict[str, NDArray[Any]]
@@ -39,8 +39,8 @@ def _graph(name: str, device: str) -> Session:
 
 def stone_inputs(paving: Paving) -> Arrays:
     """The stones, as inputs of the graphs that choose them."""
-    tables = {name: getattr(paving, name) for name in ("stones", "poses", "colours", "landmarks")}
-    return tables | {"costs": np.zeros(len(paving.stones), np.float32)}
+    names = "stones", "poses", "colours", "landmarks", "costs"
+    return {name: getattr(paving, name) for name in names}
 
 
 def joint_inputs(paving: Paving) -> Arrays:
@@ -86,22 +86,20 @@ class Mason:
         inputs |= {"kept": np.full((1, 1), 1e6, np.float32), "own": np.full(len(cells), -1)}
         return self._run("plan", shape, cells=cells, seed=_seed(random), **inputs)
 
-    def plan_around(
-        self, kept: Plane, cells: Table, own: NDArray[np.int64], shown: NDArray[np.int64], random: Generator
-    ) -> Table:
-        """The same for cells that surround a part of the photo.
-
-        kept: (h, w) signed distances to that part. own: each cell's stone in the photo, or -1.
-        shown: the stones that the tile has already.
-        """
+    def plan_crop(self, crop: Crop, random: Generator) -> tuple[Table, Floats]:
+        """The same around the part that a crop keeps, and the log distortion of each stone."""
         inputs = stone_inputs(self.paving) | closing_inputs(self.paving.bond, MENDING_STEPS)
-        inputs["costs"][shown] = USED_COST
-        shape = kept.shape[0], kept.shape[1]
-        return self._run("plan", shape, cells=cells, seed=_seed(random), kept=kept, own=own, **inputs)
+        is_shown = np.isin(np.arange(len(self.paving.stones)), [*crop.unmoved, *crop.own])
+        inputs["costs"] = self.paving.costs + np.float32(USED_COST) * is_shown
+        inputs |= {"cells": crop.cells, "kept": crop.kept, "own": crop.own, "seed": _seed(random)}
+        plan, distortions = _graph("plan", "cpu").run(size=np.array(crop.kept.shape, "f"), **inputs)
+        return plan, distortions
 
     def vary(self, plan: Table, shape: Shape, random: Generator) -> Table:
         """The cells away from the tile's border, with other stones."""
-        varied = self._run("vary", shape, plan=plan, seed=_seed(random), **stone_inputs(self.paving))
+        varied = self._run(
+            "vary", shape, plan=plan, seed=_seed(random), **stone_inputs(self.paving)
+        )
         return np.asarray(varied[(varied != plan).any(1)])
 
     def draw(self, plan: Table, torus: Shape, shown: Shape | None = None) -> tuple[Material, Plane]:
@@ -110,15 +108,19 @@ class Mason:
         inputs |= {"pixels": self._pixels, "white": np.array(1, np.float32), "plan": plan}
         distance = np.empty(shown or torus, np.float32)
 
-        def run(size: NDArray[Any], known_plan: NDArray[Any], **tile: NDArray[Any]) -> list[NDArray[Any]]:
+        def run(
+            size: NDArray[Any], known_plan: NDArray[Any], **tile: NDArray[Any]
+        ) -> list[NDArray[Any]]:
             top, left, height, width = tile["window"]
-            pixels, distance[top : top + height, left : left + width] = _graph("draw", self.device).run(
-                size=size.astype(np.float32), **tile, **inputs
-            )
+            pixels, distance[top : top + height, left : left + width] = _graph(
+                "draw", self.device
+            ).run(size=size.astype(np.float32), **tile, **inputs)
             return [pixels, known_plan]
 
-        layouts: list[MapLayout] = map_layouts(self.paving.depths)
-        return Material(render_chunks(run, torus, shown or torus, layouts, CHUNK, self.progress)), distance
+        layouts = map_layouts(self.paving.pixels, self.paving.depths)
+        return Material(
+            render_chunks(run, torus, shown or torus, layouts, CHUNK, self.progress)
+        ), distance
 
     @property
     def device_used(self) -> str:
@@ -139,7 +141,9 @@ def overlaid(under: Material, over: Material, cover: Plane) -> Material:
     def mixed(a: Pixels, b: Pixels) -> Pixels:
         def band(rows: slice) -> Pixels:
             share = cover[rows, :, None]
-            return to_depth(to_float(a[rows]) * (1 - share) + to_float(b[rows]) * share, depth_of(a))
+            return to_depth(
+                to_float(a[rows]) * (1 - share) + to_float(b[rows]) * share, depth_of(a)
+            )
 
         return in_bands(a.shape, a.dtype, band)
 

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ...image.arrays import Floats, Pixels, Plane, Shape, to_depth, to_float
+from ...image.arrays import Floats, Pixels, Shape, to_depth, to_float
 from ...image.colour import grey
 from ...image.resampling import resize, resize_mask, thumbnail
 from ..exemplar import Exemplar, gather, side_by_side, stacked_maps
 from ..landmarks import strikingness
 from ..lattice import Lattice
 from ..material import MAPS, Material
-from .bond import Bond, Irregular, measure_bond
+from ..preprocessing import Preprocessed
+from .bond import Bond, Courses, Irregular, Repeat, measure_bond
 from .cells import CENTRE, Table, areas_of, extents_of, vertices_of
 from .segmentation import Segmentation, outlines, segment
 
@@ -34,6 +35,7 @@ class Paving:
 
     stones: n cells in `pixels`. poses: (p, 2, 2) flips and turns, the identity first.
     colours: (n, 3) means. landmarks: (n,) how striking each is, from 0 to 1.
+    costs: (n,) added to the cost of choosing each.
     joint_shifts: (n, c) to add to each stone's joint, to make it like the others'.
     """
 
@@ -43,6 +45,7 @@ class Paving:
     poses: NDArray[np.float32]
     colours: NDArray[np.float32]
     landmarks: NDArray[np.float32]
+    costs: NDArray[np.float32]
     joint_shifts: NDArray[np.float32]
     joint_width: float
     bond: Bond | None
@@ -59,22 +62,52 @@ class Paving:
         return height, width
 
 
+def with_extras(paving: Paving, cells: Table) -> Paving:
+    """With more stones, which only the cell that lay there in the photo will choose."""
+
+    def longer(
+        table: NDArray[np.float32], value: float | NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        return np.concatenate([table, np.full((len(cells), *table.shape[1:]), value, np.float32)])
+
+    return replace(
+        paving,
+        stones=np.vstack([paving.stones, cells]),
+        colours=longer(paving.colours, paving.colours.mean(0)),
+        landmarks=longer(paving.landmarks, 0),
+        costs=longer(paving.costs, 1e3),
+        joint_shifts=longer(paving.joint_shifts, 0),
+    )
+
+
+def describe(paving: Paving) -> str:
+    """How its stones are laid, to follow a verb."""
+    how = {Repeat: "in the photo's pattern", Courses: "in courses"}.get(
+        type(paving.bond), "irregularly"
+    )
+    return f"{how}, from {len(paving.stones)} whole ones"
+
+
 def first_channel(depths: dict[str, int], name: str) -> int | None:
     """Where that map starts in the stack."""
     names = list(depths)
     return sum(MAPS[before] for before in names[: names.index(name)]) if name in names else None
 
 
-def find_stones(photo: Material, joints: Plane, tiles: bool) -> tuple[Material, Segmentation] | None:
-    """The photo and its cells. One that `tiles` is first continued past two of its edges."""
+def find_stones(ready: Preprocessed, number: int = 0) -> tuple[Material, Segmentation] | None:
+    """One of the photos and its cells. One that tiles is first continued past two of its edges."""
+    photo, tiles = ready.photos[number], ready.tiling[number]
+    if "opacity" in photo.maps:  # the holes of a grille or a fence are no stones
+        return None
+    joints = ready.joints[number]()
     if not tiles:
-        found = segment(joints, photo.mask())
+        found = segment(photo, joints)
         return (photo, found) if found else None
     more = [round(WRAP_MARGIN * side) for side in joints.shape]
     extra = np.round(np.multiply(more, photo.shape) / joints.shape).astype(int)
     margins = (0, extra[0]), (0, extra[1]), (0, 0)
     wider = Material({name: np.pad(x, margins, "wrap") for name, x in photo.maps.items()})
-    found = segment(np.pad(joints, ((0, more[0]), (0, more[1])), "wrap"), wider.mask())
+    found = segment(wider, np.pad(joints, ((0, more[0]), (0, more[1])), "wrap"))
     if not found:
         return None
     is_copy = (found.cells[:, CENTRE] + vertices_of(found.cells).min(1) > photo.shape).any(1)
@@ -99,7 +132,9 @@ def measure_paving(photos: Sequence[Material], found: Sequence[Segmentation]) ->
     colours, tones = faces.mean((1, 2)), faces.mean(3).reshape(len(stones), -1)
     marks = np.abs(tones - np.median(tones, 1, keepdims=True)).max(1, keepdims=True)
     hues = colours - colours.mean(1, keepdims=True)
-    features = np.hstack([colours.mean(1, keepdims=True), hues, np.maximum(marks, np.median(marks))])
+    features = np.hstack(
+        [colours.mean(1, keepdims=True), hues, np.maximum(marks, np.median(marks))]
+    )
 
     joints = np.median(_rings(pixels, pixels, stones, np.ones(1)), (1, 2))
     shifts = np.zeros_like(joints)
@@ -107,7 +142,10 @@ def measure_paving(photos: Sequence[Material], found: Sequence[Segmentation]) ->
     if height := first_channel(depths, "height"):
         shifts[:, height] = np.median(joints[:, height]) - joints[:, height]
     poses = _poses(pixels, stones, best.joint_width, isinstance(bond, Irregular))
-    measured = (x.astype(np.float32) for x in (poses, colours, strikingness(features), shifts))
+    measured = (
+        x.astype(np.float32)
+        for x in (poses, colours, strikingness(features), np.zeros(len(stones)), shifts)
+    )
     return Paving(pixels, depths, stones, *measured, best.joint_width, bond)
 
 
@@ -119,9 +157,11 @@ def distance_field(found: Sequence[Segmentation], zoom: float) -> Exemplar:
         distance = ndimage.distance_transform_edt(~outlines(each.labels)) * each.zoom.mean()
         tone = np.tanh(distance[..., None] / (zoom * FIELD_SAMPLES * 0.6)).astype(np.float32)
         color = to_depth(resize(tone, shape).repeat(3, 2), 8)
-        fields.append(Material.of({"color": color}, resize_mask(each.is_usable[each.labels], shape)))
+        fields.append(
+            Material.of({"color": color}, resize_mask(each.is_usable[each.labels], shape))
+        )
     none = Lattice(np.zeros((0, 2)), [np.zeros((2, 2, 0))] * len(fields), [])
-    return gather(fields, [False] * len(fields), none)
+    return replace(gather(fields, [False] * len(fields), none), avoids_landmarks=False)
 
 
 def field_zoom(paving: Paving, found: Sequence[Segmentation]) -> float:
@@ -131,7 +171,7 @@ def field_zoom(paving: Paving, found: Sequence[Segmentation]) -> float:
 
 
 def _sampled(picture: Pixels, full: Pixels, points: Floats) -> Floats:
-    """(..., 2) points of the picture `full` -> (..., c) of `picture`, which is stretched over it."""
+    """(..., 2) points of `full` -> (..., c) of `picture`, which is stretched over it."""
     at = ((points + 0.5) * picture.shape[:2] / full.shape[:2]).astype(int)
     at = at.clip(0, np.array(picture.shape[:2]) - 1)
     return np.asarray(to_float(picture[at[..., 0], at[..., 1]]), float)
@@ -163,9 +203,13 @@ def _poses(pixels: Pixels, stones: Table, joint_width: float, any_angle: bool) -
 
     # The structure tensor of the stones' faces, at two scales.
     keeps_grain = np.ones(len(poses), bool)
-    faces = stones[:, None, None, CENTRE] + vertices[:, None] * np.linspace(0.2, 0.55, 4)[:, None, None]
+    faces = (
+        stones[:, None, None, CENTRE] + vertices[:, None] * np.linspace(0.2, 0.55, 4)[:, None, None]
+    )
     for step in (1.0, np.sqrt(np.median(areas_of(stones))) / 24):
-        ends = [_sampled(pixels[..., :3], pixels, faces + step * d) for d in (*np.eye(2), *-np.eye(2))]
+        ends = [
+            _sampled(pixels[..., :3], pixels, faces + step * d) for d in (*np.eye(2), *-np.eye(2))
+        ]
         down, up, right, left = (grey(ends[i].astype(np.float32)).ravel() for i in (0, 2, 1, 3))
         gradients = np.stack([down - up, right - left])
         tensor = gradients @ gradients.T

@@ -5,16 +5,21 @@ its core, as in a marker-based watershed, and cells with no joint between them a
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage, sparse
+from scipy import ndimage, sparse, special
 
-from ...image.arrays import Floats, Mask, Plane, Shape
-from ...image.resampling import resize_mask
+from ...image.arrays import Floats, Image, Mask, Plane, Shape, to_float
+from ...image.resampling import resize, resize_mask
+from ..material import Material
 from .cells import DIRECTIONS, Table, areas_of, scaled
 
 WEAK, STRONG = 0.2, 0.5  # probabilities: a weak joint counts where it leads on from a strong one
+MIN_JOINT_SHARE = 0.002  # of a photo, below which it is not looked at further
+COLOUR_BINS = 14  # along each of tone and two hues
+COLOUR_EVIDENCE = (-1.0, 3.0)  # in log odds, at most: more trusts colour over the network
 CORE = 0.4  # of the usual stone's inradius: more closes wider gaps, and loses small stones
 MIN_INRADIUS = 2.5  # of the usual stone, in the network's pixels
 MERGE_BELOW = 0.16  # mean probability between two cells that are one stone
@@ -26,6 +31,7 @@ MIN_STONES = 8  # sound ones
 MIN_SOUND_SHARE = 0.55  # of the area away from the photo's edges: less lays more doubtful photos
 
 Labels = NDArray[np.int32]
+Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,9 @@ class Segmentation:
     """labels: (h, w) cell numbers from 0, at the network's size. cells: in the photo's pixels.
 
     is_cut: (n, 2), the cell meets the top or bottom, and the left or right.
-    is_usable: (n,) none of it is masked. is_sound: (n,) one whole stone, with a joint all round.
+    is_usable: (n,) none of it is masked.
+    is_movable: (n,) it has a joint all round, and its polygon holds it.
+    is_sound: (n,) it is also one stone, of a usual size.
     """
 
     shape: Shape
@@ -41,6 +49,7 @@ class Segmentation:
     cells: Table
     is_cut: Mask
     is_usable: Mask
+    is_movable: Mask
     is_sound: Mask
     joint_width: float
 
@@ -49,15 +58,23 @@ class Segmentation:
         """(2,) of the photo's pixels in one of the labels'."""
         return np.asarray(np.divide(self.shape, self.labels.shape))
 
+    @cached_property
+    def neighbours(self) -> tuple[Indices, Indices]:
+        """Each pair of cells that touch."""
+        return _contacts(self.labels, np.zeros(self.labels.shape, np.float32))[:2]
+
     def label_at(self, points: Floats) -> Labels:
         """(..., 2) points of the photo -> (...) cells."""
         at = ((points + 0.5) / self.zoom).astype(int).clip(0, np.array(self.labels.shape) - 1)
         return np.asarray(self.labels[at[..., 0], at[..., 1]])
 
 
-def segment(joints: Plane, usable: Mask) -> Segmentation | None:
+def segment(photo: Material, joints: Plane) -> Segmentation | None:
     """From (h, w) probabilities, stretched over the photo. None if they show no paving."""
-    joints = ndimage.gaussian_filter(joints, 0.6)
+    if (joints > STRONG).mean() < MIN_JOINT_SHARE:
+        return None
+    usable, color = photo.mask(), to_float(resize(photo.maps["color"], joints.shape[:2]))
+    joints = ndimage.gaussian_filter(_with_colour_model(joints, color), 0.6)
     labels = _watershed(joints)
     if labels is None:
         return None
@@ -79,9 +96,9 @@ def segment(joints: Plane, usable: Mask) -> Segmentation | None:
     inside = ~ndimage.maximum_filter(outline, 2 * round(width) + 3)
     cells = _traced(labels, count)
     is_closed = is_usable & ~is_cut.any(1)
-    is_sound = is_closed & (areas_of(cells) > MIN_STAR * pixels)
-    is_sound &= share(ndimage.maximum_filter(joints, 3) > WEAK, outline) > MIN_SUPPORT
-    is_sound &= share(joints > (WEAK + STRONG) / 2, inside) < MAX_INNER_JOINT
+    is_movable = is_closed & (areas_of(cells) > MIN_STAR * pixels)
+    is_movable &= share(ndimage.maximum_filter(joints, 3) > WEAK, outline) > MIN_SUPPORT
+    is_sound = is_movable & (share(joints > (WEAK + STRONG) / 2, inside) < MAX_INNER_JOINT)
     if is_sound.sum() < MIN_STONES:
         return None
     least, most = np.percentile(pixels[is_sound], [20, 80]) * AREA_RANGE
@@ -93,7 +110,14 @@ def segment(joints: Plane, usable: Mask) -> Segmentation | None:
     zoom = np.divide(usable.shape, shape)
     full = usable.shape[0], usable.shape[1]
     return Segmentation(
-        full, labels, scaled(cells, zoom), is_cut, is_usable, is_sound, float(width * zoom.mean())
+        full,
+        labels,
+        scaled(cells, zoom),
+        is_cut,
+        is_usable,
+        is_movable,
+        is_sound,
+        float(width * zoom.mean()),
     )
 
 
@@ -105,6 +129,30 @@ def outlines(labels: Labels) -> Mask:
         marks[1:] |= differs
         marks[:-1] |= differs
     return found
+
+
+def _with_colour_model(joints: Plane, color: Image) -> Plane:
+    """The posterior, given this photo's own histograms of joint and stone colours, as in GrabCut.
+
+    Where mortar has a colour of its own, this finds its full width, and so its true middle.
+    """
+    colours = ndimage.gaussian_filter(color.clip(0, 1), (0.7, 0.7, 0)).reshape(-1, 3) + 0.02
+    total = colours.sum(1)
+    features = np.log(total), (colours[:, 0] - colours[:, 2]) / total, colours[:, 1] / total
+    bins = np.zeros(len(total), int)
+    for feature in features:
+        low, high = np.percentile(feature[::7], [0.5, 99.5])
+        steps = (feature - low) / max(high - low, 0.05) * COLOUR_BINS
+        bins = bins * COLOUR_BINS + steps.astype(int).clip(0, COLOUR_BINS - 1)
+    prior = np.maximum(joints, ndimage.gaussian_filter(joints, 1.5)).clip(1e-3, 1 - 1e-3)
+    densities = []
+    for chosen in (joints > STRONG, ndimage.maximum_filter(joints, 5) < WEAK):
+        counts = np.bincount(bins[chosen.ravel()], None, COLOUR_BINS**3) / (chosen.sum() + 1)
+        densities.append(ndimage.gaussian_filter(counts.reshape([COLOUR_BINS] * 3), 0.5) + 1e-5)
+    evidence = np.log(densities[0] / densities[1]).clip(*COLOUR_EVIDENCE).ravel()[bins]
+    return np.asarray(
+        special.expit(special.logit(prior) + evidence.reshape(prior.shape)), np.float32
+    )
 
 
 def _watershed(joints: Plane) -> Labels | None:
@@ -140,19 +188,28 @@ def _nearest(labels: Labels) -> Labels:
     return np.asarray(labels[tuple(at)])
 
 
-def _merged(labels: Labels, joints: Plane) -> Labels:
-    """Renumbered from 0, with neighbours joined where a waist alone had parted them."""
-    count, near = int(labels.max()) + 1, ndimage.maximum_filter(joints, 3)
-    pairs, strengths = [], []
-    for lines, values in ((labels, near), (labels.T, near.T)):
+def _contacts(labels: Labels, plane: Plane) -> tuple[Indices, Indices, Indices, Floats]:
+    """For each pair of cells that touch: the two, the boundary's length, and `plane` there."""
+    count, pairs, strengths = int(labels.max()) + 1, [], []
+    for lines, values in ((labels, plane), (labels.T, plane.T)):
         differs = lines[1:] != lines[:-1]
         a, b = lines[1:][differs].astype(np.int64), lines[:-1][differs]
         pairs.append(np.minimum(a, b) * count + np.maximum(a, b))
         strengths.append(values[1:][differs])
     pair, index, length = np.unique(np.concatenate(pairs), return_inverse=True, return_counts=True)
-    is_weak = np.bincount(index, np.concatenate(strengths)) < MERGE_BELOW * length
-    links = np.divmod(pair[is_weak & (length > 3)], count)
-    graph = sparse.coo_matrix((np.ones(len(links[0])), links), (count, count))
+    return (
+        pair // count,
+        pair % count,
+        length,
+        np.bincount(index, np.concatenate(strengths)) / length,
+    )
+
+
+def _merged(labels: Labels, joints: Plane) -> Labels:
+    """Renumbered from 0, with neighbours joined where a waist alone had parted them."""
+    a, b, length, strength = _contacts(labels, ndimage.maximum_filter(joints, 3))
+    is_weak, count = (strength < MERGE_BELOW) & (length > 3), int(labels.max()) + 1
+    graph = sparse.coo_matrix((np.ones(is_weak.sum()), (a[is_weak], b[is_weak])), (count, count))
     groups = sparse.csgraph.connected_components(graph, directed=False)[1][labels]
     return np.asarray((np.cumsum(np.bincount(groups.ravel()) > 0) - 1)[groups], np.int32)
 
@@ -173,7 +230,9 @@ def _traced(labels: Labels, count: int) -> Table:
         points = centres[:, None] + radii[..., None] * rays + 1
         points = points.clip(0, np.array(padded.shape) - 1.001)
         (y, x), (v, u) = np.moveaxis(points.astype(int), 2, 0), np.moveaxis(points % 1, 2, 0)
-        top, bottom = ((padded[r, x] == own) * (1 - u) + (padded[r, x + 1] == own) * u for r in (y, y + 1))
+        top, bottom = (
+            (padded[r, x] == own) * (1 - u) + (padded[r, x + 1] == own) * u for r in (y, y + 1)
+        )
         return np.asarray(top * (1 - v) + bottom * v > 0.5)
 
     radii = np.full(rays.shape[:2], 0.1)
