@@ -3,6 +3,7 @@ from importlib import import_module
 
 PARTS = (
     "photos",
+    "lighting",
     "maps",
     "texture_sets",
     "style",

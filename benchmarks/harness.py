@@ -1,6 +1,7 @@
 """Where things are, timing a command, and putting a table in the manual."""
 
 import compileall
+import json
 import os
 import re
 import subprocess
@@ -47,6 +48,18 @@ def released() -> Path:
         folder.mkdir(parents=True)
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     return folder
+
+
+def run_jobs(version: Path, job: str, options: Sequence[dict[str, object]]) -> None:
+    """Run the job with each of the options, in one process of the texgen in that folder."""
+    code = (
+        "import json, sys; from texgen.jobs import run_job\n"
+        "for each in json.load(sys.stdin): run_job(sys.argv[1], each)"
+    )
+    text = json.dumps(options, default=str)
+    subprocess.run(
+        [sys.executable, "-c", code, job], input=text, text=True, cwd=version, check=True
+    )
 
 
 def timed(work) -> float:

@@ -7,7 +7,7 @@ from skimage import data
 from texgen import bundled_path, generate_tile, load_model
 from texgen.jobs import run_job
 
-from .harness import WORK, texgen
+from .harness import SHARED, WORK, texgen, yardstick
 from .pictures import across_corners, sheet
 
 
@@ -38,6 +38,21 @@ def _snapshot(name: str, shadow: bool = False) -> np.ndarray:
     return (np.asarray(view) * light[..., None] ** (1 / 2.2)).clip(0, 255).astype(np.uint8)
 
 
+def _bundled(name: str) -> np.ndarray:
+    return np.asarray(Image.open(SHARED / "bundle" / f"{name}.jpg").convert("RGB"))
+
+
+def grazing_light(made: dict) -> np.ndarray:
+    """A tile's maps in plain grey, under a sun 22 degrees up from the top left, with shadows."""
+    normal, ao = (_load(made["maps"][name]) / 255 for name in ("normal", "ao"))
+    height = np.asarray(Image.open(made["maps"]["height"])) / 65535 * made["depth"] * len(ao[0])
+    rises = [(np.roll(height, (n, n), (0, 1)) - height) / (1.41 * n) for n in (1, 2, 4, 7, 11, 16)]
+    sun = ((2 * normal - 1) @ [-0.655, 0.655, 0.375]).clip(0) * (2.5 - 5 * np.max(rises, 0)).clip(
+        0, 1
+    )
+    return (255 * (0.75 * sun + 0.08 * ao).clip(0, 1) ** (1 / 2.2)).astype(np.uint8)
+
+
 def _pixel_wall() -> np.ndarray:
     y, x = np.indices((27, 26))
     x, random = x + y // 5 % 2 * 5, np.random.default_rng(1)
@@ -46,6 +61,21 @@ def _pixel_wall() -> np.ndarray:
     art[(y % 5 == 4) | (random.random(y.shape) < 0.06)] = (104, 44, 44)
     art[(y % 5 == 0) | (x % 10 == 0)] = (196, 184, 168)
     return art
+
+
+def networks() -> None:
+    panels = []
+    for photo in (_bundled("stone_wall"), _bundled("flagstones"), data.gravel()):
+        made = _made(photo, size="512", maps=True)
+        maps = {name: _load(path) for name, path in made["maps"].items()}
+        panels += [*maps.items(), ("under a low sun", grazing_light(made))]
+    sheet("maps.jpg", panels, 6, 256)
+
+    lights = zip(("grass", "stone_wall", "gravel"), ("dapple", "shadow", "flash"), strict=True)
+    photos = [yardstick().badly_lit(_bundled(name), light) for name, light in lights]
+    tiles = [_repeated(_load(_made(p, size="native")["output"]), 2) for p in photos]
+    panels = [*(("the photo", p) for p in photos), *(("its tile, 2 x 2", t) for t in tiles)]
+    sheet("delighting.jpg", panels, 3, 400)
 
 
 def main() -> None:
@@ -64,12 +94,7 @@ def main() -> None:
         "variants.jpg", [("one tile", _repeated(tiles[0], 3)), ("with 8 variants", floor)], 2, 560
     )
 
-    panels = []
-    for photo in (data.brick(), data.gravel()):
-        panels += [
-            (k, _load(path)) for k, path in _made(photo, size="400", maps=True)["maps"].items()
-        ]
-    sheet("maps.jpg", panels, 5, 300)
+    networks()
 
     art = _pixel_wall()
     tiles = [_load(_made(art, pixel=True, size=size)["output"]) for size in ("native", "90")]

@@ -110,9 +110,9 @@ def test_a_restored_run_takes_the_same_next_step(scans, learner_type, config_typ
 def test_training_learns_that_hollows_are_dark(scans):
     learner = started(MapsLearner, MapsConfig, scans)
     srgb, target = learner._batch(5, 0, 8)
-    before = maps_losses(learner.generator(srgb), target)["slope cosine"]
+    before = maps_losses(learner.generator(srgb), target)["slope_cosine"]
     stepped(learner, range(40))
-    assert maps_losses(learner.generator(srgb), target)["slope cosine"] < 0.85 * before
+    assert maps_losses(learner.generator(srgb), target)["slope_cosine"] < 0.85 * before
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -129,5 +129,5 @@ def test_the_light_is_judged_whatever_the_exposure_and_white_balance(surfaces):
     examples, random = Examples(surfaces, 64), np.random.default_rng(0)
     target = torch.from_numpy(np.stack([examples.delight(random, 0)[1] for _ in range(6)]))
     shifted = target + torch.tensor([0.5, 0.2, -0.3, 0, 0]).view(5, 1, 1)
-    assert delight_losses(shifted, target)["light L1"] < 1e-3
-    assert delight_losses(0 * target, target)["light L1"] > 0.05
+    assert delight_losses(shifted, target)["light_l1"] < 1e-3
+    assert delight_losses(0 * target, target)["light_l1"] > 0.05

@@ -26,15 +26,15 @@ def maps_losses(output: Tensor, target: Tensor) -> dict[str, Tensor]:
         output[:, 3], target[:, 3].clip(0), (target[:, 3] >= 0).float()
     )
     return {
-        "slope cosine": (
+        "slope_cosine": (
             weight * (1 - 0.75 * _cosine(ours, true) - 0.25 * _cosine(*pooled))
         ).mean(),
-        "height cosine": 0.5 * (weight * (1 - _cosine(*heights))).mean(),
-        "slope L1": 0.5 * (ours - true).abs().mean(),
-        "slope spread": 0.25 * ratio.log().abs().mean(),
-        "roughness L1": 0.6 * roughness.abs().mean() + _centred(roughness).abs().mean(),
-        "joint cross-entropy": 0.7 * joints,
-        "shading L1": _centred(output[:, 4] - target[:, 4].clip(-2)).abs().mean(),
+        "height_cosine": 0.5 * (weight * (1 - _cosine(*heights))).mean(),
+        "slope_l1": 0.5 * (ours - true).abs().mean(),
+        "slope_spread": 0.25 * ratio.log().abs().mean(),
+        "roughness_l1": 0.6 * roughness.abs().mean() + _centred(roughness).abs().mean(),
+        "joint_cross_entropy": 0.7 * joints,
+        "shading_l1": _centred(output[:, 4] - target[:, 4].clip(-2)).abs().mean(),
     }
 
 
@@ -53,10 +53,10 @@ def delight_losses(output: Tensor, target: Tensor) -> dict[str, Tensor]:
         coarse = functional.avg_pool2d(grey, size)
         gradients += [coarse.diff(dim=axis).abs().mean() for axis in (2, 3)]
     return {
-        "light L1": grey.abs().mean() + 2 * (error - grey).abs().mean(),
-        "light gradient": 0.5 * torch.stack(gradients).sum(),
-        "washout L1": 0.6 * ((output[:, 3:4] - target[:, 3:4]) * usable).abs().mean(),
-        "mask cross-entropy": 0.3
+        "light_l1": grey.abs().mean() + 2 * (error - grey).abs().mean(),
+        "light_gradient": 0.5 * torch.stack(gradients).sum(),
+        "washout_l1": 0.6 * ((output[:, 3:4] - target[:, 3:4]) * usable).abs().mean(),
+        "mask_cross_entropy": 0.3
         * functional.binary_cross_entropy_with_logits(MASK_GAIN * output[:, 4], target[:, 4]),
     }
 
