@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn.functional import softplus
 
-from texgen.sprites.drawer import Learned
+from texgen.sprites.generator import Learned
 from texgen_training.hardware import choose_hardware
 
 NOISE, BATCH, WIDTH = 100, 64, 64
@@ -49,7 +49,7 @@ def _networks() -> tuple[nn.Module, nn.Module]:
 
 
 class PlainDcgan:
-    """Trained at the same precision as ours. It is a `Drawer`, so it can get our finishing too."""
+    """Trained at the same precision as ours. As a `Generator`, it gets our finishing too."""
 
     noise, device = NOISE, "cpu"
 
@@ -81,7 +81,7 @@ class PlainDcgan:
             self.steps += 1
 
     @torch.no_grad()
-    def draw(self, noise, classes=None):
+    def sample(self, noise, classes=None):
         drawn = self.generator.eval()(torch.tensor(noise)[..., None, None])
         pixels = (drawn.permute(0, 2, 3, 1) * 127.5 + 128).numpy().astype(np.uint8)
         return pixels, self.discriminator.eval()(drawn).flatten().numpy()

@@ -14,7 +14,8 @@ MINUTES, SHOWN = 15, 32
 
 
 def _as_drawn(plain: PlainDcgan, seed: int) -> np.ndarray:
-    pixels = plain.draw(np.random.default_rng(seed).standard_normal((JUDGED, plain.noise), "f"))[0]
+    noise = np.random.default_rng(seed).standard_normal((JUDGED, plain.noise), "f")
+    pixels = plain.sample(noise)[0]
     pixels[..., 3] = 255 * (pixels[..., 3] > 127)
     return without_hidden_colour(pixels)
 

@@ -62,21 +62,14 @@ def release_image(image: Any, successor: Any) -> None:
     users = bpy.data.user_map(subset=[image])[image] if image.users else ()
     if image.use_fake_user or any(not isinstance(user, bpy.types.Screen) for user in users):
         return
-    if (
-        not image.is_dirty
-        and image.get(CHECKSUM_KEY)
-        and (not image.packed_file or _is_unedited(image))
-    ):
+    ours, packed = image.get(CHECKSUM_KEY), image.packed_file
+    if ours and not image.is_dirty and (not packed or ours == _checksum(packed.data)):
         image.user_remap(successor)  # in any Image Editor that shows it
         bpy.data.images.remove(image)
         return
     if image.is_dirty:
         image.pack()
     image.use_fake_user = True
-
-
-def _is_unedited(image: Any) -> bool:
-    return bool(image[CHECKSUM_KEY] == _checksum(image.packed_file.data))
 
 
 def _checksum(content: bytes) -> str:

@@ -68,13 +68,9 @@ def _icons() -> Any:
 
 @cache  # also because Blender needs these strings to stay alive
 def _items(models: tuple[tuple[str, Path], ...]) -> list[Item]:
-    return [
-        (
-            key,
-            path.stem.replace("_", " ").title(),
-            "Learned from your photo" if key.startswith(LEARNED) else "Comes with texgen",
-            thumbnail(path.with_suffix(".jpg")),
-            enum_value(key),
-        )
-        for key, path in models
-    ]
+    items = []
+    for key, path in models:
+        about = "Learned from your photo" if key.startswith(LEARNED) else "Comes with texgen"
+        name, icon = path.stem.replace("_", " ").title(), thumbnail(path.with_suffix(".jpg"))
+        items.append((key, name, about, icon, enum_value(key)))
+    return items

@@ -23,9 +23,8 @@ def chosen_path(text: str, what: str) -> Path:
     if not text.strip():
         raise UserError(f"Choose {what}.")
     if text.startswith("//") and not bpy.data.filepath:
-        raise UserError(
-            f"{text} means beside the .blend file, so save that first, or choose {what}."
-        )
+        advice = f"save that first, or choose {what}"
+        raise UserError(f"{text} means beside the .blend file, so {advice}.")
     return Path(bpy.path.abspath(text)).expanduser().resolve()
 
 

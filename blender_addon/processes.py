@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -45,27 +45,19 @@ def run_training(task: Task, job: Job) -> Waiting:
     """In the named Python, with the texgen that is installed there."""
     offline = {} if bpy.app.online_access else {"HF_HUB_OFFLINE": "1"}
     request = {"kind": "job", "name": job[0], "options": job[1], "remedy": _INSTALL_THERE}
-    return _run_worker(
-        task, [_external_python(), START], _environ_without("PYTHON") | offline, request
-    )
+    environment = _environ_without("PYTHON") | offline
+    return _run_worker(task, [_external_python(), START], environment, request)
 
 
 def run_blender(task: Task, request: Mapping[str, object]) -> Waiting:
     """In a second Blender, which sees none of the user's preferences and cannot change them."""
     command: list[str | Path] = [sys.executable, START]
     if not bpy.app.module:
-        command = [
-            bpy.app.binary_path,
-            "--background",
-            "--factory-startup",
-            "--python",
-            START,
-            "--",
-        ]
+        flags = "--background", "--factory-startup", "--python"
+        command = [bpy.app.binary_path, *flags, START, "--"]
     home = {"BLENDER_USER_RESOURCES": str(task.folder / "blender"), "TMPDIR": str(task.folder)}
-    return _run_worker(
-        task, command, _environ_without("BLENDER_USER") | home, {"kind": "render", **request}
-    )
+    environment = _environ_without("BLENDER_USER") | home
+    return _run_worker(task, command, environment, {"kind": "render", **request})
 
 
 def _environ_without(prefix: str) -> dict[str, str]:
@@ -84,11 +76,7 @@ def _external_python() -> str:
 
 
 def _run_worker(
-    task: Task,
-    command: Sequence[str | Path],
-    environment: Mapping[str, str],
-    request: Mapping[str, object],
-    folder: Path | None = None,
+    task: Task, command: list[Any], env: dict[str, str], request: object, folder: Path | None = None
 ) -> Waiting:
     # Files, since a pipe cannot be read without waiting on Windows, and a full one stalls a worker.
     mailbox = Path(tempfile.mkdtemp(dir=task.folder))
@@ -101,7 +89,7 @@ def _run_worker(
             stdout=subprocess.DEVNULL,
             stderr=log,
             cwd=folder or task.folder,
-            env=environment,
+            env=env,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     try:

@@ -160,8 +160,8 @@ def faults(name, seed, count):
     """The cases that neither worked nor were refused in good order, and each exit status."""
     found, statuses = [], []
 
-    def in_this_process(workers, order):
-        return build(order, JOBS[order.task.kind], lambda coming: None)
+    def in_this_process(workers, task):
+        return build(task, lambda: None)
 
     with patch.object(Workers, "build", in_this_process):
         for _, (what, command) in zip(

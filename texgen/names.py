@@ -51,11 +51,8 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 def file_stems(names: Iterable[str]) -> list[str]:
     """A unique file stem for each name, valid on Windows, macOS and Linux."""
-    safe = (
-        _UNSAFE.sub("_", name).encode(errors="replace")[:180].decode(errors="ignore")
-        for name in names
-    )
-    return unique_names(stem or "_" for stem in safe)
+    safe = (_UNSAFE.sub("_", name).encode(errors="replace") for name in names)
+    return unique_names(stem[:180].decode(errors="ignore") or "_" for stem in safe)
 
 
 def normalised_name(name: str) -> str:

@@ -15,11 +15,6 @@ def from_plain(kind: type[T], data: object, name: str = "the data") -> T:
     return cast(T, _convert(kind, data, name))
 
 
-def field_name(key: str) -> str:
-    """The dataclass field for a key: Python keywords, such as `from`, get a trailing underscore."""
-    return f"{key}_" if iskeyword(key) else key
-
-
 def _convert(kind: Any, data: object, name: str) -> object:
     origin, parts = get_origin(kind), get_args(kind)
     if origin in (UnionType, Union):  # only ever `X | None`
@@ -47,7 +42,7 @@ def _convert(kind: Any, data: object, name: str) -> object:
 def _convert_dataclass(kind: Any, data: dict[str, object]) -> object:
     hints = get_type_hints(kind)
     types = {field.name: hints[field.name] for field in fields(kind)}
-    data = {field_name(key): value for key, value in data.items()}
+    data = {f"{key}_" if iskeyword(key) else key: value for key, value in data.items()}  # `from_`
     if unknown := [key for key in data if key not in types]:
         raise ValueError(f"{unknown[0]!r:.40} is not known")
     for field in fields(kind):

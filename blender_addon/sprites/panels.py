@@ -6,7 +6,7 @@ import bpy
 
 from .. import library
 from ..tasks import draw_status, draw_text, latest
-from .drawing import GenerateSprites, PaintLines
+from .generating import GenerateSprites, PaintLines
 from .rendering import RenderSheets
 from .settings import LANE, SpriteSettings
 from .subjects import find_subjects
@@ -77,17 +77,7 @@ _TASKS = {
 }
 
 CLASSES: list[type] = [SpriteSettings, RenderSheets, GenerateSprites, PaintLines]
-CLASSES += [
-    type(
-        f"TEXGEN_PT_sprites_{space.lower()}",
-        (bpy.types.Panel,),
-        {
-            "bl_space_type": space,
-            "bl_region_type": "UI",
-            "bl_category": "texgen",
-            "bl_label": "Sprite Sheets",
-            "draw": _draw,
-        },
-    )
-    for space in ("VIEW_3D", "IMAGE_EDITOR")
-]
+_PANEL = {"bl_region_type": "UI", "bl_category": "texgen", "bl_label": "Sprite Sheets"}
+for _space in ("VIEW_3D", "IMAGE_EDITOR"):
+    _body = _PANEL | {"bl_space_type": _space, "draw": _draw}
+    CLASSES.append(type(f"TEXGEN_PT_sprites_{_space.lower()}", (bpy.types.Panel,), _body))

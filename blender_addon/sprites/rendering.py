@@ -1,7 +1,7 @@
 """Render Sheets. A second Blender renders a copy of the file, so the scene is never touched."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
@@ -25,26 +25,22 @@ class RenderSheets(TaskOperator, bpy.types.Operator):
     lane = LANE
 
     def work(self, context: Any, task: Task) -> Steps:
-        return render(context, task)
+        settings, subjects = context.scene.texgen_sprites, find_subjects(context)
+        check_subjects(subjects, settings)
+        folder = output_folder(settings.folder)
+        names = "format", "replace", "pixel", "colours", "outline"
+        options = {name: getattr(settings, name) for name in names} | {"output": folder}
+        options["trim"] = settings.trim and settings.format not in ("tiled", "frames")
+        if settings.pixel and settings.palette:
+            options["palette"] = chosen_path(settings.palette, "a palette")
+        plan = _plan(context, subjects, task.folder)
 
-
-def render(context: Any, task: Task) -> Steps:
-    settings, subjects = context.scene.texgen_sprites, find_subjects(context)
-    check_subjects(subjects, settings)
-    folder = output_folder(settings.folder)
-    options = {name: getattr(settings, name) for name in ("format", "replace", "pixel", "colours")}
-    options |= {"output": folder, "outline": settings.outline}
-    options["trim"] = settings.trim and settings.format not in ("tiled", "frames")
-    if settings.pixel and settings.palette:
-        options["palette"] = chosen_path(settings.palette, "a palette")
-    plan = _plan(context, subjects, task.folder)
-
-    # With no subjects: a bad palette or folder fails now, and not after the rendering.
-    yield from run_job(task, ("renders", options | {"subjects": []}), folder)
-    frames = yield from run_blender(task, {"plan": asdict(plan)})
-    facts = yield from run_job(task, ("renders", options | {"subjects": frames}), folder)
-    task.picture = Path(facts["files"][0])
-    return f"Wrote {', '.join(map(_summary, facts['sheets']))} to {folder}."
+        # With no subjects: a bad palette or folder fails now, and not after the rendering.
+        yield from run_job(task, ("renders", options | {"subjects": []}), folder)
+        frames = yield from run_blender(task, {"plan": asdict(plan)})
+        facts = yield from run_job(task, ("renders", options | {"subjects": frames}), folder)
+        task.picture = Path(facts["files"][0])
+        return f"Wrote {', '.join(map(_summary, facts['sheets']))} to {folder}."
 
 
 def _summary(sheet: dict[str, Any]) -> str:
@@ -61,10 +57,8 @@ def _plan(context: Any, subjects: list[Subject], scratch: Path) -> Plan:
     names = [name for name, *_ in FACINGS]
     first, apart = names.index(settings.facing), len(names) // int(settings.directions)
     turns = [turn % len(names) for turn in range(first, first + len(names), apart)]
-    shot = Shot(
-        facings={names[turn]: turn / len(names) for turn in turns},
-        **{name: getattr(settings, name) for name in Shot.FROM_THE_PANEL},
-    )
+    facings = {names[turn]: turn / len(names) for turn in turns}
+    shot = Shot(facings, *(getattr(settings, each.name) for each in fields(Shot)[1:]))
     painted = [
         (key_of(image), str(save_pixels(image, scratch / f"painted{number}")))
         for number, image in enumerate(bpy.data.images)
@@ -78,17 +72,9 @@ def _plan(context: Any, subjects: list[Subject], scratch: Path) -> Plan:
             raise UserError(f"The scene could not be copied for rendering. {error}") from error
     duration = max(1, round(1000 * settings.step * scene.render.fps_base / scene.render.fps))
     shown = rendered(context.view_layer.layer_collection)
-    return Plan(
-        str(copy),
-        scene.name,
-        context.view_layer.name,
-        runs_scripts,
-        painted,
-        [key_of(each) for each in set(shown) if each.type == "LIGHT"],
-        duration,
-        shot,
-        subjects,
-    )
+    lights = [key_of(each) for each in set(shown) if each.type == "LIGHT"]
+    source = str(copy), scene.name, context.view_layer.name
+    return Plan(*source, runs_scripts, painted, lights, duration, shot, subjects)
 
 
 def _runs_scripts(context: Any) -> bool:

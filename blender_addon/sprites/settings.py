@@ -62,10 +62,7 @@ class SpriteSettings(bpy.types.PropertyGroup):
     )
     once: StringProperty(name="Play Once", description="Actions that do not loop, between commas")
     step: IntProperty(name="Frame Step", description="Render every Nth frame", default=2, min=1)
-    in_place: BoolProperty(
-        name="In Place",
-        description="Follow a subject that walks away, so that it walks on the spot",
-    )
+    in_place: BoolProperty(name="In Place", description="Keep a walking subject on the spot")
     directions: EnumProperty(
         name="Directions", items=[(n, n, "") for n in ("1", "4", "8")], default="8"
     )
@@ -106,11 +103,7 @@ class SpriteSettings(bpy.types.PropertyGroup):
         ],
     )
     samples: IntProperty(
-        name="Samples",
-        description="More is slower, and less grainy",
-        default=64,
-        min=1,
-        soft_max=512,
+        name="Samples", description="More is slower, less grainy", default=64, min=1, soft_max=512
     )
     pixel: BoolProperty(name="Pixel Art", description="Hard edges, and one palette for all sheets")
     colours: IntProperty(

@@ -37,12 +37,10 @@ def find_subjects(context: Any) -> list[Subject]:
 def check_subjects(subjects: list[Subject], settings: Any) -> None:
     if not subjects:
         raise UserError("Select an object that shows in renders.")
-    known = {clip.name for subject in subjects for clip in subject.clips}
+    known = sorted({clip.name for subject in subjects for clip in subject.clips})
     for name in names_in(settings.once):
         if name not in known and settings.actions in ("OWN", "FIT"):
-            raise UserError(
-                f"Play Once names {name}, which is not among {', '.join(sorted(known))}."
-            )
+            raise UserError(f"Play Once names {name}, which is not among {', '.join(known)}.")
 
 
 def rendered(layer: Any) -> Iterator[Any]:

@@ -1,7 +1,7 @@
 """What the add-on asks a second Blender to render."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
+from typing import Any
 
 Key = tuple[str, str | None]  # finds a data-block: its name, and its library's path
 
@@ -21,35 +21,24 @@ class Binding:
 
 @dataclass(frozen=True)
 class Clip:
-    """With no action, it shows the scene's own animation."""
-
     name: str
     frames: list[int]
     loops: bool
-    action: Key | None = None
+    action: Key | None = None  # with none, it shows the scene's own animation
     parts: list[Binding] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Subject:
-    """members: those of its objects that show in a render."""
-
     name: str
     root: Key
-    members: list[Key]
+    members: list[Key]  # those of its objects that show in a render
     clips: list[Clip]
 
 
 @dataclass(frozen=True)
 class Shot:
-    """facings: name -> share of a turn from the front."""
-
-    FROM_THE_PANEL: ClassVar = (
-        *("elevation", "pixels_per_unit", "in_place", "lighting"),
-        *("renderer", "samples", "pixel", "normals"),
-    )
-
-    facings: dict[str, float]
+    facings: dict[str, float]  # name -> share of a turn from the front; the panel gives the rest
     elevation: float
     pixels_per_unit: float
     in_place: bool
@@ -62,15 +51,13 @@ class Shot:
 
 @dataclass(frozen=True)
 class Plan:
-    """painted: images with unsaved paint, and a file with each. duration: of a frame, in ms."""
-
     blend: str
     scene: str
     view_layer: str
     runs_scripts: bool
-    painted: list[tuple[Key, str]]
+    painted: list[tuple[Key, str]]  # images with unsaved paint, and a file with each
     lights: list[Key]
-    duration: int
+    duration: int  # of a frame, in milliseconds
     shot: Shot
     subjects: list[Subject]
 
@@ -79,9 +66,7 @@ class Plan:
         def clip(own: dict[str, Any]) -> Clip:
             return replace(Clip(**own), parts=[Binding(**part) for part in own["parts"]])
 
-        subjects = [
-            replace(Subject(**s), clips=[*map(clip, s["clips"])]) for s in plain["subjects"]
-        ]
+        subjects = [Subject(**s | {"clips": [*map(clip, s["clips"])]}) for s in plain["subjects"]]
         return replace(cls(**plain), shot=Shot(**plain["shot"]), subjects=subjects)
 
 

@@ -47,9 +47,7 @@ class _Renderer:
             framings.append(frame_subject(self._studio, player, subject, self._plan.shot))
         areas = [_area(s, framing.canvas) for s, framing in zip(subjects, framings, strict=True)]
         if sum(a * self._count(s) for a, s in zip(areas, subjects, strict=True)) > MAX_PIXELS:
-            raise UserError(
-                "That is too many pixels in all; lower Pixels per Unit, or select less."
-            )
+            raise UserError("Too many pixels in all; lower Pixels per Unit, or select less.")
         return [self._subject(*each) for each in zip(subjects, players, framings, strict=True)]
 
     def _count(self, subject: Subject) -> int:
@@ -70,21 +68,15 @@ class _Renderer:
             framing, self._done = framing._replace(canvas=canvas), done
         return {"name": subject.name, "pivot": framing.canvas[:2], "actions": actions}
 
-    def _actions(
-        self, subject: Subject, player: Player, framing: Framing
-    ) -> list[dict[str, Any]] | None:
+    def _actions(self, subject: Subject, player: Player, framing: Framing) -> list[Any] | None:
         """None if a frame is cut off."""
         shot, actions = self._plan.shot, []
         for clip, pivots in zip(subject.clips, framing.pivots, strict=True):
-            takes: dict[float, dict[str, Any]] = {
-                turn: {
-                    "name": f"{clip.name}_{facing}" if len(shot.facings) > 1 else clip.name,
-                    "view": [list(row) for row in view_rotation(turn, shot.elevation).transposed()],
-                    "frames": [],
-                    "normals": [],
-                }
-                for facing, turn in shot.facings.items()
-            }
+            takes: dict[float, dict[str, Any]] = {}
+            for facing, turn in shot.facings.items():
+                name = f"{clip.name}_{facing}" if len(shot.facings) > 1 else clip.name
+                view = [list(row) for row in view_rotation(turn, shot.elevation).transposed()]
+                takes[turn] = {"name": name, "view": view, "frames": [], "normals": []}
             with player.playing(clip):
                 for frame, pivot in zip(clip.frames, pivots, strict=True):
                     self._studio.scene.frame_set(frame)
@@ -115,8 +107,6 @@ class _Renderer:
 def _area(subject: Subject, canvas: Canvas) -> int:
     width, height = 2 * canvas.half, canvas.above + canvas.below
     if max(width, height) > MAX_FRAME_SIDE:
-        raise UserError(
-            f"{subject.name} needs frames of {width}×{height} pixels, and the limit is "
-            f"{MAX_FRAME_SIDE}; lower Pixels per Unit."
-        )
+        needs = f"{subject.name} needs frames of {width}×{height} pixels"
+        raise UserError(f"{needs}, and the limit is {MAX_FRAME_SIDE}; lower Pixels per Unit.")
     return width * height

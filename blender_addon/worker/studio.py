@@ -13,10 +13,7 @@ from .plan import Clip, Shot, Subject, find
 from .reporting import UserError
 
 SUN, SKY = 2.2, 0.35  # together, a white surface that faces the sun is just white
-SUN_AZIMUTH, SUN_TILT = (
-    math.radians(-35),
-    math.radians(45),
-)  # from the camera's side, and the zenith
+SUN_AZIMUTH, SUN_TILT = map(math.radians, (-35, 45))  # from the camera's side, and the zenith
 MARGIN = 3  # pixels, for antialiasing and an outline
 _NOT_RENDERED = {"LIGHT", "CAMERA", "EMPTY", "ARMATURE", "LATTICE", "LIGHT_PROBE", "SPEAKER"}
 
@@ -147,10 +144,8 @@ def _set_renderer(scene: Any, shot: Shot, members: list[Any]) -> None:
 
 
 def _is_toon(tree: Any) -> bool:
-    return bool(tree) and any(
-        node.type == "SHADERTORGB" or _is_toon(getattr(node, "node_tree", None))
-        for node in tree.nodes
-    )
+    nodes = tree.nodes if tree else []
+    return any(n.type == "SHADERTORGB" or _is_toon(getattr(n, "node_tree", None)) for n in nodes)
 
 
 def _set_format(scene: Any, media: str, kind: str, depth: str) -> None:
@@ -162,10 +157,8 @@ def _set_format(scene: Any, media: str, kind: str, depth: str) -> None:
 
 
 class Framing(NamedTuple):
-    """pivots: for each clip, where the camera aims in each frame."""
-
     canvas: Canvas
-    pivots: list[list[Any]]
+    pivots: list[list[Any]]  # for each clip, where the camera aims in each frame
 
 
 def frame_subject(studio: Studio, player: Player, subject: Subject, shot: Shot) -> Framing:
@@ -179,17 +172,14 @@ def frame_subject(studio: Studio, player: Player, subject: Subject, shot: Shot) 
     points = np.concatenate(around)
     if not len(points):
         raise UserError(f"{subject.name} has nothing to render.")
-    seen = np.concatenate(
-        [points @ view_rotation(t, shot.elevation) for t in shot.facings.values()]
-    )
+    views = [view_rotation(turn, shot.elevation) for turn in shot.facings.values()]
+    seen = np.concatenate([points @ view for view in views])
     reach = np.abs(seen[:, 0]).max(), seen[:, 1].max(), -seen[:, 1].min()
     half, above, below = (math.ceil(max(0, n) * shot.pixels_per_unit) + MARGIN for n in reach)
     return Framing(Canvas(half, above, below, 2 * float(np.abs(seen).max())), pivots)
 
 
-def _track_bounds(
-    studio: Studio, subject: Subject, clip: Clip, in_place: bool
-) -> tuple[list[Any], list[Any]]:
+def _track_bounds(studio: Studio, subject: Subject, clip: Clip, in_place: bool) -> tuple[Any, Any]:
     """For each frame, the (n, 3) corners of the visible bounding boxes, and the pivot."""
     corners: list[Any] = []
     root = find(bpy.data.objects, subject.root)
@@ -206,19 +196,15 @@ def _track_bounds(
     if np.linalg.norm(origin - origin.clip(low, high)) > np.linalg.norm(high - low):
         origin = np.array([*(low + high)[:2] / 2, low[2]])  # the origin is far from the mesh
     root_motion = (last.min(0) + last.max(0) - low - high) / 2 * [in_place, in_place, 0]
-    length = max(1, clip.frames[-1] - clip.frames[0])
-    return corners, [
-        origin + root_motion * (frame - clip.frames[0]) / length for frame in clip.frames
-    ]
+    start, length = clip.frames[0], max(1, clip.frames[-1] - clip.frames[0])
+    return corners, [origin + root_motion * (frame - start) / length for frame in clip.frames]
 
 
 def _bounding_corners(depsgraph: Any) -> Any:
     boxes = [np.empty((0, 3))]
     for each in depsgraph.object_instances:
-        if (
-            each.object.type not in _NOT_RENDERED
-            and np.ptp(box := np.array(each.object.bound_box), 0).any()
-        ):
+        is_rendered = each.object.type not in _NOT_RENDERED
+        if is_rendered and np.ptp(box := np.array(each.object.bound_box), 0).any():
             matrix = np.array(each.matrix_world)
             boxes.append(box @ matrix[:3, :3].T + matrix[:3, 3])
     return np.concatenate(boxes)

@@ -1,8 +1,5 @@
 """A sprite generator and its discriminator, as one checked model file."""
 
-from abc import abstractmethod
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,35 +7,14 @@ from torch import Tensor
 from texgen.errors import TexgenError
 from texgen.models.session import open_session
 from texgen.sprites.dcgan import SpriteDescription
-from texgen.sprites.drawer import Learned
+from texgen.sprites.generator import Learned
 
 from .graph import Signature, Value, build, concat, op, serialise
-from .layers import round_to_half
+from .layers import Exportable, round_to_half
 
 TOLERANCE = 2e-3  # of white, and of a score's size
 AGREEMENT = 0.99  # of the pixels; a near-tie for alpha may fall the other way
 CHECKED_COUNTS = 3, 32
-
-
-class SpriteGenerator(torch.nn.Module):
-    """What export needs of a generator: forward((n, noise), (n,) classes) -> (n, 4, h, w).
-
-    That is colour of about -1..1, and half the logit of alpha, on a canvas at least the sprites'.
-    """
-
-    noise: int
-
-    @abstractmethod
-    def to_onnx(self, noise: Value, classes: Value) -> Value:
-        """`forward`, as ONNX nodes."""
-
-
-class SpriteDiscriminator(torch.nn.Module):
-    """What export needs of a discriminator: forward(premultiplied sprites, classes) -> (n,)."""
-
-    @abstractmethod
-    def to_onnx(self, sprites: Value, classes: Value) -> Value:
-        """`forward`, as ONNX nodes."""
 
 
 def to_premultiplied(output: Tensor, is_smooth: bool) -> Tensor:
@@ -56,53 +32,37 @@ def to_pixels(output: Tensor, learned: Learned) -> Tensor:
     return pixels[..., : learned.height, : learned.width].permute(0, 2, 3, 1)
 
 
+@torch.no_grad()
 def export_dcgan(
-    generator: SpriteGenerator,
-    discriminator: SpriteDiscriminator,
-    learned: Learned,
-    trained_on: list[str],
-    credit: str,
-    training: dict[str, Any],
+    generator: Exportable, discriminator: Exportable, about: SpriteDescription
 ) -> bytes:
-    """The networks: on the CPU, in eval mode. Their weights are rounded, to halve the file."""
+    """The networks: on the CPU, in eval mode. Their weights are rounded, to halve the file.
+
+    generator: (n, noise), (n,) classes -> (n, 4, h, w) on a canvas at least the sprites': colour of
+    about -1..1, and half the logit of alpha. discriminator: premultiplied sprites, classes -> (n,).
+    """
+    learned = about.learned
     for network in (generator, discriminator):
         round_to_half(network)
 
     def body(noise: Value, classes: Value) -> list[Value]:
         output = generator.to_onnx(noise, classes)
         colour, logit = op("Clip", output.slice(0, 3, 1), -1.0, 1.0), output.slice(3, 4, 1)
-        alpha = (
-            op("Greater", logit, 0.0).to_float()
-            if learned.art.palette
-            else op("Sigmoid", 2.0 * logit)
-        )
+        is_hard = bool(learned.art.palette)
+        alpha = op("Greater", logit, 0.0).to_float() if is_hard else op("Sigmoid", 2.0 * logit)
         pixels = concat([colour * 0.5 + 0.5, alpha], 1).slice(0, learned.height, 2)
         score = discriminator.to_onnx(concat([colour * alpha, alpha], 1), classes)
         return [pixels.slice(0, learned.width, 3).transpose(0, 2, 3, 1), score]
 
-    inputs: Signature = {
-        "noise": (np.float32, ["n", generator.noise]),
-        "classes": (np.int64, ["n"]),
-    }
+    inputs: Signature = {"noise": (np.float32, ["n", about.noise]), "classes": (np.int64, ["n"])}
     outputs: Signature = {
         "sprites": (np.float32, ["n", learned.height, learned.width, 4]),
         "scores": (np.float32, ["n"]),
     }
-    description = SpriteDescription(
-        "dcgan", list(inputs), trained_on, credit, training, generator.noise, learned
-    )
-    model = serialise(build(body, inputs, outputs), description)
-    _check(model, generator, discriminator, learned)
-    return model
-
-
-@torch.no_grad()
-def _check(
-    model: bytes, generator: SpriteGenerator, discriminator: SpriteDiscriminator, learned: Learned
-) -> None:
+    model = serialise(build(body, inputs, outputs), about)
     session, random = open_session(model, "the exported model", "cpu"), np.random.default_rng(0)
     for count in CHECKED_COUNTS:
-        noise = random.standard_normal((count, generator.noise), np.float32)
+        noise = random.standard_normal((count, about.noise), np.float32)
         classes = torch.arange(count) % len(learned.classes)
         pixels, scores = session.run(noise=noise, classes=classes.numpy())
         output = generator(torch.tensor(noise), classes)
@@ -111,3 +71,4 @@ def _check(
         error = np.median(np.abs(scores - expected)) / max(1, np.abs(expected).max())
         if not (agrees.mean() >= AGREEMENT and error <= TOLERANCE):
             raise TexgenError("export refused: the graph differs from the networks")
+    return model

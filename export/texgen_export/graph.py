@@ -202,12 +202,8 @@ def scan(
 
 def branch(condition: Value, then: Callable[[], Value], otherwise: Callable[[], Value]) -> Value:
     """Only the chosen side runs."""
-    return op(
-        "If",
-        condition,
-        then_branch=_subgraph(lambda: [then()], 0),
-        else_branch=_subgraph(lambda: [otherwise()], 0),
-    )
+    then_branch, else_branch = _subgraph(lambda: [then()], 0), _subgraph(lambda: [otherwise()], 0)
+    return op("If", condition, then_branch=then_branch, else_branch=else_branch)
 
 
 Signature = Mapping[str, tuple[type[np.generic], Sequence[int | str]]]
@@ -220,19 +216,16 @@ def build(
     global _serial  # names restart, so that the same graph is the same file
     _serial = count()
     nodes = _trace(lambda: body(**{name: Value(name) for name in inputs}), list(outputs))
-    ins, outs = (
-        [
-            helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(t)), shape)
-            for name, (t, shape) in side.items()
-        ]
-        for side in (inputs, outputs)
-    )
+    graph = helper.make_graph(nodes, "texgen", _declared(inputs), _declared(outputs))
+    opsets = [helper.make_opsetid("", OPSET)]
     return helper.make_model(
-        helper.make_graph(nodes, "texgen", ins, outs),
-        opset_imports=[helper.make_opsetid("", OPSET)],
-        ir_version=IR_VERSION,
-        producer_name="texgen",
+        graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="texgen"
     )
+
+
+def _declared(tensors: Signature) -> list[onnx.ValueInfoProto]:
+    element = {name: helper.np_dtype_to_tensor_dtype(np.dtype(t[0])) for name, t in tensors.items()}
+    return [helper.make_tensor_value_info(n, element[n], tensors[n][1]) for n in tensors]
 
 
 def serialise(model: onnx.ModelProto, description: Metadata) -> bytes:
@@ -271,6 +264,5 @@ def _subgraph(body: Callable[..., Sequence[Value]], arity: int) -> onnx.GraphPro
     outputs: list[str] = []
     nodes = _trace(lambda: body(*inputs), outputs)
     untyped = helper.make_empty_tensor_value_info
-    return helper.make_graph(
-        nodes, _fresh().name, [untyped(x.name) for x in inputs], [untyped(y) for y in outputs]
-    )
+    ins, outs = [untyped(x.name) for x in inputs], [untyped(y) for y in outputs]
+    return helper.make_graph(nodes, _fresh().name, ins, outs)

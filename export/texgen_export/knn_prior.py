@@ -35,9 +35,7 @@ STRIDE, PATCH = 8, 29  # pixels between query points, and the side of the patch 
 LINE_REACH = 10  # pixels from a line, within which points are queried and indexed
 NEIGHBOURS = 8  # the k: key frames for each query
 POSE_WEIGHT = 0.5  # weight of a key frame's mean cost, which prefers frames of a like pose
-DESCRIPTOR_WEIGHT = (
-    0.05  # weight of the descriptor distance, against the lines around the pixel itself
-)
+DESCRIPTOR_WEIGHT = 0.05  # of the descriptor distance, against the lines around the pixel itself
 VOTE_SIGMA = 9.0  # pixels over which a neighbour's vote fades
 # Two priors, as (pixels of lines compared, sharpness): one follows the best match, one averages.
 PATCH_PRIORS = (2.5, 6.0), (7.0, 2.5)
@@ -52,17 +50,14 @@ Prior = Callable[[Mask, NDArray[np.bool_]], Image]
 
 
 class FrameIndex(NamedTuple):
-    """Key frames on one canvas with a border. ink, paints: (n, h, w) uint8. positions: (n, most)
-    int32, the flat positions in each that are searched; a match is then refined by a pixel."""
+    """Key frames on one canvas with a border."""
 
-    ink: NDArray[np.uint8]
-    paints: NDArray[np.uint8]
-    positions: NDArray[np.int32]
+    ink: NDArray[np.uint8]  # (n, h, w)
+    paints: NDArray[np.uint8]  # (n, h, w)
+    positions: NDArray[np.int32]  # (n, most) flat, to search; a match is then refined by a pixel
 
     @classmethod
-    def of(
-        cls, inks: Sequence[NDArray[np.bool_]], paints: Sequence[NDArray[np.uint8]]
-    ) -> "FrameIndex":
+    def of(cls, inks: Sequence[Mask], paints: Sequence[NDArray[np.uint8]]) -> "FrameIndex":
         size = np.max([each.shape for each in inks], 0) + BORDER + LINE_REACH
 
         def stacked(planes: Sequence[NDArray[np.generic]]) -> NDArray[np.uint8]:
@@ -71,10 +66,8 @@ class FrameIndex(NamedTuple):
 
         ink = stacked(inks)
         is_even = (np.indices(ink.shape[1:]) % 2 == 0).all(0)
-        near = [
-            np.flatnonzero(ndimage.maximum_filter(each, 2 * LINE_REACH + 1) & is_even)
-            for each in ink
-        ]
+        reached = ndimage.maximum_filter(ink, 2 * LINE_REACH + 1, axes=(1, 2))
+        near = [np.flatnonzero(each & is_even) for each in reached]
         most = -(-max(map(len, near)) // BLOCK) * BLOCK
         positions = np.stack([np.resize(each, most) for each in near])
         return cls(ink, stacked(paints), positions.astype(np.int32))
@@ -86,11 +79,8 @@ def compile_prior(index: FrameIndex, paints: int) -> Prior:
         "ink": (np.float32, [1, 1, "h", "w"]),
         "excluded": (np.float32, [len(index.ink)]),
     }
-    graph = build(
-        lambda ink, excluded: [knn_prior(ink, index, paints, excluded)],
-        inputs,
-        {"prior": (np.float32, [1, "planes", "h", "w"])},
-    )
+    outputs: Signature = {"prior": (np.float32, [1, "planes", "h", "w"])}
+    graph = build(lambda ink, excluded: [knn_prior(ink, index, paints, excluded)], inputs, outputs)
     session = open_session(graph.SerializeToString(), "the key frames", "cpu")
     return lambda ink, excluded: session.run(
         ink=ink[None, None].astype(np.float32), excluded=excluded.astype(np.float32)
@@ -103,7 +93,8 @@ def knn_prior(ink: Value, index: FrameIndex, paints: int, excluded: Value | None
 
     excluded: (frames,), 1 for a frame that has no vote.
     """
-    paper, key_ink = _bordered(ink), constant(index.ink[:, None]).to_float()
+    paper = op("Pad", ink, [0, 0, BORDER, BORDER] * 2)
+    key_ink = constant(index.ink[:, None]).to_float()
     positions, proximity, key_proximity = _query_points(ink), _proximity(paper), _proximity(key_ink)
     queries = _descriptors(_blurred(paper), positions, paper)
     costs, matches = _nearest_neighbours(queries, key_ink, index)
@@ -127,10 +118,9 @@ def knn_prior(ink: Value, index: FrameIndex, paints: int, excluded: Value | None
     best = top_k(-1.0 * (costs + POSE_WEIGHT * costs.mean(0, keepdims=True)), k)
     own, centres = (op("GatherElements", each, best, axis=1) for each in (costs, matches))
     steps = np.arange(PATCH) - PATCH // 2
-    bins, error = cast_votes(
-        positions.unsqueeze(1, 2, 3) + (steps[:, None] * paper.shape(3) + steps),
-        centres.unsqueeze(2, 3) + (steps[:, None] * index.ink.shape[2] + steps),
-    )
+    here = positions.unsqueeze(1, 2, 3) + (steps[:, None] * paper.shape(3) + steps)
+    there = centres.unsqueeze(2, 3) + (steps[:, None] * index.ink.shape[2] + steps)
+    bins, error = cast_votes(here, there)
     log_falloff, priors = -(steps[:, None] ** 2 + steps**2) / (2 * VOTE_SIGMA**2), []
     for reach, sharpness in PATCH_PRIORS:
         blur = _gaussian(steps[:, None] - steps, reach)
@@ -156,19 +146,11 @@ def _overlay(here: Value, there: Value, paper: Value, index: FrameIndex) -> Valu
     """(k,) flat positions to align -> (k, pixels): the frames' flat positions under the paper."""
     height, width = index.ink.shape[1:]
     across = paper.shape(3)
-    rows, columns = (
-        (arange(paper.shape(axis, axis + 1)) + shift.unsqueeze(1)).clip(0, side - 1)
-        for axis, shift, side in (
-            (2, there // width % height - here // across, height),
-            (3, there % width - here % across, width),
-        )
-    )
+    down, right = there // width % height - here // across, there % width - here % across
+    rows = (arange(paper.shape(2, 3)) + down.unsqueeze(1)).clip(0, height - 1)
+    columns = (arange(across) + right.unsqueeze(1)).clip(0, width - 1)
     starts = (rows + (there // (height * width) * height).unsqueeze(1)) * width
     return op("Add", starts.unsqueeze(2), columns.unsqueeze(1)).reshape(0, -1)
-
-
-def _bordered(plane: Value) -> Value:
-    return op("Pad", plane, [0, 0, BORDER, BORDER] * 2)
 
 
 def _gather(planes: Value, positions: Value) -> Value:
@@ -179,13 +161,8 @@ def _gather(planes: Value, positions: Value) -> Value:
 
 def _query_points(ink: Value) -> Value:
     """Flat positions on the bordered paper. The first is always kept, so there is one."""
-    near = op(
-        "MaxPool",
-        ink,
-        kernel_shape=[2 * LINE_REACH + 1] * 2,
-        pads=[LINE_REACH] * 4,
-        strides=[STRIDE] * 2,
-    )
+    kernel = [2 * LINE_REACH + 1] * 2
+    near = op("MaxPool", ink, kernel_shape=kernel, pads=[LINE_REACH] * 4, strides=[STRIDE] * 2)
     rows, columns = (arange(near.shape(axis, axis + 1)) * STRIDE + BORDER for axis in (2, 3))
     grid = (rows.unsqueeze(1) * (ink.shape(3) + 2 * BORDER) + columns).reshape(-1)
     chosen = concat([[1.0], near.reshape(-1).slice(1, None)], 0)

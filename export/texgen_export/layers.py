@@ -1,11 +1,17 @@
 """torch layers as ONNX nodes."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from .graph import Value, constant, op
+
+
+class Exportable(nn.Module):
+    to_onnx: Callable[..., Value]  # its `forward`, as ONNX nodes
 
 
 class ResizeConv(nn.Conv2d):

@@ -9,8 +9,7 @@ from scipy import ndimage
 
 from texgen import Progress, TexgenError
 from texgen.image.resampling import enlarged
-from texgen.painting.drawings import Drawing
-from texgen.painting.key_frames import KeyFrames
+from texgen.painting.key_frames import Drawing, KeyFrames
 from texgen.painting.previews import as_painted
 from texgen.painting.reading import read_key_frames
 

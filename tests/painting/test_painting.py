@@ -118,7 +118,7 @@ def test_an_uncertain_speck_goes_and_a_confident_glint_stays():
     probabilities = np.zeros((4, 5, 9), np.float32)
     probabilities[2] = 1
     probabilities[2:, 2, 2], probabilities[2:, 2, 6] = (0.4, 0.6), (0.05, 0.95)
-    paints = postprocessing.chosen(probabilities, np.zeros((5, 9), bool))[0]
+    paints = postprocessing.despeckled_argmax(probabilities, np.zeros((5, 9), bool))[0]
     assert np.argwhere(paints != 2).tolist() == [[2, 6]]
 
 
@@ -127,11 +127,11 @@ def test_paint_beyond_the_lines_stays_only_as_the_artists_habit(spills, confiden
     paints = np.zeros((20, 20), np.uint8)
     paints[2:9, 2:9], paints[3:8, 3:8] = LINE, 2
     paints[4:7, 9:12], paints[15:18, 15:18] = 3, 4  # a flame on the figure, and a blot off it
-    kept = postprocessing.within_figure(paints, np.full((20, 20), confidence, "f"), bool(spills))
+    kept = postprocessing.remove_leaks(paints, np.full((20, 20), confidence, "f"), bool(spills))
     assert np.unique(kept).tolist() == [0, LINE, 2] + [3] * stays
 
 
 def test_an_uncertain_sweep_that_barely_touches_the_lines_is_not_painted():
     paints = np.zeros((40, 40), np.uint8)
     paints[2:9, 2:9], paints[3:8, 3:8], paints[7:30, 9:30] = LINE, 2, 3
-    assert 3 not in postprocessing.within_figure(paints, np.full((40, 40), 0.6, "f"), True)
+    assert 3 not in postprocessing.remove_leaks(paints, np.full((40, 40), 0.6, "f"), True)

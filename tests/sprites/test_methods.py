@@ -14,7 +14,7 @@ SET = SpriteSet.of(list(ART.values()), [name.split("/")[0] for name in ART])
 
 
 @pytest.fixture(params=["dcgan", Eigen, Markov])
-def drawer(request):
+def generator(request):
     if request.param == "dcgan":
         return ModelDrawer(request.getfixturevalue("sprite_model").model)
     return request.param(SET)
@@ -31,8 +31,8 @@ def apart(these, those):
     return (np.abs(these - those).max(4) > 40).sum((2, 3)) / shown
 
 
-def test_sprites_are_new_differ_and_have_the_shape_of_their_class(drawer):
-    sprites = generate_sprites(drawer, 16, seed=3)
+def test_sprites_are_new_differ_and_have_the_shape_of_their_class(generator):
+    sprites = generate_sprites(generator, 16, seed=3)
     drawn = stack(sprites)
     assert apart(drawn, SET.pixels).min() > 0.03
     assert min(apart(drawn, drawn)[pair] for pair in combinations(range(16), 2)) > 0.03
@@ -45,22 +45,22 @@ def test_sprites_are_new_differ_and_have_the_shape_of_their_class(drawer):
     assert {bytes(c).hex() for c in drawn[drawn[..., 3] > 0, :3]} <= {*SET.art.palette}
 
 
-def test_a_seed_repeats_and_a_name_alone_draws_its_sprite_again(drawer):
-    first, again, other = (generate_sprites(drawer, 6, seed) for seed in (1, 1, 2))
+def test_a_seed_repeats_and_a_name_alone_draws_its_sprite_again(generator):
+    first, again, other = (generate_sprites(generator, 6, seed) for seed in (1, 1, 2))
     assert np.array_equal(stack(first), stack(again))
     assert not {f.name for f in first.frames} & {f.name for f in other.frames}
-    child = generate_sprites(drawer, 1, like=first.frames[0].name).frames[0]
+    child = generate_sprites(generator, 1, like=first.frames[0].name).frames[0]
     for frame in (*first.frames[::5], child):
-        (redrawn,) = redraw_sprites(drawer, [frame.name]).frames
+        (redrawn,) = redraw_sprites(generator, [frame.name]).frames
         assert redrawn.name == frame.name
         assert np.array_equal(redrawn.pixels, frame.pixels)
 
 
-def test_like_stays_nearer_to_its_sprite_than_the_class_does(drawer):
-    robots = generate_sprites(drawer, 8, classes=["robot"])
+def test_like_stays_nearer_to_its_sprite_than_the_class_does(generator):
+    robots = generate_sprites(generator, 8, classes=["robot"])
     parents = stack(robots)
     near = [
-        apart(frame.pixels[None], stack(generate_sprites(drawer, 4, like=frame.name))).mean()
+        apart(frame.pixels[None], stack(generate_sprites(generator, 4, like=frame.name))).mean()
         for frame in robots.frames[:4]
     ]
     assert 0 < np.mean(near) < 0.85 * apart(parents, parents).sum() / (8 * 7)
@@ -74,7 +74,7 @@ class Scripted:
     def __init__(self, newcomers):
         self.sprites = np.concatenate([SET.pixels[35:43], newcomers])
 
-    def draw(self, noise, classes):
+    def sample(self, noise, classes):
         chosen = (np.abs(noise[:, 0]) * 1000).astype(int) % len(self.sprites)
         return self.sprites[chosen], -chosen.astype(np.float32)
 
@@ -124,7 +124,7 @@ def test_principal_components_are_those_of_a_full_decomposition(shape):
 
 def test_each_markov_pixel_was_seen_at_its_place_in_its_class():
     noise = np.random.default_rng(0).standard_normal((8, Markov.noise), np.float32)
-    drawn = Markov(SET).draw(noise, np.ones(8, int))[0]
+    drawn = Markov(SET).sample(noise, np.ones(8, int))[0]
     seen_there = (drawn[:, None] == SET.pixels[SET.labels == 1]).all(4)
     assert seen_there.any(1).all()
     assert not seen_there.all((2, 3)).any()

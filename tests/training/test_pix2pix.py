@@ -10,8 +10,7 @@ from puppet import colours, pose, right, save_poses
 
 import texgen
 from texgen.models.description import read_description
-from texgen.painting.drawings import Drawing
-from texgen.painting.key_frames import KeyFrames
+from texgen.painting.key_frames import Drawing, KeyFrames
 from texgen_training import checkpoint
 from texgen_training.hardware import choose_hardware
 from texgen_training.pix2pix import networks

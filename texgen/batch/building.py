@@ -8,77 +8,57 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import TexgenError, one_line
-from ..jobs.options import Job
+from ..jobs import JOBS
 from ..output.record import Records, digest, relative
 from ..plain import from_plain
 from ..progress import Progress
 from ..version import __version__
 from .file import in_keys
-from .tasks import Task
+from .tasks import Built, Task
 
 State = Literal["built", "up to date", "kept", "failed"]
 
 
 @dataclass(frozen=True)
-class Built:
-    """fingerprint: of a task's options, inputs and `files`, which start from the batch's folder."""
-
-    fingerprint: str
-    files: list[str]
-
-
-@dataclass(frozen=True)
-class Order:
-    """What a worker needs for one task. earlier: what that task built last time."""
-
-    task: Task
-    root: str
-    earlier: Built | None
-    force: bool
-
-
-@dataclass(frozen=True)
 class Outcome:
-    """edited: the files in the way, which were kept."""
-
     state: State
     built: Built | None = None
-    edited: list[str] = field(default_factory=list)
+    edited: list[str] = field(default_factory=list)  # the files in the way, which were kept
     notes: list[str] = field(default_factory=list)
     error: str = ""
 
 
 class _WorkerProgress(Progress):
-    def __init__(self, heartbeat: Callable[[str], None]) -> None:
+    def __init__(self, heartbeat: Callable[[], None]) -> None:
         self._heartbeat = heartbeat
         self.notes: list[str] = []
 
     def advance(self, label: str, share: float) -> None:
         if share == 1:
-            self._heartbeat(label)
+            self._heartbeat()
 
     def note(self, text: str) -> None:
         self.notes.append(in_keys(text))
 
 
-def unchanged(order: Order, job: Job) -> Outcome | None:
+def unchanged(task: Task) -> Outcome | None:
     """The outcome, if there is nothing to build."""
-    root, earlier = Path(order.root), order.earlier
-    if order.force or not earlier or not all((root / name).is_file() for name in earlier.files):
+    root, earlier = Path(task.root), task.earlier
+    if task.force or not earlier or not all((root / name).is_file() for name in earlier.files):
         return None
-    sources, (recorded, edits) = _sources(order, job), _contents(root, earlier.files)
+    sources, (recorded, edits) = _sources(task), _contents(root, earlier.files)
     # An edit alone needs no build. One that held a build back needs it when it is undone.
     if earlier.fingerprint not in (_hash(sources, recorded), _hash(sources, recorded | edits)):
         return None
     return Outcome("kept" if edits else "up to date", edited=[*edits])
 
 
-def build(order: Order, job: Job, heartbeat: Callable[[str], None]) -> Outcome:
+def build(task: Task, heartbeat: Callable[[], None]) -> Outcome:
     """heartbeat: is called as each stage ends, the last time just before files are replaced."""
-    root, progress = Path(order.root), _WorkerProgress(heartbeat)
-    options = order.task.options | {"keep_edits": True} | ({"force": True} if order.force else {})
+    job, root, progress = JOBS[task.kind], Path(task.root), _WorkerProgress(heartbeat)
+    options = task.options | {"keep_edits": True} | ({"force": True} if task.force else {})
     try:
-        sources = _sources(order, job)
+        sources = _sources(task)
         result = job.run(from_plain(job.options, options), progress)
     except (TexgenError, OSError, MemoryError) as error:
         return Outcome("failed", notes=progress.notes, error=in_keys(one_line(error)))
@@ -90,13 +70,13 @@ def build(order: Order, job: Job, heartbeat: Callable[[str], None]) -> Outcome:
     return Outcome("kept" if kept else "built", built, kept, progress.notes)
 
 
-def _sources(order: Order, job: Job) -> str:
+def _sources(task: Task) -> str:
     """A hash of all that the task's files depend on."""
+    job, root, own = JOBS[task.kind], Path(task.root), {*task.earlier.files} if task.earlier else ()
     assert job.inputs
-    root, own = Path(order.root), set(order.earlier.files if order.earlier else [])
-    paths = {relative(p, root): p for p in job.inputs(from_plain(job.options, order.task.options))}
+    paths = {relative(p, root): p for p in job.inputs(from_plain(job.options, task.options))}
     inputs = {name: digest(path) for name, path in paths.items() if name not in own}
-    return _hash(__version__, order.task.recipe, inputs)
+    return _hash(__version__, task.recipe, inputs)
 
 
 def _contents(root: Path, names: list[str]) -> tuple[dict[str, str], dict[str, str]]:

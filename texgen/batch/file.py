@@ -2,13 +2,14 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import Field, dataclass
 from pathlib import Path
 from typing import Any, cast, get_args, get_origin
 
 from ..errors import TexgenError, spelled
 from ..image.writing import is_picture_name
+from ..jobs import JOBS
 from ..jobs.options import Job, public_fields
 from ..names import did_you_mean, file_stems
 from ..plain import from_plain
@@ -20,16 +21,13 @@ DEFAULT_OUTPUT = "build"
 
 @dataclass(frozen=True)
 class Entry:
-    """One table of the file. options: plain data, with paths as the file spells them.
-
-    output: a file where the job names one, else a folder. reads: its input paths and patterns.
-    """
+    """One table of the file."""
 
     kind: str
     name: str
-    options: dict[str, Any]
-    output: Path
-    reads: list[Path]
+    options: dict[str, Any]  # plain data, with paths as the file spells them
+    output: Path  # a file where the job names one, else a folder
+    reads: list[Path]  # its input paths and patterns
 
     @property
     def folder(self) -> Path:
@@ -46,7 +44,7 @@ def in_keys(text: str) -> str:
     return spelled(text, lambda name: f"`{name.rstrip('_')}`")
 
 
-def read_batch(path: Path, kinds: Mapping[str, Job], progress: Progress) -> list[Entry]:
+def read_batch(path: Path, progress: Progress) -> list[Entry]:
     try:
         document = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
@@ -63,7 +61,7 @@ def read_batch(path: Path, kinds: Mapping[str, Job], progress: Progress) -> list
     faults: list[str] = []
     if not isinstance(folder, str) or "\0" in folder:
         faults, folder = ["output must name a folder, in quotes"], DEFAULT_OUTPUT
-    entries = list(_entries(document, _path(folder), kinds, faults))
+    entries = list(_entries(document, _path(folder), faults))
     faults += _clashes(entries)
     if not (entries or faults):
         faults.append('there is no job in it; add one such as [tile.wall], with photo = "wall.jpg"')
@@ -75,22 +73,19 @@ def read_batch(path: Path, kinds: Mapping[str, Job], progress: Progress) -> list
     return entries
 
 
-def _entries(
-    document: dict[str, Any], folder: Path, kinds: Mapping[str, Job], faults: list[str]
-) -> Iterator[Entry]:
+def _entries(document: dict[str, Any], folder: Path, faults: list[str]) -> Iterator[Entry]:
+    kinds = {name: job for name, job in JOBS.items() if job.inputs}
     defaults = document.pop("defaults", {})
     if not isinstance(defaults, dict):
         faults.append("defaults must be tables, such as [defaults.tile]")
         defaults = {}
-    for kind in (kind for kind in [*document, *defaults] if kind not in kinds):
-        faults.append(
-            f"{kind!r} is not known{did_you_mean(kind, [*kinds, 'defaults', 'output', 'version'])}"
-        )
+    known = [*kinds, "defaults", "output", "version"]
+    unknown = [kind for kind in [*document, *defaults] if kind not in kinds]
+    faults += [f"{kind!r} is not known{did_you_mean(kind, known)}" for kind in unknown]
     for kind, job in kinds.items():
         tables, shared = document.get(kind, {}), defaults.get(kind, {})
-        if not isinstance(tables, dict) or not all(
-            isinstance(t, dict) for t in [shared, *tables.values()]
-        ):
+        inner = [shared, *tables.values()] if isinstance(tables, dict) else [tables]
+        if not all(isinstance(each, dict) for each in inner):
             faults.append(f"each job needs a table with its name, such as [{kind}.wall]")
             continue
         shared = _options(job, shared, f"[defaults.{kind}]", faults)
@@ -98,9 +93,7 @@ def _entries(
             before, options = len(faults), shared | _options(job, table, f"[{kind}.{name}]", faults)
             output = Path(options.pop("output", folder / stem))
             if job.writes_file(options) and not is_picture_name(output):
-                output = (
-                    output / f"{stem}.png" if "output" in shared | table else folder / f"{stem}.png"
-                )
+                output = (output if "output" in shared | table else folder) / f"{stem}.png"
             elif "output" in shared and "output" not in table:
                 output /= stem
             try:
@@ -110,12 +103,8 @@ def _entries(
                     cause = in_keys(getattr(error, "message", str(error)))
                     faults.append(f"[{kind}.{name}]: {cause}")
             else:
-                reads = [
-                    Path(p)
-                    for f in path_fields(job)
-                    if not f.metadata.get("is_output")
-                    for p in _as_list(options.get(f.name, []))
-                ]
+                inputs = [f.name for f in path_fields(job) if not f.metadata.get("is_output")]
+                reads = [Path(path) for key in inputs for path in _as_list(options.get(key))]
                 yield Entry(kind, name, options, output, reads)
 
 
@@ -145,10 +134,8 @@ def _as_typed(value: Any, field: Field[Any]) -> Any:
     if isinstance(value, bool):
         return (field.metadata["bare"] if value else None) if field.metadata.get("bare") else value
     if list in types:
-        items = (
-            [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else _as_list(value)
-        )
-        return [_as_scalar(item, types) for item in items]
+        items = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
+        return [_as_scalar(item, types) for item in _as_list(items)]
     if str in types and isinstance(value, list):
         parts = [str(part) for item in value for part in _as_list(item)]
         return ("x" if field.name in ("size", "cell") else ",").join(parts)
@@ -177,7 +164,6 @@ def _clashes(entries: list[Entry]) -> Iterator[str]:
     seen: dict[str, Entry] = {}
     for entry in entries:
         other = seen.setdefault(os.path.normpath(entry.output).casefold(), entry)
-        if other is not entry and (
-            is_picture_name(entry.output) or entry.kind != "maps" or other.kind != "maps"
-        ):
+        may_share = entry.kind == other.kind == "maps" and not is_picture_name(entry.output)
+        if other is not entry and not may_share:
             yield f"[{other.title}] and [{entry.title}] both write {entry.output}"

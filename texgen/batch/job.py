@@ -2,25 +2,24 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
 from ..errors import Message, Option, TexgenError, UsageError, one_line
-from ..jobs import JOBS
-from ..jobs.options import Job, Result, argument, option
+from ..jobs.options import Result, argument, option
 from ..names import did_you_mean, listed
 from ..output.atomic import exclusive_lock, sweep
 from ..output.ledgers import migrate_batch_ledger
 from ..output.record import editing, read_record
 from ..plain import from_plain
 from ..progress import Progress
-from .building import Built, Order, Outcome, State, unchanged
+from .building import Outcome, State, unchanged
 from .file import Entry, in_keys, read_batch
-from .tasks import needs, tasks, waves
+from .tasks import Built, Task, needs, tasks, waves
 from .workers import Workers
 
 
@@ -35,14 +34,13 @@ class BatchOptions:
 
 
 def run(options: BatchOptions, progress: Progress) -> Result:
-    kinds = {name: job for name, job in JOBS.items() if job.inputs}
     if options.jobs is not None and options.jobs < 1:
         raise UsageError(Option("jobs"), " must be more than 0")
-    entries, root = read_batch(options.file, kinds, progress), options.file.parent
+    entries, root = read_batch(options.file, progress), options.file.parent
     order = waves(_chosen(entries, options.only), options.file)
     with exclusive_lock(options.file, "another texgen is building this; wait for it to end"):
         migrate_batch_ledger(options.file, [root, *(root / entry.folder for entry in entries)])
-        outcomes = _run_waves(order, kinds, options, _earlier(options.file, entries), progress)
+        outcomes = _run_waves(order, options, _earlier(options.file, entries), progress)
         # What a killed batch left, also in folders where there was nothing to build.
         for folder in {each for e in entries for each in (e.folder, *e.folder.parents)}:
             sweep(root / folder)
@@ -59,11 +57,7 @@ def _earlier(batch: Path, entries: list[Entry]) -> dict[str, Built]:
 
 
 def _run_waves(
-    order: list[list[Entry]],
-    kinds: Mapping[str, Job],
-    options: BatchOptions,
-    builds: dict[str, Built],
-    progress: Progress,
+    order: list[list[Entry]], options: BatchOptions, builds: dict[str, Built], progress: Progress
 ) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -72,10 +66,15 @@ def _run_waves(
         try:
             for number, wave in enumerate(order):
                 failed = [e for done in order[:number] for e in done if _has_failed(e, outcomes)]
-                orders = list(_orders(wave, failed, kinds, options, builds, outcomes))
-                futures = {
-                    pool.submit(_built, each, kinds, workers): each.task.title for each in orders
-                }
+                ready, futures = [], {}
+                for entry in wave:
+                    try:
+                        ready += _startable(entry, failed, options.file.parent)
+                    except (TexgenError, OSError) as error:
+                        outcomes[entry.title] = Outcome("failed", error=in_keys(one_line(error)))
+                for task in ready:
+                    task = replace(task, earlier=builds.get(task.title), force=options.force)
+                    futures[pool.submit(_built, task, workers)] = task.title
                 for done, future in enumerate(as_completed(futures), 1):
                     title, outcome = futures[future], future.result()
                     outcomes[title] = outcome
@@ -93,9 +92,8 @@ def _run_waves(
 def _chosen(entries: list[Entry], only: list[str] | None) -> list[Entry]:
     for name in only or []:
         if not any(name in (entry.name, entry.title) for entry in entries):
-            raise UsageError(
-                f"no job is called {name!r}{did_you_mean(name, [e.name for e in entries])}"
-            )
+            hint = did_you_mean(name, [entry.name for entry in entries])
+            raise UsageError(f"no job is called {name!r}{hint}")
     return [entry for entry in entries if not only or {entry.name, entry.title} & {*only}]
 
 
@@ -104,33 +102,17 @@ def _has_failed(entry: Entry, outcomes: Mapping[str, Outcome]) -> bool:
     return any(each.state == "failed" for each in own)
 
 
-def _orders(
-    wave: list[Entry],
-    failed: list[Entry],
-    kinds: Mapping[str, Job],
-    options: BatchOptions,
-    builds: dict[str, Built],
-    outcomes: dict[str, Outcome],
-) -> Iterator[Order]:
-    """An entry that cannot start gets its outcome instead."""
-    root = options.file.parent
-    for entry in wave:
-        try:
-            for other in (other for other in failed if needs(entry, other)):
-                raise TexgenError(f"it reads from {other.title}, which failed")
-            found = list(tasks(entry, kinds[entry.kind], root))
-        except (TexgenError, OSError) as error:
-            outcomes[entry.title] = Outcome("failed", error=in_keys(one_line(error)))
-            continue
-        for task in found:
-            yield Order(task, str(root), builds.get(task.title), options.force)
+def _startable(entry: Entry, failed: list[Entry], root: Path) -> list[Task]:
+    for other in (other for other in failed if needs(entry, other)):
+        raise TexgenError(f"it reads from {other.title}, which failed")
+    return list(tasks(entry, root))
 
 
-def _built(order: Order, kinds: Mapping[str, Job], workers: Workers) -> Outcome:
+def _built(task: Task, workers: Workers) -> Outcome:
     with suppress(TexgenError, OSError):  # the job itself will say what is wrong
-        if outcome := unchanged(order, kinds[order.task.kind]):
+        if outcome := unchanged(task):
             return outcome
-    return workers.build(order)
+    return workers.build(task)
 
 
 def _summary(outcomes: Mapping[str, Outcome], root: Path) -> Result:
@@ -147,15 +129,8 @@ def _summary(outcomes: Mapping[str, Outcome], root: Path) -> Result:
             lines.append(f"{title} is built.")
         lines += [f"  {note}" for note in outcome.notes]
         files = [str(root / path) for path in outcome.built.files] if outcome.built else []
-        jobs.append(
-            {
-                "job": title,
-                "state": outcome.state,
-                "files": files,
-                "edited": edited,
-                "error": outcome.error,
-            }
-        )
+        about = {"job": title, "state": outcome.state, "files": files, "edited": edited}
+        jobs.append(about | {"error": outcome.error})
     counts = Counter(outcome.state for outcome in outcomes.values())
     lines.append(", ".join(f"{counts[state]} {state}" for state in get_args(State)) + ".")
     facts = {state.replace(" ", "_"): counts[state] for state in get_args(State)}

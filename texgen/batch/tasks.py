@@ -13,29 +13,33 @@ from typing import Any
 from ..errors import TexgenError
 from ..image.reading import pictures_in
 from ..image.writing import is_picture_name
-from ..jobs.options import Job
+from ..jobs import JOBS
 from ..names import natural_key, unique_names
 from .file import Entry, path_fields
 
 
 @dataclass(frozen=True)
-class Task:
-    """options: plain data, with paths from the working directory. recipe: the same, with paths from
-    the batch file, so that it does not change when the project is moved."""
+class Built:
+    fingerprint: str  # of a task's options, inputs and files
+    files: list[str]  # from the batch file's folder
 
+
+@dataclass(frozen=True)
+class Task:
     title: str
     kind: str
-    options: dict[str, Any]
-    recipe: dict[str, Any]
+    options: dict[str, Any]  # plain data, with paths from the working directory
+    recipe: dict[str, Any]  # the same, with paths from the batch file, so a project can be moved
+    root: str  # the batch file's folder
+    earlier: Built | None = None  # what it built last time
+    force: bool = False
 
 
 def waves(entries: Sequence[Entry], source: Path) -> list[list[Entry]]:
     """Each list needs only what the lists before it write."""
-    graph = {
-        i: [j for j, other in enumerate(entries) if j != i and needs(entry, other)]
-        for i, entry in enumerate(entries)
-    }
-    order, found = TopologicalSorter(graph), []
+    order, found = TopologicalSorter[int](), []
+    for i, entry in enumerate(entries):
+        order.add(i, *(j for j, other in enumerate(entries) if j != i and needs(entry, other)))
     try:
         order.prepare()
     except CycleError as error:
@@ -51,42 +55,33 @@ def needs(entry: Entry, other: Entry) -> bool:
     return any(_feeds(other, pattern) for pattern in entry.reads)
 
 
-def tasks(entry: Entry, job: Job, root: Path) -> Iterator[Task]:
+def tasks(entry: Entry, root: Path) -> Iterator[Task]:
     """One, or where a job that takes one file is given a pattern, one for each file."""
-    first, *others = path_fields(job)
+    job = JOBS[entry.kind]
+    first, *others = (field.name for field in path_fields(job))
     recipe = dict(entry.options)
-    wanted = recipe.get(first.name)
+    wanted = recipe.get(first)
     if isinstance(wanted, list):
-        recipe[first.name] = [match for pattern in wanted for match in _matches(pattern, root)]
+        recipe[first] = [match for pattern in wanted for match in _matches(pattern, root)]
     named = {"": wanted}
     if isinstance(wanted, str):
         sources = job.sources([root / match for match in _matches(wanted, root)])
         paths = [os.path.relpath(path, root) for _, path in sources]
         is_one = (root / wanted).exists() and len(paths) == 1
-        named = (
-            {"": paths[0]}
-            if is_one
-            else dict(zip(unique_names(n for n, _ in sources), paths, strict=True))
-        )
+        parts = [""] if is_one else unique_names(name for name, _ in sources)
+        named = dict(zip(parts, paths, strict=True))
     for part, path in named.items():
         name, output = entry.name, entry.output
-        own = recipe | ({first.name: path} if isinstance(path, str) else {})
+        own = recipe | ({first: path} if isinstance(path, str) else {})
         if part:
-            name = f"{name}/{part}"
-            output = (
-                output.with_suffix("") / (part + output.suffix)
-                if is_picture_name(output)
-                else output / part
-            )
+            suffix = output.suffix if is_picture_name(output) else ""
+            folder = output.with_suffix("") if suffix else output
+            name, output = f"{name}/{part}", folder / f"{part}{suffix}"
         own["output"] = str(output)
         if any(field.name == "seed" for field in fields(job.options)):
             own.setdefault("seed", zlib.crc32(name.encode(errors="replace")) % 1_000_000)
-        rooted = {
-            key: _rooted(own[key], root)
-            for key in ("output", first.name, *(f.name for f in others))
-            if key in own
-        }
-        yield Task(f"{entry.kind}.{name}", entry.kind, own | rooted, own)
+        rooted = {key: _rooted(own[key], root) for key in ("output", first, *others) if key in own}
+        yield Task(f"{entry.kind}.{name}", entry.kind, own | rooted, own, str(root))
 
 
 def _matches(pattern: str, root: Path) -> list[str]:
@@ -94,14 +89,11 @@ def _matches(pattern: str, root: Path) -> list[str]:
     if (root / pattern).exists() or not glob.has_magic(pattern):
         return [pattern]
     found = glob.glob(pattern, root_dir=root, recursive=True)
-    by_type = Path(pattern).suffix and not glob.has_magic(Path(pattern).suffix)
-    folders = set() if by_type else {(root / m).parent for m in found}
-    pictures = {path for folder in folders for path in pictures_in(folder)}
-    found = [
-        m
-        for m in found
-        if by_type or root / m in pictures or ("**" not in pattern and (root / m).is_dir())
-    ]
+    suffix = Path(pattern).suffix
+    if not suffix or glob.has_magic(suffix):  # it names no type, so take pictures and folders
+        pictures = {p for folder in {(root / m).parent for m in found} for p in pictures_in(folder)}
+        is_flat = "**" not in pattern
+        found = [m for m in found if root / m in pictures or (is_flat and (root / m).is_dir())]
     if not found:
         raise TexgenError(f"{root / pattern}: nothing matches")
     return sorted(found, key=natural_key)

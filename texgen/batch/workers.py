@@ -11,9 +11,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Self
 
-from ..jobs import JOBS
 from ..plain import from_plain
-from .building import Order, Outcome, build
+from .building import Outcome, build
+from .tasks import Task
 
 
 class Workers:
@@ -33,24 +33,23 @@ class Workers:
         self._is_closed = True
         for process in self._started:
             process.terminate()
-            # A signal that comes just before a worker waits for its next order does not wake it.
+            # A signal that comes just before a worker waits for its next task does not wake it.
             assert process.stdin
             process.stdin.close()
         for process in self._started:
             process.wait()
 
-    def build(self, order: Order) -> Outcome:
+    def build(self, task: Task) -> Outcome:
         process = self._idle.get() or self._start()
         answer = None
         try:
-            answer = _ask(process, asdict(order))
+            answer = _ask(process, asdict(task))
         finally:
             self._idle.put(process if answer else None)
-        if not answer:
-            return Outcome(
-                "failed", error=f"its process ended (status {process.wait()}); was memory short?"
-            )
-        return from_plain(Outcome, answer)
+        if answer:
+            return from_plain(Outcome, answer)
+        status = process.wait()
+        return Outcome("failed", error=f"its process ended (status {status}); was memory short?")
 
     def _start(self) -> "subprocess.Popen[bytes]":
         if self._is_closed:
@@ -59,14 +58,8 @@ class Workers:
         settings = {"OPENBLAS_NUM_THREADS": "1"} if self._is_shared else {}
         home = str(Path(__file__).parents[__name__.count(".")])
         code = f"import sys; sys.path.append({home!a}); from {__name__} import serve; serve()"
-        pipe = subprocess.PIPE
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-c", code],
-            0,
-            stdin=pipe,
-            stdout=pipe,
-            env=os.environ | settings,
-        )
+        command, pipe = [sys.executable, "-P", "-c", code], subprocess.PIPE
+        process = subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, env=os.environ | settings)
         self._started.append(process)
         return process
 
@@ -84,13 +77,13 @@ def _ask(process: "subprocess.Popen[bytes]", message: object) -> Any:
 
 
 def serve() -> None:
-    """A worker's main loop: read an order from each line of stdin, and print its outcome."""
+    """A worker's main loop: read a task from each line of stdin, and print its outcome."""
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what a library prints must not pass for an answer
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the batch hears Ctrl-C, and ends its workers
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
 
-    def heartbeat(stage: str) -> None:
+    def heartbeat() -> None:
         try:
             print(file=answers, flush=True)
         except OSError:  # the batch was killed, and another may have begun
@@ -98,6 +91,5 @@ def serve() -> None:
 
     with suppress(KeyboardInterrupt, OSError), answers:
         for line in sys.stdin:
-            order = from_plain(Order, json.loads(line))
-            outcome = build(order, JOBS[order.task.kind], heartbeat)
+            outcome = build(from_plain(Task, json.loads(line)), heartbeat)
             print(json.dumps(asdict(outcome)), file=answers, flush=True)

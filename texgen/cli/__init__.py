@@ -30,10 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Raised like Ctrl-C, so that drafts are cleared away.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return int(
-            build_app()(with_bare_values(arguments) or ["--help"], "texgen", standalone_mode=False)
-            or 0
-        )
+        words = with_bare_values(arguments) or ["--help"]
+        return int(build_app()(words, "texgen", standalone_mode=False) or 0)
     except typer.TyperException as error:
         message, status = error.format_message(), error.exit_code
     except (TexgenError, OSError, MemoryError) as error:

@@ -83,6 +83,5 @@ def _parameter(field: Field[Any]) -> Parameter:
         flags = filter(None, [f"--{field.name.rstrip('_').replace('_', '-')}", about["short"]])
         info = typer.Option(*flags, help=about["help"], metavar=about["shown"])
     default = Parameter.empty if field.default is MISSING else field.default
-    return Parameter(
-        field.name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[field.type, info]
-    )
+    parameter = Parameter(field.name, Parameter.KEYWORD_ONLY, default=default)
+    return parameter.replace(annotation=Annotated[field.type, info])

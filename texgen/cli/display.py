@@ -71,9 +71,8 @@ class TerminalProgress(Progress):
 
         columns = progress.SpinnerColumn(), *progress.Progress.get_default_columns()
         stderr = console.Console(stderr=True)
-        with progress.Progress(
-            *columns, console=stderr, transient=True, redirect_stdout=False
-        ) as bar:
+        bar = progress.Progress(*columns, console=stderr, transient=True, redirect_stdout=False)
+        with bar:
             task = bar.add_task(shown := self._label, total=1.0)
             while not self._done.wait(BAR_SECONDS):
                 if self._label != shown:

@@ -15,9 +15,7 @@ class ExportOptions:
     """Write the model of a saved training run, as after a crash."""
 
     checkpoint: Path = argument("A run's folder, such as sgan.run, or the checkpoint in it.")
-    output: Path | None = option(
-        None, "The model to write. Default: the run's name.", "-o", "FILE.onnx"
-    )
+    output: Path | None = option(None, "The model. Default: the run's name.", "-o", "FILE.onnx")
     force: bool = option(False, "Without -o: take the run's name, and move a file with it aside.")
 
 
@@ -25,8 +23,7 @@ def run(options: ExportOptions, progress: Progress) -> Result:
     if options.output:
         check_model_name(options.output)
     progress.advance("Exporting", 0.0)
-    target = training_module("train").export(
-        options.checkpoint, options.output, options.force, progress
-    )
+    export = training_module("train").export
+    target = export(options.checkpoint, options.output, options.force, progress)
     model = account(target, str(target))
     return Result({"output": str(target)} | model.facts, model.lines)

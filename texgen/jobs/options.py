@@ -10,9 +10,7 @@ from ..errors import Option, UsageError
 from ..progress import Progress
 
 ALIGN_HELP = "Put the sprites on one canvas, by their feet (if no word follows) or their centre."
-
 ALPHA_HELP = "What a picture's alpha holds; mask is parts to leave out. Default: by its look."
-
 CELL_HELP = "The size of a frame in the sheets, where it is not found."
 
 
@@ -40,15 +38,10 @@ def public_fields(options: type[Any]) -> list[Field[Any]]:
 
 @dataclass(frozen=True)
 class Result:
-    """facts: plain data, for programs. lines: the same for people.
-
-    failed: the job ran to its end, but not all went well.
-    """
-
-    facts: dict[str, Any]
-    lines: list[str]
+    facts: dict[str, Any]  # plain data, for programs
+    lines: list[str]  # the same for people
     interrupted: bool = False
-    failed: bool = False
+    failed: bool = False  # the job ran to its end, but not all went well
 
 
 @dataclass(frozen=True)
@@ -63,9 +56,7 @@ class Job:
     options: type[Any]
     run: Callable[[Any, Progress], Result]
     inputs: Callable[[Any], list[Path]] | None = None
-    sources: Callable[[list[Path]], list[tuple[str, Path]]] = lambda paths: [
-        (p.stem, p) for p in paths
-    ]
+    sources: Callable[[list[Path]], list[tuple[str, Path]]] = lambda ps: [(p.stem, p) for p in ps]
     writes_file: Callable[[Mapping[str, Any]], bool] = lambda options: False
 
 

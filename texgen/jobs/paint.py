@@ -2,25 +2,39 @@
 
 import hashlib
 import os
+import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from ..engines import SheetFormat
-from ..engines.writers import which_must_agree
+from ..engines.writers import sheet_writers, which_must_agree
 from ..errors import Message, Option, TexgenError, UsageError
+from ..image.arrays import Pixels, at_depth
 from ..image.writing import is_picture_name
-from ..models.model import load_model
-from ..names import listed
-from ..output.atomic import check_writable
+from ..models.model import Model, load_model
+from ..names import file_stems, listed, normalised_name, numbered
+from ..output.atomic import Writers, check_writable
 from ..output.ledgers import PAINT_LEDGER, migrate_paint_ledger
 from ..output.record import read_record, relative
+from ..painting.character import LINES
+from ..painting.writing import layer_writers, painted_name, write_frames
 from ..progress import Progress
-from ..sheets.packing import Packing
-from ..sheets.reading import Folder, check_ahead, files_of, find_folders, source_files
+from ..sheets import frames_json
+from ..sheets.animated_pictures import read_frames
+from ..sheets.animations import merged
+from ..sheets.atlases import SUFFIXES
+from ..sheets.frames import DURATION, Animation, Frame, Sprites, check_amount
+from ..sheets.frames_json import RECORD
+from ..sheets.packing import Packing, pack_sheet
+from ..sheets.reading import Folder, check_ahead, files_of, find_folders, read_sprites, source_files
 from .options import CELL_HELP, Result, argument, option, parse_cell
 from .pack import check_sheet_options
 from .writing import WriteOptions, file_facts, open_output
+
+PICTURES_PER_LAYERED_FRAME = 5  # held in memory: the frame, its lines and three layers
 
 
 @dataclass(frozen=True)
@@ -33,27 +47,20 @@ class PaintOptions(WriteOptions):
     format: SheetFormat = option("frames", "Loose frames, or a sheet for this engine.")
     cell: str | None = option(None, f"With an engine. {CELL_HELP}", shown="32x32")
     device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to run the model.")
-    output: Path | None = option(
-        None, "Default: a new folder, named for the lines.", "-o", "FOLDER"
-    )
+    output: Path | None = option(None, "Default: a new folder named for the lines.", "-o", "FOLDER")
 
     def check(self) -> None:
         if not self.lines:
             raise UsageError("name some line art to paint")
         if not self.onnx:
-            raise UsageError(
-                "name a model with ", Option("onnx"), "; `texgen train pix2pix FOLDER` makes one"
-            )
+            hint = "; `texgen train pix2pix FOLDER` makes one"
+            raise UsageError("name a model with ", Option("onnx"), hint)
         if parse_cell(self.cell) and self.format == "frames":
-            raise UsageError(
-                Option("cell"), " goes with a ", Option("format"), " that packs a sheet"
-            )
+            needed = Message(Option("format"), " that packs a sheet")
+            raise UsageError(Option("cell"), " goes with a ", needed)
         if self.output and is_picture_name(self.output) and self.format == "frames":
-            raise UsageError(
-                f"{self.output}: ",
-                Option("output"),
-                " names a folder, where each frame keeps its name",
-            )
+            cause = " names a folder, where each frame keeps its name"
+            raise UsageError(f"{self.output}: ", Option("output"), cause)
         check_sheet_options(self.output, self.format, Packing(), 1)
 
 
@@ -62,9 +69,6 @@ def inputs(options: PaintOptions) -> list[Path]:
 
 
 def run(options: PaintOptions, progress: Progress) -> Result:
-    from ..painting.painter import Painter
-    from .paint_files import PICTURES_PER_LAYERED_FRAME, FramePainter
-
     options.check()
     assert options.onnx
     folders, stem = _folders(options), _stem(options.lines)
@@ -75,7 +79,7 @@ def run(options: PaintOptions, progress: Progress) -> Result:
     model = load_model(options.onnx, options.device, kind="pix2pix")
     with open_output(replace(options, keep_edits=True), inputs(options), progress) as output:
         out = named or output.free_name(Path(f"{stem}_painted"), lambda name: [name])
-        painter = FramePainter(Painter(model), out, options.layers, progress)
+        painter = _FramePainter(model, out, options.layers, progress)
         if options.format == "frames":
             painter.paint_files(folders)
             output.add(out, f"paint {_source_id(options.lines, out)}", painter.writers)
@@ -108,16 +112,12 @@ def _is_painted(folder: Path) -> bool:
 
 def _folders(options: PaintOptions) -> list[Folder]:
     """Of a folder to learn from, only its lines; and never what texgen trained or painted."""
-    from ..painting.reading import LINES, layer_folders
+    from ..painting.reading import layer_folders
 
     roots = [layer_folders(path).get(LINES, path) for path in options.lines]
     found = find_folders(roots)
-    made = [
-        each.path
-        for each in found
-        if each.path not in roots and not each.is_named
-        if each.path.suffix == ".run" or _is_painted(each.path)
-    ]
+    inner = [each.path for each in found if each.path not in roots and not each.is_named]
+    made = [path for path in inner if path.suffix == ".run" or _is_painted(path)]
     if folders := [each for each in found if not any(map(each.path.is_relative_to, made))]:
         return folders
     raise TexgenError(f"{roots[0]}: no line art here, only what texgen made")
@@ -126,4 +126,107 @@ def _folders(options: PaintOptions) -> list[Folder]:
 def _stem(paths: list[Path]) -> str:
     first = paths[0].resolve()
     source = first if len(paths) == 1 else first.parent
-    return (source.parent if source.name.casefold() == "lines" else source).stem or "lines"
+    return (source.parent if source.name.casefold() == LINES else source).stem or "lines"
+
+
+@dataclass(frozen=True)
+class _PartialProgress(Progress):
+    """Reports the progress of step number `done`, of `steps`, as that of the whole."""
+
+    whole: Progress
+    done: int
+    steps: int
+
+    def advance(self, label: str, share: float) -> None:
+        self.whole.advance(label, (self.done + share) / self.steps)
+
+
+class _FramePainter:
+    """Paints frames, and gathers the `writers` of their files in the folder `out`."""
+
+    def __init__(self, model: Model, out: Path, layers: bool, progress: Progress) -> None:
+        from ..painting.painter import Painter
+
+        self._painter = Painter(model)
+        self._out, self._layers, self._progress = out, layers, progress
+        self.writers: Writers = {}
+        self.count = self._pixels = 0
+        self._sources: dict[str, object] = {}
+
+    def paint_files(self, folders: Sequence[Folder]) -> None:
+        """Each file under its own name. A sheet stays a sheet, and an animation one."""
+        files = [(each.label, file) for each in folders for file in each.files]
+        for done, (label, file) in enumerate(files):
+            if file.suffix.lower() in SUFFIXES:
+                raise TexgenError(f"{file}: name the sheet's picture, or give a ", Option("format"))
+            sprites = read_frames(file, file.stem, file.stem)[0]
+            target = painted_name(self._out / label / file.name)
+            frames, of_file = [], _PartialProgress(self._progress, done, len(files))
+            for number, frame in enumerate(sprites.frames):
+                part = _PartialProgress(of_file, number, len(sprites.frames))
+                frames.append(self._painted(frame, target.with_name(frame.name), file, part))
+            played = next(iter(sprites.animations), None)
+            self._add({target: partial(write_frames, frames=frames, played=played)}, file)
+        for each in folders:
+            if not each.is_named and frames_json.read_record(each.path):
+                copy = partial(shutil.copyfile, each.path / RECORD)
+                self._add({self._out / each.label / RECORD: copy}, each.path)
+
+    def paint_sheet(
+        self, folders: Sequence[Folder], first: Path, engine: str, cell: tuple[int, int] | None
+    ) -> list[Path]:
+        """All as one sheet, whose files it returns."""
+        sprites = read_sprites(folders, False, self._progress)[0]
+        if not sprites.frames:
+            raise TexgenError(f"{folders[0].path}: no frames here, only what texgen made from some")
+        frames, strips, stems = [], [], file_stems(frame.name for frame in sprites.frames)
+        for frame, stem in zip(sprites.frames, stems, strict=True):
+            part = _PartialProgress(self._progress, self.count, len(stems))
+            pixels = self._painted(frame, self._out / stem, frame.name, part)
+            painted = replace(frame, pixels=pixels)
+            if cell or self._painter.is_sheet(at_depth(frame.pixels, 8)):
+                strips.append(_sliced(painted, cell))
+            else:
+                frames.append(painted)
+        names = {frame.name for frame in frames}
+        played = [
+            replace(each, name=first.stem) if each.name.casefold() == LINES else each
+            for each in sprites.animations
+            if names.issuperset(each.frames)
+        ]
+        whole = merged([Sprites(frames, played), *strips])
+        self.count = len(whole.frames)
+        writers = sheet_writers(pack_sheet(whole, Packing(), self._progress), first, engine)
+        self._add(writers, "the sheet")
+        return list(writers)
+
+    def _painted(self, frame: Frame, stem: Path, source: object, progress: Progress) -> Pixels:
+        self.count += 1
+        self._pixels += frame.pixels.size // 4 * (PICTURES_PER_LAYERED_FRAME if self._layers else 1)
+        check_amount(source, self.count, self._pixels)
+        lines = at_depth(frame.pixels, 8)
+        if self._painter.looks_painted(lines):
+            raise TexgenError(f"{source}: this is painted already; give its line art")
+        painting = self._painter.paint(lines, progress)
+        if self._layers:
+            self._add(layer_writers(painting, stem), source)
+        return painting.frame
+
+    def _add(self, writers: Writers, source: object) -> None:
+        for path in writers:
+            other = self._sources.setdefault(normalised_name(str(path)), source)
+            if other != source:
+                raise TexgenError(f"{other} and {source} would both write {path}; rename one")
+        self.writers |= writers
+
+
+def _sliced(sheet: Frame, cell: tuple[int, int] | None) -> Sprites:
+    """It is cut once it is painted, since whole figures show a grid better than their lines do."""
+    from ..sheets.slicing import cut_sheet
+
+    cut = cut_sheet(sheet.pixels, sheet.name, cell)
+    pieces = [part for _, part in cut.pieces if part[..., 3].any()]
+    names = [f"{sheet.name}_{number}" for number in numbered(len(pieces))]
+    is_strip = cut.grid and 1 in (cut.grid.across.count, cut.grid.down.count)
+    played = [Animation(sheet.name, names, [DURATION] * len(names))] if is_strip else []
+    return Sprites([Frame(*each) for each in zip(names, pieces, strict=True)], played)

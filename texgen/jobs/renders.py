@@ -23,48 +23,36 @@ from .writing import WriteOptions, add_sprites, file_facts, open_output
 
 @dataclass(frozen=True)
 class Take:
-    """An action from one direction. view: (3, 3), whose rows are the camera's right, up and back
-    in the world. normals: for each frame, an EXR with a Normal pass in world space; or none.
-    """
+    """An action from one direction."""
 
     name: str
     frames: list[Path]
-    normals: list[Path]
-    view: list[list[float]]
+    normals: list[Path]  # for each frame, an EXR with a Normal pass in world space; or none
+    view: list[list[float]]  # (3, 3), whose rows are the camera's right, up and back in the world
 
 
 @dataclass(frozen=True)
 class Action:
-    """duration: milliseconds a frame."""
-
     takes: list[Take]
-    duration: int
+    duration: int  # milliseconds a frame
     loops: bool
 
 
 @dataclass(frozen=True)
 class Subject:
-    """All its frames have one size. pivot: a pixel's corner, from the top left."""
-
     name: str
-    pivot: list[int]
-    actions: list[Action]
+    pivot: list[int]  # a pixel's corner, from the top left
+    actions: list[Action]  # all their frames have one size
 
 
 @dataclass(frozen=True)
 class RendersOptions:
-    """With no subjects, it only checks the rest, as one does before rendering. output: a folder.
-
-    replace: write over any file of these names but an input. Otherwise a taken name gets a number.
-    pixel: hard edges, and one palette for all: the file's, or else that many `colours`.
-    """
-
-    subjects: list[Subject]
-    output: Path
+    subjects: list[Subject]  # with none, it only checks the rest, as one does before rendering
+    output: Path  # a folder
     format: SheetFormat = "phaser"
     trim: bool = False
-    replace: bool = False
-    pixel: bool = False
+    replace: bool = False  # write over any file but an input; otherwise a taken name gets a number
+    pixel: bool = False  # hard edges, and one palette for all: the file's, or that many `colours`
     palette: Path | None = None
     colours: int = 32
     outline: bool = False
@@ -131,10 +119,8 @@ def _frames(take: Take, pivot: list[int]) -> list[Frame]:
     from ..sprites.renders import read_normal_pass
 
     frames = []
-    for index, (path, number) in enumerate(
-        zip(take.frames, numbered(len(take.frames)), strict=True)
-    ):
-        pixels, normal = at_depth(rgba(read_picture(path)), 8), None
+    for index, number in enumerate(numbered(len(take.frames))):
+        pixels, normal = at_depth(rgba(read_picture(take.frames[index])), 8), None
         if take.normals:
             normal = read_normal_pass(take.normals[index], np.array(take.view, np.float32))
         shares = pivot[0] / pixels.shape[1], pivot[1] / pixels.shape[0]

@@ -10,13 +10,13 @@ import numpy as np
 from .. import limits
 from ..engines import SheetFormat
 from ..engines.writers import sheet_writers
-from ..errors import Option, UsageError
+from ..errors import Message, Option, UsageError
 from ..image.arrays import Pixels
 from ..image.palettes import read_palette
 from ..image.writing import write_picture
 from ..models.bundled import DEFAULT_SPRITES, sprites_path
 from ..models.model import load_model
-from ..names import did_you_mean, listed, normalised_name
+from ..names import listed
 from ..output.atomic import Writers
 from ..progress import Progress
 from ..seeds import check_seed, seed_or_new
@@ -24,10 +24,9 @@ from ..sheets.animated_pictures import MADE
 from ..sheets.frames import Frame, Sprites, check_amount
 from ..sheets.frames_json import RECORD
 from ..sheets.packing import Packing, pack_sheet
-from ..sheets.reading import source_files
+from ..sheets.reading import set_folders, source_files
 from ..sprites.dcgan import ModelDrawer
-from ..sprites.drawer import Drawer
-from ..sprites.seeds import parse_seed
+from ..sprites.generator import Generator, parse_seed
 from .models import provenance
 from .options import CELL_HELP, Result, option, parse_cell
 from .pack import check_sheet_options, named_output, writable_folder
@@ -66,18 +65,11 @@ class SpritesOptions(WriteOptions):
         _at_most_one({"from": self.from_, "onnx": self.onnx, "model": self.model})
         _at_most_one({"class": self.class_, "like": self.like, "pick": self.pick})
         if (self.method or self.cell) and not self.from_:
-            raise UsageError(
-                Option("method"),
-                " and ",
-                Option("cell"),
-                " go with ",
-                Option("from"),
-                ", which names your sprites",
-            )
+            both = Message(Option("method"), " and ", Option("cell"))
+            raise UsageError(both, " go with ", Option("from"), ", which names your sprites")
         if self.from_ and self.device == "cuda":
-            raise UsageError(
-                Option("from"), " runs no network, so it cannot use ", Option("device"), " cuda"
-            )
+            cuda = Message(Option("device"), " cuda")
+            raise UsageError(Option("from"), " runs no network, so it cannot use ", cuda)
         if not 1 <= self.count <= limits.SPRITES:
             raise UsageError(Option("count"), f" must be from 1 to {limits.SPRITES:,}")
         if self.colours is not None and not 2 <= self.colours <= 256:
@@ -99,24 +91,23 @@ def _at_most_one(options: dict[str, object]) -> None:
 
 @dataclass(frozen=True)
 class _Source:
-    """name: for the sheet. report: a picture that explains the method, if it has one."""
-
-    name: str
+    name: str  # for the sheet
     inputs: list[Path]
-    drawer: Drawer
+    generator: Generator
     lines: list[str]
     facts: dict[str, Any]
-    report: Pixels | None = None
+    report: Pixels | None = None  # a picture that explains the method, if it has one
 
 
 def inputs(options: SpritesOptions) -> list[Path]:
-    from ..sheets.reading import set_folders
-
     art = source_files(set_folders(options.from_)) if options.from_ else [_model_path(options)]
     return [*art, *filter(None, [options.palette])]
 
 
 def run(options: SpritesOptions, progress: Progress) -> Result:
+    from ..sprites.postprocessing import Finish
+    from ..sprites.sampling import generate_sprites, redraw_sprites
+
     options.check()
     is_loose, named = options.format == "frames", named_output(options.output, options.format)
     within = writable_folder(options.output, options.format)
@@ -126,7 +117,16 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
     palette = read_palette(options.palette) if options.palette else None
     source = _from_folder(options, progress) if options.from_ else _from_model(options)
     seed = seed_or_new(options.seed)
-    sprites = _drawn(source.drawer, options, palette, seed, progress)
+    generator, count = source.generator, len(options.pick or []) or options.count
+    area = generator.learned.width * generator.learned.height * options.scale**2
+    check_amount(Option("scale"), 0, count * area)
+    finish = Finish(palette, options.colours, options.outline, options.symmetry)
+    if options.pick:
+        sprites = redraw_sprites(generator, options.pick, finish)
+    else:
+        classes = options.class_ or []
+        sprites = generate_sprites(generator, count, seed, classes, options.like, finish, progress)
+    sprites = Sprites([frame.enlarged(options.scale) for frame in sprites.frames])
     sheet = None if is_loose else pack_sheet(sprites, Packing(columns=options.columns), progress)
 
     def report(first: Path) -> Writers:
@@ -137,17 +137,14 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
         write = partial(write_picture, pixels=source.report, notes={"comment": MADE})
         return {beside.with_name(f"{beside.stem}_components.png"): write}
 
-    default, notes = (
-        within / (source.name if is_loose else f"{source.name}.png"),
-        {"seed": f"{seed}"},
-    )
+    default, notes = within / f"{source.name}{'' if is_loose else '.png'}", {"seed": f"{seed}"}
     with open_output(options, [*source.inputs, options.palette], progress) as output:
         first = add_sprites(output, named, default, sheet or sprites, options.format, notes, report)
 
     width, height = sprites.frames[0].size
     shown = [first, *report(first)] if is_loose else output.written
     wrote = listed([str(path) for path in shown if path.suffix != ".meta"])
-    count, device = len(sprites.frames), source.drawer.device
+    count, device = len(sprites.frames), generator.device
     line = f"Wrote {wrote}: {count} sprites of {width}x{height}, seed {seed}, on {device}."
     facts = {"output": str(first), "seed": seed, "device": device, **source.facts}
     facts |= {"sprites": [frame.name for frame in sprites.frames], **file_facts(output)}
@@ -173,9 +170,8 @@ def _from_model(options: SpritesOptions) -> _Source:
 
 
 def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
-    from ..sprites.eigen import Eigen
+    from ..sprites.eigen import Eigen, eigen_report
     from ..sprites.markov import Markov
-    from ..sprites.previews import eigen_report
     from ..sprites.reading import read_set
 
     assert options.from_
@@ -187,40 +183,8 @@ def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
     if method == "markov":
         return _Source(name, files, Markov(sprites), lines, facts)
     eigen = Eigen(sprites)
-    leading = eigen.explained[:10]
-    lines.append(
-        f"The first {len(leading)} components explain {leading.sum():.0%} of the variance."
-    )
-    explained = {"explained": [round(float(share), 5) for share in eigen.explained]}
-    return _Source(
-        name, files, eigen, lines, facts | explained, eigen_report(eigen, sprites.pixels)
-    )
-
-
-def _drawn(
-    drawer: Drawer, options: SpritesOptions, palette: Pixels | None, seed: int, progress: Progress
-) -> Sprites:
-    from ..sprites.postprocessing import Finish
-    from ..sprites.sampling import generate_sprites, redraw_sprites
-
-    learned, count = drawer.learned, len(options.pick or []) or options.count
-    check_amount(Option("scale"), 0, count * learned.width * learned.height * options.scale**2)
-    finish = Finish(palette, options.colours, options.outline, options.symmetry)
-    if options.pick:
-        sprites = redraw_sprites(drawer, options.pick, finish)
-    else:
-        known = [each.name for each in learned.classes]
-        classes = [_class_named(name, known) for name in options.class_ or []]
-        sprites = generate_sprites(drawer, count, seed, classes, options.like, finish, progress)
-    return Sprites([frame.enlarged(options.scale) for frame in sprites.frames])
-
-
-def _class_named(name: str, known: list[str]) -> str:
-    matches = (
-        [name]
-        if name in known
-        else [each for each in known if normalised_name(each) == normalised_name(name)]
-    )
-    if not matches:
-        raise UsageError(f"no class is called {name!r}{did_you_mean(name, known)}")
-    return matches[0]
+    count, share = len(eigen.explained[:10]), eigen.explained[:10].sum()
+    lines.append(f"The first {count} components explain {share:.0%} of the variance.")
+    explained = {"explained": [round(float(each), 5) for each in eigen.explained]}
+    report = eigen_report(eigen, sprites.pixels)
+    return _Source(name, files, eigen, lines, facts | explained, report)

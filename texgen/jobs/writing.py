@@ -18,10 +18,8 @@ from .options import option
 
 @dataclass(frozen=True, kw_only=True)
 class WriteOptions:
-    """keep_edits: leave any file in the way, and go on. A batch sets it; users cannot."""
-
     force: bool = option(False, "Replace files in the way that are not texgen's, or were edited.")
-    keep_edits: bool = False
+    keep_edits: bool = False  # leave any file in the way, and go on; a batch sets it, users cannot
 
 
 def open_output(options: WriteOptions, inputs: Iterable[Path | None], progress: Progress) -> Output:
@@ -56,8 +54,6 @@ def add_sprites(
 
     name = named or output.free_name(default, lambda name: [name, *writers(name), *extras(name)])
     own = writers(name)
-    if isinstance(content, Sheet):
-        output.add(name, "sheet", own | extras(name), which_must_agree(own))
-    else:
-        output.add(name, FRAMES, own | extras(name))
+    by, together = ("sheet", which_must_agree(own)) if isinstance(content, Sheet) else (FRAMES, [])
+    output.add(name, by, own | extras(name), together)
     return name

@@ -14,10 +14,7 @@ KINDS: dict[str, type["Metadata"]] = {}
 
 @dataclass(frozen=True)
 class Metadata:
-    """The fields that every kind of model has. Subclassing registers a new kind in `KINDS`.
-
-    training: a free-form record of the training run, for people to read.
-    """
+    """The fields that every kind of model has. Subclassing registers a new kind in `KINDS`."""
 
     KIND: ClassVar[str]
 
@@ -25,7 +22,7 @@ class Metadata:
     inputs: list[str]
     trained_on: list[str]
     credit: str
-    training: dict[str, Any]
+    training: dict[str, Any]  # a free-form record of the training run, for people to read
 
     def __init_subclass__(cls) -> None:
         KINDS[cls.KIND] = cls
@@ -43,16 +40,14 @@ def read_description(text: str, kind: str | None = None) -> Metadata:
         data = from_plain(dict[str, Any], json.loads(text))
         version = from_plain(int, data.pop("format", None))
         if version > FORMAT:
-            raise TexgenError(
-                f"a model of format {version}, but this texgen reads up to {FORMAT}; upgrade texgen"
-            )
+            known = f"this texgen reads up to {FORMAT}"
+            raise TexgenError(f"a model of format {version}, but {known}; upgrade texgen")
         found = from_plain(str, data.get("kind"), "kind")
         if kind not in (None, found):
             raise TexgenError(wrong_kind(found, kind))
         if found not in KINDS:
-            raise TexgenError(
-                f"a {found:.40} model, which this texgen does not know; upgrade texgen"
-            )
+            unknown = f"a {found:.40} model, which this texgen does not know"
+            raise TexgenError(f"{unknown}; upgrade texgen")
         description = from_plain(KINDS[found], data)
         description.check()
     except (ValueError, RecursionError) as error:

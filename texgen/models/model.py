@@ -19,11 +19,9 @@ class Model:
 
     def described(self, kind: type[Kind]) -> Kind:
         """The metadata as a `kind`. Raises TexgenError if this is another kind of model."""
-        if not isinstance(self.description, kind):
-            raise TexgenError(
-                f"{self.session.name}: {wrong_kind(self.description.kind, kind.KIND)}"
-            )
-        return self.description
+        if isinstance(found := self.description, kind):
+            return found
+        raise TexgenError(f"{self.session.name}: {wrong_kind(found.kind, kind.KIND)}")
 
 
 def load_model(path: Path | str, device: str = "auto", kind: str | None = None) -> Model:

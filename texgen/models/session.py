@@ -19,10 +19,8 @@ _NO_CUDA = (
 
 @dataclass(frozen=True)
 class Session:
-    """A loaded graph. `device` is what really runs it: "cpu" or "cuda"."""
-
     name: str
-    device: str
+    device: str  # what really runs the graph: "cpu" or "cuda"
     _session: Any
 
     @property
@@ -58,9 +56,8 @@ def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool =
     providers = [(_CUDA, {"use_tf32": "0"}), _CPU] if try_cuda else [_CPU]
     # External data can name any file in the working directory, so look in an empty folder.
     with tempfile.TemporaryDirectory() as empty_folder:
-        options.add_session_config_entry(
-            "session.model_external_initializers_file_folder_path", empty_folder
-        )
+        key = "session.model_external_initializers_file_folder_path"
+        options.add_session_config_entry(key, empty_folder)
         try:
             session = ort.InferenceSession(graph, options, providers, enable_fallback=0)
         except Exception as error:

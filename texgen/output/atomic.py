@@ -29,9 +29,8 @@ def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path], what: str = 
     existing = {_identity(output): output for output in outputs if os.path.exists(output)}
     for source in inputs if existing else ():
         if output := existing.get(_identity(source)):
-            raise TexgenError(
-                f"{output}: this is {what}, and would be lost; change ", Option("output")
-            )
+            cause = f"this is {what}, and would be lost"
+            raise TexgenError(f"{output}: {cause}; change ", Option("output"))
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -1,26 +1,24 @@
-"""A painting model's metadata (its character's layers and palette), and RGBA layer compositing."""
+"""A painting model's metadata, the `Painting` that it makes, and RGBA layer compositing."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from ..image.arrays import Pixels
+from ..image.arrays import Pixels, to_depth
 from ..models.description import Metadata
 
-LAYERS = ("painted", "regions", "shading")
-BARE, LINE = 0, 1  # the reserved palette indices: an unpainted pixel, and a line
+LINES, LAYERS = "lines", ("painted", "regions", "shading")
+BARE, LINE = 0, 1  # reserved paints (palette indices): an unpainted pixel, and a line
 MAX_PAINTS = 256
 
 Blend = Literal["normal", "multiply"]
+Layers = dict[str, Pixels]  # by the names in `LAYERS`
 
 
 @dataclass(frozen=True)
 class Character:
-    """What was measured on the key frames. docs/model-format.md explains each field.
-
-    A "paint" is a palette index, which has one colour in each layer.
-    """
+    """What was measured on the key frames. docs/model-format.md explains each field."""
 
     layers: list[str]
     paints: dict[str, list[str]]
@@ -69,14 +67,24 @@ class Character:
 
 @dataclass(frozen=True)
 class PaintDescription(Metadata):
-    """A painting model's metadata."""
-
     KIND = "pix2pix"
 
     character: Character
 
     def check(self) -> None:
         self.character.check()
+
+
+@dataclass(frozen=True)
+class Painting:
+    """Its pictures are all (h, w, 4) uint8."""
+
+    frame: Pixels  # finished, or the one layer that the model learned
+    lines: Pixels
+    layers: Layers  # `regions` and `shading`, where the model has them
+    unsure: Pixels  # the uncertainty map
+    is_finished: bool
+    character: Character
 
 
 def parse_rgba(text: str) -> Pixels:
@@ -104,7 +112,7 @@ def laid_over(top: Pixels, bottom: Pixels, blend: Blend = "normal") -> Pixels:
     alpha = top_alpha + bottom_alpha * (1 - top_alpha)
     mixed = colour * top_alpha + below[..., :3] * bottom_alpha * (1 - top_alpha)
     mixed = mixed / np.maximum(alpha, 1e-6)
-    return np.asarray(np.concatenate([mixed, alpha], -1) * 255 + 0.5, np.uint8)
+    return to_depth(np.concatenate([mixed, alpha], -1), 8)
 
 
 def on_white(pixels: Pixels) -> Pixels:

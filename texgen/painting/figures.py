@@ -8,26 +8,24 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import ndimage
 
-from ..image.arrays import Mask, Pixels
+from ..image.arrays import Mask, Pixels, Shape
 
 MIN_FIGURE_SHARE = 0.45  # of a figure's area: a smaller component is part of another figure
 Window = tuple[slice, slice]
 
 
-def find_figures(
-    drawn: Mask, figure_area: float | None = None, margin: int = 0
-) -> list[tuple[Window, Mask]]:
+def find_figures(drawn: Mask, area: float = 0, margin: int = 0) -> list[tuple[Window, Mask]]:
     """Each figure's box, with a margin, and the mask of the pixels in it nearest to that figure.
 
-    `figure_area` is a typical figure's count of drawn pixels; by default, the largest component's.
+    `area` is a typical figure's count of drawn pixels; by default, the largest component's.
     """
     components, count = ndimage.label(drawn, np.ones((3, 3)))
     if not count:
         return []
     sizes = np.bincount(components.ravel())
     sizes[0] = 0
-    is_figure = sizes >= MIN_FIGURE_SHARE * (figure_area or sizes.max())
-    if is_figure.sum() < 2 or sizes.sum() < 1.5 * (figure_area or 0):
+    is_figure = sizes >= MIN_FIGURE_SHARE * (area or sizes.max())
+    if is_figure.sum() < 2 or sizes.sum() < 1.5 * area:
         owners = np.ones(drawn.shape, np.int32)
     else:
         numbers = is_figure.cumsum() * is_figure
@@ -41,9 +39,7 @@ def find_figures(
     return [(box, owners[box] == number) for number, box in enumerate(boxes, 1)]
 
 
-def overlapping_tiles(
-    shape: tuple[int, ...], side: int, overlap: int
-) -> Iterator[tuple[Window, Window]]:
+def overlapping_tiles(shape: Shape, side: int, overlap: int) -> Iterator[tuple[Window, Window]]:
     """For each tile of a page: its box with the overlap, and its core relative to that box."""
     for top in range(0, shape[0], side):
         for left in range(0, shape[1], side):

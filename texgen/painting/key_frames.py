@@ -1,46 +1,171 @@
-"""Key frames: the artist's painted frames as a training set, and their measured `Character`."""
+"""Key frames: the artist's pictures as training pairs at 1:1, and their measured `Character`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from scipy import ndimage
 
 from .. import limits
 from ..errors import TexgenError
-from ..image.arrays import Image, Pixels
-from .character import BARE, LAYERS, Blend, Character, mode_colour, on_white
-from .drawings import (
-    Drawing,
-    deduplicate,
-    split_cells,
-    split_figures,
-    subsample,
-    undo_upscaling,
-    with_derived_lines,
-    without_background,
-)
-from .figures import box_downsample, downsample_lines, nearest_downsample
-from .lines import binarise_lines, is_line_art
+from ..image.arrays import Image, Pixels, Plane, to_depth
+from ..image.resampling import pixel_size
+from ..sheets.background import cleared, find_background
+from ..sheets.slicing import cut_sheet
+from .character import BARE, LAYERS, Character, Layers, codes, laid_over, mode_colour, on_white
+from .figures import box_downsample, downsample_lines, find_figures, nearest_downsample
+from .lines import binarise_lines, coverage, is_line_art, line_layer, outline_colours, trace_edges
 from .paints import LayeredPalette, is_smooth
-from .postprocessing import within_figure
+from .postprocessing import exterior, remove_leaks
 
 WORKING_SIDE = 256  # of the median figure; larger art is downsampled: more is finer, and slower
 MIN_SPILL_SHARE = 0.005  # of paint outside the lines; with more, the model may paint there too
 COLOUR_TOLERANCE = 32  # of 255, in each channel
+MIN_SIDE = 12  # at 1:1; anything smaller is plain blocks, not upscaled pixel art
+MIN_LINE_SHARE = 0.01  # of finished frames' visible pixels; with less, they have no lines
+MIN_STRIP_FRAMES = 3
+SAMPLE_SIZE = 40  # frames that a large set is judged by: more is surer, and slower
+
+# Recognising side-by-side pairs, the format of the Pix2Pix data sets.
+MIN_LINES_ON_EDGES = 0.7  # share of one half's lines that must lie on edges in the other
+EDGE_THRESHOLD = 24  # of 255
+SEAM_RATIO = 3.0  # of the middle column's step to the mean, where two pictures meet
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A frame or a sheet: (h, w, 4) uint8, all of one size."""
+
+    lines: Pixels
+    layers: Layers
+
+    @property
+    def cover(self) -> Plane:
+        """(h, w) line coverage in 0..1, for lines that are on transparency."""
+        return np.asarray(self.lines[..., 3] / np.float32(255))
+
+    def mapped(self, change: Callable[[Pixels], Pixels]) -> "Drawing":
+        """With `change` applied to the lines and to every layer."""
+        return Drawing(change(self.lines), {n: change(p) for n, p in self.layers.items()})
+
+
+def subsample(items: Sequence[Item]) -> Sequence[Item]:
+    return items[:: len(items) // SAMPLE_SIZE + 1]
+
+
+def with_derived_lines(frames: Sequence[Pixels], is_flat: bool) -> list[Drawing]:
+    """Pair finished frames with lines extracted from them: by outline colour, or else by edges."""
+    if is_flat:
+        backgrounds = [find_background(frame) for frame in frames]
+        frames = [cleared(f, key) if key else f for f, key in zip(frames, backgrounds, strict=True)]
+    colours = outline_colours(subsample(frames)) if is_flat else np.zeros(0)
+    drawings = []
+    for frame in frames:
+        if len(colours):
+            lines = frame * np.isin(codes(frame), colours)[..., None]
+        else:
+            lines = np.dstack([0 * frame[..., :3], (255 * trace_edges(frame)).astype(np.uint8)])
+        drawings.append(Drawing(lines, {"painted": frame}))
+    shown = sum(np.count_nonzero(frame[..., 3]) for frame in frames)
+    if sum((each.cover > 0.5).sum() for each in drawings) <= MIN_LINE_SHARE * shown:
+        advice = "put your line art in a sub-folder called lines, and them in one called painted"
+        raise TexgenError(f"these frames show no lines; {advice}")
+    return drawings
+
+
+def without_background(drawing: Drawing, is_flat: bool) -> Drawing:
+    """Remove the paper from the lines, and any key colour from opaque flat layers."""
+    cover = coverage(drawing.lines)
+    outside, layers = exterior(binarise_lines(cover)), dict(drawing.layers)
+    for name, layer in layers.items():
+        if is_flat and layer[..., 3].min() == 255 and outside.any():
+            red, green, blue, _ = mode_colour(layer[outside]).tolist()
+            layers[name] = cleared(layer, (red, green, blue))
+    return Drawing(line_layer(drawing.lines, cover), layers)
+
+
+def split_cells(drawing: Drawing, is_sheet: bool) -> list[Drawing]:
+    """Split a sheet or strip along its grid, where figures may touch. With no grid, keep it."""
+    height, width = drawing.lines.shape[:2]
+    if is_sheet or max(height, width) >= MIN_STRIP_FRAMES * min(height, width):
+        with suppress(TexgenError):  # with no one grid, figures are still found one by one
+            grid = cut_sheet(laid_over(drawing.lines, next(iter(drawing.layers.values())))).grid
+            if grid and len(boxes := list(grid.cells())) >= MIN_STRIP_FRAMES:
+                return [drawing.mapped(box.of) for box in boxes]
+    return [drawing]
+
+
+def split_figures(drawing: Drawing) -> Iterator[Drawing]:
+    """Each figure, cropped. Just two parts count as one figure, such as a hero and a sword."""
+    shown = np.any([each[..., 3] > 0 for each in (drawing.lines, *drawing.layers.values())], 0)
+    parts = find_figures(shown)
+    for box, mask in parts if len(parts) > 2 else find_figures(shown, area=shown.sum()):
+        layers = {name: each[box] * mask[..., None] for name, each in drawing.layers.items()}
+        figure = Drawing(drawing.lines[box] * mask[..., None], layers)
+        if figure.cover.max() > 0.5:
+            yield figure
+
+
+def undo_upscaling(drawings: list[Drawing]) -> list[Drawing]:
+    zoom = pixel_size(p for each in drawings for p in (each.lines, *each.layers.values()))
+    if zoom <= 1 or max(max(each.lines.shape) for each in drawings) < MIN_SIDE * zoom:
+        return drawings
+    return [each.mapped(lambda pixels: nearest_downsample(pixels, zoom)) for each in drawings]
+
+
+def deduplicate(drawings: list[Drawing]) -> list[Drawing]:
+    """Keep one drawing for each line art, so that no validation frame is also trained on."""
+    first: dict[tuple[int, bytes], Drawing] = {}
+    for each in drawings:
+        first.setdefault((len(each.lines), each.lines.tobytes()), each)
+    return list(first.values())
+
+
+def split_pairs(pictures: Sequence[Pixels]) -> list[Drawing] | None:
+    """Split (h, w, 4) side-by-side pairs into lines and paint. None if they are not pairs."""
+    if any(picture.shape[1] % 2 for picture in pictures):
+        return None
+    halves = [np.hsplit(picture, 2) for picture in pictures]
+    sample = subsample(halves)
+    drawn = [np.mean([_is_line_art_of(p[side], p[1 - side]) for p in sample]) for side in (0, 1)]
+    if max(drawn) > 0.5:
+        side = int(np.argmax(drawn))
+    elif np.mean([_has_seam(picture) for picture in subsample(pictures)]) > 0.7:
+        side = int(np.mean([[*map(_edge_density, pair)] for pair in sample], 0).argmin())
+    else:
+        return None
+    return [Drawing(pair[side], {"painted": pair[1 - side]}) for pair in halves]
+
+
+def _is_line_art_of(lines: Pixels, paint: Pixels) -> bool:
+    ink, painted = coverage(lines) >= 0.5, coverage(paint) > 0
+    edges = ndimage.morphological_gradient(on_white(paint), (5, 5, 1)).max(2) > EDGE_THRESHOLD
+    fits = (edges & ink).sum() > MIN_LINES_ON_EDGES * ink.sum()
+    return bool(fits and painted.sum() > 1.5 * ink.sum() and is_line_art(lines))
+
+
+def _edge_density(pixels: Pixels) -> float:
+    steps = np.abs(np.diff(pixels.astype(np.int16), axis=1)).max(2)
+    return float((steps > EDGE_THRESHOLD / 4).mean())
+
+
+def _has_seam(pixels: Pixels) -> bool:
+    steps = np.abs(np.diff(pixels.astype(np.int16), axis=1)).mean((0, 2))
+    is_opaque = pixels[..., 3].min() == 255
+    return bool(is_opaque and steps[len(steps) // 2] > SEAM_RATIO * steps.mean() > 0)
 
 
 @dataclass(frozen=True)
 class KeyFrames:
-    """Training pairs at the working size.
-
-    lines: each (h, w, channels) uint8, with 0 for paper.
-    paint: each (h, w, 1) palette indices or, for smooth art, (h, w, 4 × layers) premultiplied RGBA.
-    """
+    """Training pairs at the working size."""
 
     character: Character
-    lines: list[Pixels]
-    paint: list[Pixels]
+    lines: list[Pixels]  # each (h, w, channels) uint8, with 0 for paper
+    paint: list[Pixels]  # each (h, w, 1) paints; for smooth art, (h, w, 4 × layers) premultiplied
 
     @classmethod
     def of_finished(cls, frames: Sequence[Pixels]) -> "KeyFrames":
@@ -49,23 +174,19 @@ class KeyFrames:
 
     @classmethod
     def of(cls, drawings: Sequence[Drawing]) -> "KeyFrames":
-        are_lines = bool(np.mean([is_line_art(each.lines) for each in subsample(drawings)]) > 0.5)
-        is_flat = are_lines and not any(
-            is_smooth([each.layers[name] for each in subsample(drawings)])
-            for name in drawings[0].layers
-        )
-        found = list(drawings)
+        found, sample = list(drawings), subsample(drawings)
+        are_lines = bool(np.mean([is_line_art(each.lines) for each in sample]) > 0.5)
+        layers = ([each.layers[name] for each in sample] for name in sample[0].layers)
+        is_flat = are_lines and not any(map(is_smooth, layers))
         if are_lines:
             found = [without_background(each, is_flat) for each in found]
-            are_few = len(found) < limits.FEWEST_KEY_FRAMES
+            are_few = len(found) < limits.MIN_KEY_FRAMES
             cells = (cell for each in found for cell in split_cells(each, are_few))
             found = [figure for cell in cells for figure in split_figures(cell)]
         found = deduplicate(undo_upscaling(found) if is_flat and found else found)
-        if len(found) < limits.FEWEST_KEY_FRAMES:
-            raise TexgenError(
-                f"it takes at least {limits.FEWEST_KEY_FRAMES} frames whose lines differ, "
-                f"and there are {len(found)}"
-            )
+        if len(found) < limits.MIN_KEY_FRAMES:
+            needed = f"it takes at least {limits.MIN_KEY_FRAMES} frames whose lines differ"
+            raise TexgenError(f"{needed}, and there are {len(found)}")
         character = _measure_character(found, are_lines)
         area = sum(each.lines.size // 4 for each in found) // character.shrink**2
         if area > limits.KEY_FRAME_PIXELS:
@@ -87,7 +208,7 @@ def _indexed_key_frames(character: Character, drawings: Sequence[Drawing]) -> Ke
     layers = [{n: nearest_downsample(p, step) for n, p in each.layers.items()} for each in drawings]
     palette = LayeredPalette(layers, inks)
     paints = [palette.paints(*each) for each in zip(layers, inks, strict=True)]
-    spilled = sum((p != within_figure(p, np.zeros(p.shape, "f"), False)).sum() for p in paints)
+    spilled = sum((p != remove_leaks(p, np.zeros(p.shape, "f"), False)).sum() for p in paints)
     character = replace(
         character,
         paints=palette.tables(paints, character.blend),
@@ -104,11 +225,9 @@ def _smooth_key_frames(character: Character, drawings: Sequence[Drawing]) -> Key
         rgba = np.dstack([layer[..., :3] * (layer[..., 3:] / np.float32(255)), layer[..., 3]])
         return (box_downsample(rgba, character.shrink) + 0.5).astype(np.uint8)
 
-    return KeyFrames(
-        character,
-        [(255 * smooth_input(each.lines, character) + 0.5).astype(np.uint8) for each in drawings],
-        [np.dstack([premultiplied(each.layers[n]) for n in character.layers]) for each in drawings],
-    )
+    lines = [to_depth(smooth_input(each.lines, character), 8) for each in drawings]
+    paint = [np.dstack([premultiplied(d.layers[n]) for n in character.layers]) for d in drawings]
+    return KeyFrames(character, lines, paint)
 
 
 def _measure_character(drawings: Sequence[Drawing], are_lines: bool) -> Character:
@@ -120,11 +239,9 @@ def _measure_character(drawings: Sequence[Drawing], are_lines: bool) -> Characte
     return Character(
         layers,
         paints={},
-        under_lines={
-            name: bytes(colour).hex() for name, colour in under.items() if colour is not None
-        },
+        under_lines={name: bytes(rgba).hex() for name, rgba in under.items() if rgba is not None},
         line_colour=bytes(mode_colour(drawn)).hex(),
-        blend=_blend_mode(sample) if "shading" in layers else "normal",
+        blend="multiply" if "shading" in layers and _is_opaque_grey(sample) else "normal",
         channels=1 if are_lines else 3,
         shrink=-(-side // WORKING_SIDE),
         side=side,
@@ -138,10 +255,7 @@ def _measure_character(drawings: Sequence[Drawing], are_lines: bool) -> Characte
 
 
 def _colour_under_lines(drawings: Sequence[Drawing], layer: str) -> Pixels | None:
-    """The colour, perhaps transparent, that the layer has under the lines.
-
-    None if the layer's paint continues beneath them.
-    """
+    """The layer's colour under the lines, perhaps transparent. None if its paint goes on there."""
     under = np.concatenate([d.layers[layer][d.cover == d.cover.max()] for d in drawings])
     beside = np.concatenate([d.layers[layer][d.cover == 0] for d in drawings])
     colour = mode_colour(under)
@@ -163,9 +277,9 @@ def _have_dark_lines(drawings: Sequence[Drawing]) -> bool:
     return bool(np.mean(darker) > 0.75)
 
 
-def _blend_mode(drawings: Sequence[Drawing]) -> Blend:
-    """The shading layer's blend mode: multiply if it is mostly opaque grey."""
+def _is_opaque_grey(drawings: Sequence[Drawing]) -> bool:
+    """Whether most of the shading layer is, as one that is meant to be multiplied."""
     shading = np.concatenate([each.layers["shading"].reshape(-1, 4) for each in drawings])
     shown = shading[shading[:, 3] > 0]
     is_grey = (np.ptp(shown[:, :3], axis=1) < COLOUR_TOLERANCE) & (shown[:, 3] == 255)
-    return "multiply" if is_grey.sum() > 0.5 * len(shown) else "normal"
+    return bool(is_grey.sum() > 0.5 * len(shown))

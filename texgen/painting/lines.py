@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import ndimage
 
-from ..image.arrays import Mask, Pixels, Plane
+from ..image.arrays import Mask, Pixels, Plane, to_depth
 from .character import codes, mode_colour
 
 MIN_COVERAGE = 0.15  # of a full line: anything fainter is paper, or JPEG's ringing
@@ -42,8 +42,7 @@ def binarise_lines(cover: Plane) -> Mask:
     wide = np.pad(cover, 1)
     down = (cover > wide[:-2, 1:-1]) & (cover >= wide[2:, 1:-1])
     across = (cover > wide[1:-1, :-2]) & (cover >= wide[1:-1, 2:])
-    solid = cover >= 0.5
-    return np.asarray(solid | ((down | across) & (cover >= 0.3)))
+    return np.asarray((cover >= 0.5) | ((down | across) & (cover >= 0.3)))
 
 
 def line_layer(pixels: Pixels, cover: Plane) -> Pixels:
@@ -51,7 +50,7 @@ def line_layer(pixels: Pixels, cover: Plane) -> Pixels:
     core = cover >= 0.99
     colour = mode_colour(pixels[core])[:3] if core.any() else np.zeros(3, np.uint8)
     rgb = np.where(core[..., None], pixels[..., :3], colour) * (cover[..., None] > 0)
-    return np.dstack([rgb, (255 * cover + 0.5).astype(np.uint8)])
+    return np.dstack([rgb, to_depth(cover, 8)])
 
 
 def is_line_art(pixels: Pixels) -> bool:

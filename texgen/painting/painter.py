@@ -8,12 +8,11 @@ from ..image.arrays import Image, Mask, Pixels, Plane, to_float
 from ..image.resampling import enlarged, pixel_size
 from ..models.model import Model
 from ..progress import SILENT, Progress
-from . import postprocessing
-from .character import BARE, LINE, PaintDescription
+from .character import BARE, LINE, Character, PaintDescription, Painting
 from .figures import downsample_lines, fill_from_nearest, find_figures, overlapping_tiles
 from .key_frames import smooth_input
-from .layers import Painting, flat_painting, smooth_painting
 from .lines import binarise_lines, coverage, is_line_art, line_layer
+from .postprocessing import despeckled_argmax, flat_painting, remove_leaks, smooth_painting
 
 MARGIN = 16  # pixels around a figure's lines that are painted too
 SPILL_MARGIN = 80  # the margin on a retry, when an effect such as a flame reaches the first
@@ -31,9 +30,8 @@ class Painter:
         character = self.character
         lines = line_layer(pixels, coverage(pixels)) if character.channels == 1 else pixels
         if not character.paints:
-            edge = MARGIN if character.is_cut_out else 0
-            small = np.pad(smooth_input(lines, character), ((edge, edge), (edge, edge), (0, 0)))
-            unpadded = slice(edge, -edge or None)
+            unpadded = slice(MARGIN, -MARGIN) if character.is_cut_out else slice(None)
+            small = with_margin(smooth_input(lines, character), character)
             planes = self._run_tiled(small, progress)[0][:, unpadded, unpadded]
             full = [_bilinear_upsample(plane, character.shrink, lines.shape) for plane in planes]
             return smooth_painting(character, lines, np.dstack(full))
@@ -88,16 +86,17 @@ class Painter:
         if fit < MIRROR_BELOW_FIT:
             mirrored, other = self._run_tiled(small[:, ::-1, None])
             probabilities = mirrored[..., ::-1] if other > fit + MIRROR_FIT_GAIN else probabilities
-        paints, confidence = postprocessing.chosen(probabilities, small)
+        paints, confidence = despeckled_argmax(probabilities, small)
         if step > 1:
-            paints, confidence = _upsample_paints(paints, confidence, ink, step)
-        return postprocessing.within_figure(paints, confidence, self.character.spills), confidence
+            paints = _upsample_paints(paints, ink, step)
+            confidence = _bilinear_upsample(confidence, step, ink.shape)
+        return remove_leaks(paints, confidence, self.character.spills), confidence
 
     def _run_tiled(self, lines: Pixels, progress: Progress = SILENT) -> tuple[Image, float]:
         """(h, w, channels) -> the graph's (planes, h, w) output, and its best fit score."""
         session, count = self._session, self.character.planes
         planes, fits = np.zeros((count, *lines.shape[:2]), np.float32), []
-        for box, part in overlapping_tiles(lines.shape, WINDOW, OVERLAP):
+        for box, part in overlapping_tiles(lines.shape[:2], WINDOW, OVERLAP):
             progress.advance("Painting", box[0].start / len(lines))
             window = np.ascontiguousarray(lines[box].transpose(2, 0, 1), np.float32)
             found = session.run(lines=window)
@@ -108,9 +107,13 @@ class Painter:
         return planes, max(fits)
 
 
-def _upsample_paints(
-    paints: Pixels, confidence: Plane, ink: Mask, factor: int
-) -> tuple[Pixels, Plane]:
+def with_margin(pixels: Pixels, character: Character) -> Pixels:
+    """(h, w, c), with blank paper around a figure that is cut out."""
+    margin = MARGIN if character.is_cut_out else 0
+    return np.pad(pixels, ((margin, margin), (margin, margin), (0, 0)))
+
+
+def _upsample_paints(paints: Pixels, ink: Mask, factor: int) -> Pixels:
     """Upsample palette indices by a bilinear vote, and redraw the full-size lines over them."""
     paints, best = fill_from_nearest(paints, paints != LINE), np.zeros(ink.shape, np.float32)
     large = np.full(ink.shape, BARE, np.uint8)
@@ -118,7 +121,7 @@ def _upsample_paints(
         share = _bilinear_upsample((paints == paint).astype(np.float32), factor, ink.shape)
         large[share > best], best = paint, np.maximum(best, share)
     large[ink] = LINE
-    return large, _bilinear_upsample(confidence, factor, ink.shape)
+    return large
 
 
 def _bilinear_upsample(plane: Plane, factor: int, shape: tuple[int, ...]) -> Plane:

@@ -121,10 +121,8 @@ def ramp_bases(frames: Sequence[Pixels], colours: Pixels) -> Pixels:
         if affinity[a, b] < MIN_AFFINITY:
             break
         both = np.isin(ramps, ramps[[a, b]])
-        if (
-            distances[np.ix_(both, both)].max() <= MAX_RAMP_CHROMA
-            and np.ptp(luma[both]) <= MAX_RAMP_LUMA
-        ):
+        is_one_hue = distances[np.ix_(both, both)].max() <= MAX_RAMP_CHROMA
+        if is_one_hue and np.ptp(luma[both]) <= MAX_RAMP_LUMA:
             ramps[both] = ramps[a]
     return np.array([np.where(ramps == ramp, areas, -1).argmax() for ramp in ramps])
 

@@ -22,12 +22,8 @@ def in_rows(rows: Mapping[str, Sequence[Pixels]]) -> Pixels:
         spare = size - frame.shape[:2]
         return np.pad(frame, [*((each // 2, each - each // 2) for each in spare), (0, 0)])
 
-    return captioned(
-        [
-            (caption, contact_sheet(np.stack([*map(centred, frames)]), len(frames)))
-            for caption, frames in rows.items()
-        ]
-    )
+    strips = (contact_sheet(np.stack([*map(centred, row)]), len(row)) for row in rows.values())
+    return captioned(list(zip(rows, strips, strict=True)))
 
 
 def as_lines(lines: Pixels) -> Pixels:

@@ -14,21 +14,17 @@ from ..progress import SILENT, Progress
 from ..sheets.animated_pictures import read_frames
 from ..sheets.frames import check_amount
 from ..sheets.reading import check_ahead, set_folders
-from .character import LAYERS
-from .drawings import Drawing, split_pairs
-from .key_frames import KeyFrames
+from .character import LAYERS, LINES
+from .key_frames import Drawing, KeyFrames, split_pairs
 
-LINES = "lines"
 MAX_LISTED = 12  # faults, before the rest are only counted
 # Painting programs append the layer's name to the files that they export.
 _LAYER_SUFFIX = re.compile(rf"[-_ .]({'|'.join([LINES, *LAYERS])})$")
 
 
-def read_key_frames(
-    folder: Path | str, progress: Progress = SILENT
-) -> tuple[KeyFrames, list[Path]]:
+def read_key_frames(path: Path | str, progress: Progress = SILENT) -> tuple[KeyFrames, list[Path]]:
     """The frames, and the files that they were read from."""
-    folder = Path(folder)
+    folder = Path(path)
     layers = layer_folders(folder)
     if layers.keys() == {LINES} or (LINES not in layers and layers.keys() - {"painted"}):
         raise TexgenError(f"{folder}: it needs lines, and one of painted, regions and shading")

@@ -3,25 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import limits
 from ..errors import TexgenError
-from ..image.arrays import Image, Pixels
+from ..image.arrays import Image, Pixels, to_depth
 from ..models.description import Metadata
 from ..models.model import Model
-from .drawer import Learned
+from .generator import Learned
+from .sets import Labels
 
 BATCH_PIXELS = 2**15  # per call: more overflows the CPU's cache, and is slower
 
 
 @dataclass(frozen=True)
 class SpriteDescription(Metadata):
-    """A sprite model's metadata. noise: the length of one sprite's noise vector."""
-
     KIND = "dcgan"
 
-    noise: int
+    noise: int  # the length of one sprite's noise vector
     learned: Learned
 
     def check(self) -> None:
@@ -41,22 +39,21 @@ class SpriteDescription(Metadata):
 
 
 class ModelDrawer:
-    """A `Drawer` that runs a model's generator, and scores with its discriminator."""
+    """A `Generator` that runs a model's own, and scores with its discriminator."""
 
     def __init__(self, model: Model) -> None:
         description = model.described(SpriteDescription)
         self.learned, self.noise = description.learned, description.noise
         self._session, self.device = model.session, model.session.device
 
-    def draw(self, noise: Image, classes: NDArray[np.int64]) -> tuple[Pixels, Image]:
+    def sample(self, noise: Image, classes: Labels) -> tuple[Pixels, Image]:
         height, width = self.learned.height, self.learned.width
         step, sprites, scores = max(1, BATCH_PIXELS // (height * width)), [], []
         for at in range(0, len(noise), step):
-            part = slice(at, at + step)
+            part, count = slice(at, at + step), min(step, len(noise) - at)
             outputs = self._session.run(noise=noise[part], classes=classes[part])
-            count = len(noise[part])
             if [each.shape for each in outputs] != [(count, height, width, 4), (count,)]:
                 raise TexgenError(f"{self._session.name}: wrong output shape; export it again")
-            sprites.append((np.nan_to_num(outputs[0]).clip(0, 1) * 255 + 0.5).astype(np.uint8))
+            sprites.append(to_depth(np.nan_to_num(outputs[0]).clip(0, 1), 8))
             scores.append(outputs[1])
         return np.concatenate(sprites), np.concatenate(scores)

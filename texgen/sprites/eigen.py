@@ -6,15 +6,22 @@ dark fringe, unlike blends of RGBA.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.sparse.linalg import svds
 
 from ..image.arrays import Image, Mask, Pixels, to_depth
+from ..image.contact_sheets import TARGET_WIDTH, captioned, contact_sheet
 from ..image.reading import without_hidden_colour
-from .drawer import Learned, sample_class_members
-from .families import OUTLINE_BRIGHTNESS, bodies, neighbours, shapes
-from .sets import SpriteSet
+from .generator import Learned
+from .postprocessing import clean_alpha
+from .sets import Labels, SpriteSet
+from .similarity import (
+    OUTLINE_BRIGHTNESS,
+    bodies,
+    neighbours,
+    sample_class_members,
+    shape_descriptors,
+)
 
 MAX_COMPONENTS = 256  # more keep finer detail, and take longer
 NEIGHBOURS = 4  # of similar shape, in one blend: more is more novel, and blurrier
@@ -22,22 +29,17 @@ INVERSE_TEMPERATURE = 1.6  # of the blend's softmax: more is crisper, and less n
 SDF_RANGE = 3.0  # pixels, at which the distance is clamped
 MAX_CONTRAST_GAIN = 1.6  # on a blend's contrast and saturation: more also raises noise
 MIN_OUTLINE_SHARE = 0.7  # of the set's edge pixels that are dark, if it is outlined
+SHOWN_COMPONENTS = 10
 
 
 class Eigen:
-    """A `Drawer` by PCA. The four channels are RGB and the SDF.
-
-    mean: (h, w, 4).
-    components: (k, h, w, 4), each of unit length.
-    weights: (n, k), each training sprite's coordinates.
-    explained: (k,) explained variance ratios.
-    """
+    """A `Generator` by PCA. The four channels are RGB and the SDF."""
 
     noise, device = 1 + NEIGHBOURS, "cpu"
 
     def __init__(self, sprites: SpriteSet) -> None:
         self.learned, self._labels = Learned.of(sprites), sprites.labels
-        self._neighbours = neighbours(shapes(sprites.pixels), sprites.labels, NEIGHBOURS)
+        self._neighbours = neighbours(shape_descriptors(sprites.pixels), sprites.labels, NEIGHBOURS)
         solid = sprites.pixels[..., 3] > 127
         edges = sprites.pixels[_edge_pixels(solid), :3]
         is_dark = edges.max(1) < 3 * 255 * OUTLINE_BRIGHTNESS
@@ -45,13 +47,13 @@ class Eigen:
         self._outline_colour = np.median(edges, 0) / 255 if is_outlined else None
         fields = np.stack([_colour_and_sdf(sprite, bool(is_outlined)) for sprite in sprites.pixels])
         self._contrast_and_saturation = _contrast_and_saturation(sprites.pixels)
-        self.mean: Image = fields.mean(0)
+        self.mean: Image = fields.mean(0)  # (h, w, 4)
         rows = (fields - self.mean).reshape(len(fields), -1)
-        self.weights, axes = principal_components(rows, MAX_COMPONENTS)
-        self.components = axes.reshape(-1, *self.mean.shape)
-        self.explained: Image = (self.weights**2).sum(0) / ((rows**2).sum() + 1e-9)
+        self.weights, axes = principal_components(rows, MAX_COMPONENTS)  # (n, k), a row a sprite
+        self.components = axes.reshape(-1, *self.mean.shape)  # (k, h, w, 4), each of unit length
+        self.explained: Image = (self.weights**2).sum(0) / ((rows**2).sum() + 1e-9)  # (k,) ratios
 
-    def draw(self, noise: Image, classes: NDArray[np.int64]) -> tuple[Pixels, Image]:
+    def sample(self, noise: Image, classes: Labels) -> tuple[Pixels, Image]:
         """Blend within a neighbourhood, since one Gaussian over the whole set gives blobs."""
         nearest = self._neighbours[sample_class_members(noise[:, 0], classes, self._labels)]
         blend = np.exp(INVERSE_TEMPERATURE * noise[:, 1:, None])
@@ -69,6 +71,25 @@ class Eigen:
         if self._outline_colour is not None:
             rgb[_edge_pixels(alpha[..., 0] > 0.5)] = self._outline_colour
         return without_hidden_colour(to_depth(np.concatenate([rgb, alpha], 3), 8))
+
+
+def eigen_report(eigen: Eigen, sprites: Pixels) -> Pixels:
+    """The mean, the leading components with their variance, and the first sprite rebuilt."""
+    count, leading = len(eigen.components), eigen.components[:SHOWN_COMPONENTS]
+    # Show the mean ± 2 standard deviations along each: a component alone is not a picture.
+    offsets = np.diag(2 * eigen.weights.std(0)[: len(leading)])
+    mean, columns = eigen.rebuilt(np.zeros((1, 0), np.float32)), len(leading) + 1
+    extremes = np.concatenate([mean, eigen.rebuilt(offsets), mean, eigen.rebuilt(-offsets)])
+    steps = np.unique(np.geomspace(1, count, len(leading)).round().astype(int))
+    rebuilt = np.concatenate([eigen.rebuilt(eigen.weights[:1, :k]) for k in steps])
+    row = np.concatenate([sprites[:1], clean_alpha(rebuilt, not eigen.learned.art.palette, False)])
+    shares = ", ".join(f"{share:.0%}" for share in eigen.explained[: len(leading)])
+    sums = ", ".join(f"{k} ({eigen.explained[:k].sum():.0%})" for k in steps)
+    zoom = max(1, -(-TARGET_WIDTH // (columns * (sprites.shape[2] + 2))))
+    first = f"The mean, then each component added and taken away. Variance: {shares}"
+    second = f"A sprite, then rebuilt from this many components: {sums}"
+    top, bottom = (contact_sheet(each, columns, zoom) for each in (extremes, row))
+    return captioned([(first, top), (second, bottom)])
 
 
 def principal_components(rows: Image, max_components: int) -> tuple[Image, Image]:

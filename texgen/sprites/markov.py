@@ -6,14 +6,13 @@ the pixels at the same position in a few sprites of similar shape.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtr
 
 from ..image.arrays import Image, Pixels
 from ..image.palettes import nearest_colours, palette_of, to_perceptual
-from .drawer import Learned, sample_class_members
-from .families import neighbours, shapes
-from .sets import SpriteSet
+from .generator import Learned
+from .sets import Labels, SpriteSet
+from .similarity import neighbours, sample_class_members, shape_descriptors
 
 NEIGHBOURS = 12  # of similar shape, to copy from: more is more varied, and less coherent
 CONTEXT_COLOURS = 10  # that contexts are quantised to: with more, fewer of them ever match
@@ -25,7 +24,7 @@ HISTORY_WEIGHT = 8.0  # of the running mean mismatch against this pixel's: less 
 
 
 class Markov:
-    """A `Drawer` by a Markov chain over pixels.
+    """A `Generator` by a Markov chain over pixels.
 
     A context that occurs only once would copy its sprite to the end. So each example has a quota of
     pixels, after which the chain must continue through another.
@@ -35,14 +34,14 @@ class Markov:
 
     def __init__(self, sprites: SpriteSet) -> None:
         self.learned, self._labels = Learned.of(sprites), sprites.labels
-        self._neighbours = neighbours(shapes(sprites.pixels), sprites.labels, NEIGHBOURS)
+        self._neighbours = neighbours(shape_descriptors(sprites.pixels), sprites.labels, NEIGHBOURS)
         self._pixels, solid = sprites.pixels, sprites.pixels[..., 3] > 127
         rgb = sprites.pixels[solid, :3]
         tones = to_perceptual(palette_of(rgb[:: len(rgb) // 20_000 + 1], CONTEXT_COLOURS))
         self._symbols = np.zeros(solid.shape, np.uint8)
         self._symbols[solid] = 1 + nearest_colours(to_perceptual(rgb), tones)
 
-    def draw(self, noise: Image, classes: NDArray[np.int64]) -> tuple[Pixels, Image]:
+    def sample(self, noise: Image, classes: Labels) -> tuple[Pixels, Image]:
         nearest = self._neighbours[sample_class_members(noise[:, 0], classes, self._labels)]
         quotas, tie_breaks = np.interp(ndtr(noise[:, 1]), (0, 1), QUOTA_RANGE), ndtr(noise[:, 3:])
         sources = np.empty((len(noise), *self._pixels.shape[1:3]), int)
@@ -56,9 +55,7 @@ class Markov:
         return self._pixels[sources, y, x], scores.astype(np.float32)
 
 
-def _sample_sources(
-    symbols: Pixels, quotas: Image, tie_breaks: Image
-) -> tuple[NDArray[np.int64], Image]:
+def _sample_sources(symbols: Pixels, quotas: Image, tie_breaks: Image) -> tuple[Pixels, Image]:
     """(n, k, h, w) symbols of k examples -> (n, h, w) each pixel's example, and (n,) scores.
 
     `tie_breaks` (n, k), in 0..1, choose among examples whose contexts match equally well.
@@ -77,9 +74,8 @@ def _sample_sources(
         for x in range(width):
             rows, columns = y + MARGIN + CONTEXT[:, 0], x + MARGIN + CONTEXT[:, 1]
             theirs, ours = examples[rows, columns], drawn[rows, columns]
-            mismatch = np.tensordot(
-                weights, (theirs != ours) + 2.0 * ((theirs > 0) != (ours > 0)), 1
-            )
+            differences = (theirs != ours) + 2.0 * ((theirs > 0) != (ours > 0))
+            mismatch = np.tensordot(weights, differences, 1)
             recent += (mismatch - recent) / width
             best = (mismatch + HISTORY_WEIGHT * recent + quota_penalty + tie_breaks).argmin(1)
             symbol = examples[y + MARGIN, x + MARGIN, each, best]

@@ -28,21 +28,16 @@ _SHIFTS = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1)]
 
 @dataclass(frozen=True)
 class PerceptualHashes:
-    """Hashes of n sprites. drawing: (n, k), of unit length. colours: (n, 3) means, in 0..255."""
-
-    drawing: Image
-    colours: Image
+    drawing: Image  # (n, k), of unit length
+    colours: Image  # (n, 3) means, in 0..255
 
     @classmethod
     def of(cls, sprites: Pixels) -> "PerceptualHashes":
         """Hash (n, h, w, 4) sprites. Their positions on the canvas do not matter."""
         return cls(_hash_vectors(_centred_features(sprites)), _mean_colours(sprites))
 
-    def each(self) -> list["PerceptualHashes"]:
-        return [
-            PerceptualHashes(*one)
-            for one in zip(self.drawing[:, None], self.colours[:, None], strict=True)
-        ]
+    def at(self, index: int) -> "PerceptualHashes":
+        return PerceptualHashes(self.drawing[index, None], self.colours[index, None])
 
     def to_text(self) -> str:
         peaks = np.abs(self.drawing).max(1, keepdims=True) + 1e-9
@@ -109,10 +104,8 @@ def _centred_features(sprites: Pixels) -> Image:
     planes = np.stack([grey - grey.sum((1, 2), keepdims=True) / areas * solid, solid], 1)
     height, width = solid.shape[1:]
     unit = max(height, width, 32) / 32
-    fine, broad = (
-        _gaussian(height, s * unit) @ planes @ _gaussian(width, s * unit)
-        for s in (FINE_SIGMA, BROAD_SIGMA)
-    )
+    sigmas = FINE_SIGMA * unit, BROAD_SIGMA * unit
+    fine, broad = (_gaussian(height, s) @ planes @ _gaussian(width, s) for s in sigmas)
     planes = fine - broad
     # The floor keeps a flat sprite's rounding errors from counting as shading.
     planes /= np.sqrt((planes**2).sum((2, 3), keepdims=True)) + 1e-2

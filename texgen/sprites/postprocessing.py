@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from ..image.arrays import Mask, Pixels
+from ..image.arrays import Pixels
 from ..image.palettes import nearest_colours, quantise, to_perceptual
 
 MIN_PART_SHARE = 0.03  # of a sprite's area: more removes more dirt, and real particles too
@@ -13,15 +13,12 @@ MIN_PART_AREA = 3  # pixels
 ALPHA_SNAP = 24  # of 255: smooth art's alpha snaps to clear or opaque within this
 OUTLINE_LUMA_MARGIN = 40.0  # of 255: an edge this close to the outline's luma is one already
 _EIGHT_CONNECTED = np.pad(np.ones((1, 3, 3), bool), ((1, 1), (0, 0), (0, 0)))  # within one sprite
-_FOUR_CONNECTED = ndimage.generate_binary_structure(2, 1)
 
 
 @dataclass(frozen=True)
 class Finish:
-    """How to finish sprites. palette: (m, 3) uint8, in place of the set's. colours: per sprite."""
-
-    palette: Pixels | None = None
-    colours: int | None = None
+    palette: Pixels | None = None  # (m, 3) uint8, in place of the set's
+    colours: int | None = None  # the most in one sprite
     outline: bool = False
     symmetry: bool = False
 
@@ -30,7 +27,10 @@ def clean_alpha(sprites: Pixels, is_smooth: bool, symmetry: bool) -> Pixels:
     """Remove specks from (n, h, w, 4) sprites, and threshold alpha unless the art is smooth."""
     if symmetry:
         sprites = np.stack([_mirrored(sprite) for sprite in sprites])
-    solid = _without_specks(sprites[..., 3] > 127)
+    solid = sprites[..., 3] > 127
+    parts = ndimage.label(solid, _EIGHT_CONNECTED)[0]
+    min_area = np.maximum(MIN_PART_AREA, MIN_PART_SHARE * solid.sum((1, 2), keepdims=True))
+    solid &= np.bincount(parts.ravel())[parts] >= min_area
     if is_smooth:
         stretched = (sprites[..., 3] - np.float32(ALPHA_SNAP)) * (255 / (255 - 2 * ALPHA_SNAP))
         alpha = stretched.clip(0, 255).round().astype(np.uint8)
@@ -59,7 +59,7 @@ def add_outline(sprite: Pixels, colour: Pixels) -> Pixels:
     solid = sprite[..., 3] > 127
     luma = to_perceptual(sprite[..., :3])[..., 0]
     needs_outline = solid & (luma > to_perceptual(colour)[0] + OUTLINE_LUMA_MARGIN)
-    line = ndimage.binary_dilation(needs_outline, _FOUR_CONNECTED) & ~solid
+    line = ndimage.binary_dilation(needs_outline) & ~solid
     # At the canvas's edge there is no room outside.
     line |= needs_outline & ~np.pad(np.ones_like(solid[2:, 2:]), 1)
     return np.where(line[..., None], np.array([*colour, 255], np.uint8), sprite)
@@ -68,12 +68,6 @@ def add_outline(sprite: Pixels, colour: Pixels) -> Pixels:
 def darkest(palette: Pixels) -> Pixels:
     """The (3,) colour of an (m, 3) palette to outline with."""
     return np.asarray(palette[to_perceptual(palette)[:, 0].argmin()])
-
-
-def _without_specks(solid: Mask) -> Mask:
-    parts = ndimage.label(solid, _EIGHT_CONNECTED)[0]
-    min_area = np.maximum(MIN_PART_AREA, MIN_PART_SHARE * solid.sum((1, 2), keepdims=True))
-    return np.asarray(solid & (np.bincount(parts.ravel())[parts] >= min_area))
 
 
 def _mirrored(sprite: Pixels) -> Pixels:

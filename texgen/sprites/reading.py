@@ -64,7 +64,7 @@ def _slice_sheets(
     the number of files in the whole set.
     """
     typical = np.median([max(frame.size) for frame in frames] or 0)
-    are_few = max(files, len(frames)) < limits.FEWEST_SPRITES
+    are_few = max(files, len(frames)) < limits.MIN_SPRITES
     by_size: dict[tuple[int, int], list[Frame]] = defaultdict(list)
     for frame in frames:
         by_size[frame.size].append(frame)
@@ -82,7 +82,7 @@ def _slice_sheets(
             are_sheets = False
         else:
             has_parts = bool(np.mean([_looks_like_sheet(each) for each in pictures[:32]]) > 0.5)
-            is_huge = len(group) < limits.FEWEST_SPRITES and max(width, height) > limits.SPRITE_SIDE
+            is_huge = len(group) < limits.MIN_SPRITES and max(width, height) > limits.SPRITE_SIDE
             are_sheets = are_few or has_parts or (is_huge and len(frames) < RARE_SIZE_RATIO)
         for frame, picture in zip(group, pictures, strict=True):
             if are_sheets and picture[..., 3].any():

@@ -53,9 +53,8 @@ def as_pixel_art(
         pixels, solid = np.zeros_like(frame.pixels), _solid(frame)
         pixels[solid, :3] = table[np.searchsorted(codes, pack_rgb(frame.pixels[solid, :3]))]
         pixels[solid, 3] = 255
-        normal = (
-            None if frame.normal is None else np.where(solid[..., None], frame.normal, FLAT_NORMAL)
-        )
+        normal = frame.normal
+        normal = None if normal is None else np.where(solid[..., None], normal, FLAT_NORMAL)
         pixels = add_outline(pixels, outline_colour) if outline else pixels
         return replace(frame, pixels=pixels, normal=normal)
 
@@ -85,12 +84,6 @@ def _solid(frame: Frame) -> Pixels:
 
 def read_normal_pass(path: Path, view: Image) -> Pixels:
     """An EXR's world-space normals, rotated by the (3, 3) `view` -> (h, w, 3) 8-bit OpenGL."""
-    normals = _read_pass(path, ("Normal.X", "Normal.Y", "Normal.Z")) @ view.T
-    normals[..., 2] = normals[..., 2].clip(1e-4)  # empty pixels become flat
-    return to_depth(normals / np.linalg.norm(normals, axis=2, keepdims=True) / 2 + 0.5, 8)
-
-
-def _read_pass(path: Path, endings: tuple[str, ...]) -> Image:
     import OpenImageIO as oiio
 
     if file := oiio.ImageInput.open(str(path)):
@@ -98,10 +91,13 @@ def _read_pass(path: Path, endings: tuple[str, ...]) -> Image:
             part = 0
             while file.seek_subimage(part, 0):  # passes may share a part, or have one each
                 names = file.spec().channelnames
-                found = [i for end in endings for i, name in enumerate(names) if name.endswith(end)]
-                if len(found) == len(endings):
+                found = [i for a in "XYZ" for i, n in enumerate(names) if n.endswith(f"Normal.{a}")]
+                if len(found) == 3:
                     pixels = file.read_image(part, 0, 0, len(names), "float")
-                    return np.asarray(np.nan_to_num(pixels[..., found]), np.float32)
+                    normals = np.nan_to_num(pixels[..., found]) @ view.T
+                    normals[..., 2] = normals[..., 2].clip(1e-4)  # empty pixels become flat
+                    normals /= np.linalg.norm(normals, axis=2, keepdims=True)
+                    return to_depth(normals / 2 + 0.5, 8)
                 part += 1
     oiio.geterror()  # left unread, it is printed at exit
-    raise TexgenError(f"{path.name}: not a render with a {endings[0].split('.')[0]} pass")
+    raise TexgenError(f"{path.name}: not a render with a Normal pass")

@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from ..errors import Option, UsageError
 from ..image.arrays import Floats, Image, Pixels
+from ..names import did_you_mean, normalised_name
 from ..progress import SILENT, Progress
 from ..seeds import check_seed
 from ..sheets.frames import Frame, Sprites
-from .drawer import Drawer
+from .generator import SEED_RANGE, Generator, Learned, Seed, noise_of, parse_seed
 from .perceptual_hash import HASH_LENGTH, SAME_COLOUR, PerceptualHashes, project_pixels
 from .postprocessing import Finish, add_outline, clean_alpha, darkest, quantise_sprite
-from .seeds import SEED_RANGE, Seed, class_positions, format_seed, noise_of, parse_seed
 from .sets import check_pixels
 
 # Two sprites are duplicates below an RMS difference (of 255) over their visible pixels, or above a
@@ -38,7 +38,7 @@ MIN_AREA = 4  # pixels; a smaller sprite is empty
 
 
 def generate_sprites(
-    drawer: Drawer,
+    drawer: Generator,
     count: int = 64,
     seed: int = 0,
     classes: Sequence[str] = (),
@@ -50,10 +50,10 @@ def generate_sprites(
     if count < 1:
         raise UsageError(Option("count"), " must be 1 or more")
     check_seed(seed)
-    check_pixels(count, drawer.learned.width, drawer.learned.height)
-    parent = parse_seed(like) if like else ()
-    weights, selection = _class_weights(drawer, classes, parent), _Selection(count, bool(parent))
-    seeds = [_seeds(drawer, seed, label, parent) for label in range(len(weights))]
+    learned, parent = drawer.learned, parse_seed(like) if like else ()
+    check_pixels(count, learned.width, learned.height)
+    weights, selection = _class_weights(learned, classes, parent), _Selection(count, bool(parent))
+    seeds = [_seeds(learned, seed, label, parent) for label in range(len(weights))]
     oversampling = min(MAX_OVERSAMPLING, OVERSAMPLING + EXTRA_CANDIDATES / count)
     needed = _allocate(count, weights, seed)
     rejected: list[list[_Candidate]] = [[] for _ in weights]
@@ -63,36 +63,34 @@ def generate_sprites(
             needed = _allocate(needed.sum(), weights * (needed == 0), seed)
         for label in np.flatnonzero(needed):
             candidates, wanted = [], max(MIN_CANDIDATES, oversampling * needed[label])
-            for batch in _batches(drawer, seeds[label], wanted):
+            for batch in _batches(learned, seeds[label], wanted):
                 progress.advance("Drawing", len(selection.kept) / count)
                 candidates += _candidates(drawer, batch, finish)
             for each in sorted(candidates, key=lambda each: -each.score):
                 if not needed[label]:
                     break
-                pixels = None if each.is_copy else _finished(drawer, each, finish)
+                pixels = None if each.is_copy else _finished(learned, each, finish)
                 if pixels is not None and selection.add_if_distinct(each.seed, pixels, each.hashes):
                     needed[label] -= 1
                 else:
                     rejected[label].append(each)
             rejected[label].sort(key=lambda each: (each.is_copy, -each.score))
             del rejected[label][needed[label] :]
-    for each in (each for own, left in zip(rejected, needed, strict=True) for each in own[:left]):
-        selection.force(each.seed, _finished(drawer, each, finish))
-    if selection.forced:
-        progress.note(
-            f"{selection.forced} of the {count} are close to another, or to the art they come "
-            "from: no more that differ were found."
-        )
-    by_class = sorted(selection.kept, key=lambda each: int(_labels(drawer, [each])[0]))
-    return _named(drawer, {each: selection.kept[each] for each in by_class})
+    forced = [each for own, left in zip(rejected, needed, strict=True) for each in own[:left]]
+    kept = selection.kept | {each.seed: _finished(learned, each, finish) for each in forced}
+    if forced:
+        close = f"{len(forced)} of the {count} are close to another, or to the art they come from"
+        progress.note(f"{close}: no more that differ were found.")
+    by_class = sorted(kept, key=lambda each: int(_labels(learned, [each])[0]))
+    return _named(learned, {each: kept[each] for each in by_class})
 
 
-def redraw_sprites(drawer: Drawer, names: Sequence[str], finish: Finish = Finish()) -> Sprites:  # noqa: B008
+def redraw_sprites(drawer: Generator, names: Sequence[str], finish: Finish = Finish()) -> Sprites:  # noqa: B008
     """Regenerate exactly the sprites with these names or seeds."""
-    seeds = list(dict.fromkeys(map(parse_seed, names)))
-    batches = _batches(drawer, iter(seeds), len(seeds))
+    learned, seeds = drawer.learned, list(dict.fromkeys(map(parse_seed, names)))
+    batches = _batches(learned, iter(seeds), len(seeds))
     drawn = (each for batch in batches for each in _candidates(drawer, batch, finish))
-    return _named(drawer, {each.seed: _finished(drawer, each, finish) for each in drawn})
+    return _named(learned, {each.seed: _finished(learned, each, finish) for each in drawn})
 
 
 class _Selection:
@@ -100,7 +98,6 @@ class _Selection:
 
     def __init__(self, count: int, are_variations: bool) -> None:
         self.kept: dict[Seed, Pixels] = {}
-        self.forced = 0
         self._limits = VARIATION_DUPLICATE_LIMITS if are_variations else DUPLICATE_LIMITS
         self._projections, self._vectors = np.zeros((2, count, HASH_LENGTH), np.float32)
         self._areas, self._colours = np.zeros(count), np.zeros((count, 3))
@@ -120,10 +117,6 @@ class _Selection:
         vectors[count], self._colours[count] = hashes.drawing, hashes.colours
         return True
 
-    def force(self, seed: Seed, pixels: Pixels) -> None:
-        self.kept[seed] = pixels
-        self.forced += 1
-
 
 @dataclass(frozen=True)
 class _Candidate:
@@ -134,15 +127,16 @@ class _Candidate:
     hashes: PerceptualHashes
 
 
-def _class_weights(drawer: Drawer, wanted: Sequence[str], parent: Seed) -> Floats:
+def _class_weights(learned: Learned, wanted: Sequence[str], parent: Seed) -> Floats:
     """Each class's weight: its size in the set, or uniform over the `wanted` ones."""
-    names = [each.name for each in drawer.learned.classes]
+    names = [each.name for each in learned.classes]
     if parent:
-        return np.asarray(np.arange(len(names)) == _labels(drawer, [parent]), float)
+        return np.asarray(np.arange(len(names)) == _labels(learned, [parent]), float)
+    loosely = {normalised_name(name): name for name in reversed(names)}
+    wanted = [n if n in names else loosely.get(normalised_name(n), n) for n in wanted]
     if unknown := [name for name in wanted if name not in names]:
-        raise UsageError(f"no class is called {unknown[0]!r}; try {', '.join(names)}")
-    counts = [each.name in wanted if wanted else each.count for each in drawer.learned.classes]
-    return np.array(counts, float)
+        raise UsageError(f"no class is called {unknown[0]!r}{did_you_mean(unknown[0], names)}")
+    return np.array([c.name in wanted if wanted else c.count for c in learned.classes], float)
 
 
 def _allocate(count: int, weights: Floats, seed: int) -> NDArray[np.int64]:
@@ -151,41 +145,41 @@ def _allocate(count: int, weights: Floats, seed: int) -> NDArray[np.int64]:
     return np.asarray(np.diff(np.floor(ends + np.random.default_rng(seed).random())), np.int64)
 
 
-def _labels(drawer: Drawer, seeds: list[Seed]) -> NDArray[np.int64]:
-    return (class_positions(seeds) * len(drawer.learned.classes)).astype(np.int64)
+def _labels(learned: Learned, seeds: list[Seed]) -> NDArray[np.int64]:
+    """Each seed's class. The golden ratio spreads seeds evenly over them."""
+    positions = np.array([seed[0] * 0.6180339887498949 % 1 for seed in seeds])
+    return np.asarray(positions * len(learned.classes), np.int64)
 
 
-def _seeds(drawer: Drawer, seed: int, label: int, parent: Seed) -> Iterator[Seed]:
+def _seeds(learned: Learned, seed: int, label: int, parent: Seed) -> Iterator[Seed]:
     """Endless distinct seeds of one class. A seed implies its class, so it alone can be redrawn."""
     random, used = np.random.default_rng([seed, label]), set()
-    largest = SEED_RANGE * (1 + len(drawer.learned.classes) // 20)  # so that no class runs out
+    largest = SEED_RANGE * (1 + len(learned.classes) // 20)  # so that no class runs out
     while True:
         batch = [(*parent, n) for n in random.integers(largest, size=1024).tolist()]
-        for each, its_label in zip(batch, _labels(drawer, batch), strict=True):
+        for each, its_label in zip(batch, _labels(learned, batch), strict=True):
             if its_label == label and each not in used:
                 used.add(each)
                 yield each
 
 
-def _batches(drawer: Drawer, seeds: Iterator[Seed], count: float) -> Iterator[list[Seed]]:
-    most = max(64, BATCH_PIXELS // (drawer.learned.width * drawer.learned.height))
+def _batches(learned: Learned, seeds: Iterator[Seed], count: float) -> Iterator[list[Seed]]:
+    most = max(64, BATCH_PIXELS // (learned.width * learned.height))
     ends = np.linspace(0, count, math.ceil(count / most) + 1).round().astype(int)
     return (list(islice(seeds, size)) for size in np.diff(ends))
 
 
-def _candidates(drawer: Drawer, seeds: list[Seed], finish: Finish) -> list[_Candidate]:
-    learned, labels = drawer.learned, _labels(drawer, seeds)
-    raw, scores = drawer.draw(np.stack([noise_of(seed, drawer.noise) for seed in seeds]), labels)
+def _candidates(generator: Generator, seeds: list[Seed], finish: Finish) -> list[_Candidate]:
+    learned, labels = generator.learned, _labels(generator.learned, seeds)
+    raw, scores = generator.sample(np.stack([noise_of(s, generator.noise) for s in seeds]), labels)
     sprites = clean_alpha(raw, not learned.art.palette, finish.symmetry)
     baselines: Image = np.array([each.likeness for each in learned.classes], np.float32)[labels]
     is_empty = (sprites[..., 3] > 0).sum((1, 2)) < MIN_AREA
     is_copy = learned.originals().copied_by(sprites, baselines) | is_empty
     hashes = PerceptualHashes.of(sprites)
     scores = np.where(is_empty, -np.inf, _balanced_scores(scores, hashes))
-    return [
-        _Candidate(*each)
-        for each in zip(seeds, sprites, scores, is_copy, hashes.each(), strict=True)
-    ]
+    rows = enumerate(zip(seeds, sprites, scores, is_copy, strict=True))
+    return [_Candidate(*row, hashes.at(index)) for index, row in rows]
 
 
 def _balanced_scores(scores: Image, hashes: PerceptualHashes) -> Image:
@@ -197,8 +191,8 @@ def _balanced_scores(scores: Image, hashes: PerceptualHashes) -> Image:
     return np.asarray(scores - (similar @ scores / (similar.sum(1) + 0.5)).clip(0))
 
 
-def _finished(drawer: Drawer, candidate: _Candidate, finish: Finish) -> Pixels:
-    art, pixels = drawer.learned.art, candidate.pixels
+def _finished(learned: Learned, candidate: _Candidate, finish: Finish) -> Pixels:
+    art, pixels = learned.art, candidate.pixels
     palette = art.rgb() if finish.palette is None and art.palette else finish.palette
     if palette is not None or finish.colours:
         colours = finish.colours or art.colours
@@ -211,12 +205,9 @@ def _finished(drawer: Drawer, candidate: _Candidate, finish: Finish) -> Pixels:
     return pixels
 
 
-def _named(drawer: Drawer, sprites: dict[Seed, Pixels]) -> Sprites:
-    classes, (x, y) = drawer.learned.classes, drawer.learned.art.pivot
-    labels = _labels(drawer, list(sprites))
-    return Sprites(
-        [
-            Frame(f"{classes[label].name}_{format_seed(seed)}", pixels, (x, y))
-            for label, (seed, pixels) in zip(labels, sprites.items(), strict=True)
-        ]
-    )
+def _named(learned: Learned, sprites: dict[Seed, Pixels]) -> Sprites:
+    frames, (x, y) = [], learned.art.pivot
+    for label, seed in zip(_labels(learned, list(sprites)), sprites, strict=True):
+        name = f"{learned.classes[label].name}_{'-'.join(map(str, seed))}"
+        frames.append(Frame(name, sprites[seed], (x, y)))
+    return Sprites(frames)

@@ -27,19 +27,16 @@ MAX_CENTRE_SPREAD = 0.08  # of the canvas: sprites that vary less are aligned al
 BASELINE_SPREAD_RATIO = 0.5  # feet that vary less than this share of centres are on a floor
 STANDING_ASPECT = 1.1  # height over width, from which loose sprites are taken for standing figures
 
+Labels = NDArray[np.int64]  # (n,): each sprite's class
+
 
 @dataclass(frozen=True)
 class Art:
-    """A set's style, which new sprites are finished in.
+    """A set's style, which new sprites are finished in."""
 
-    palette: the set's colours as rrggbb; empty for smooth art.
-    colours: how many of them one sprite uses.
-    pivot: shares of the canvas, from its top left.
-    """
-
-    palette: list[str]
-    colours: int
-    pivot: list[float]
+    palette: list[str]  # the set's colours as rrggbb; empty for smooth art
+    colours: int  # how many of them one sprite uses
+    pivot: list[float]  # shares of the canvas, from its top left
 
     def rgb(self) -> Pixels:
         return np.frombuffer(bytes.fromhex("".join(self.palette)), np.uint8).reshape(-1, 3)
@@ -47,10 +44,8 @@ class Art:
 
 @dataclass(frozen=True)
 class SpriteSet:
-    """pixels: (n, h, w, 4) uint8, black where transparent. labels: (n,) indices into `classes`."""
-
-    pixels: Pixels
-    labels: NDArray[np.int64]
+    pixels: Pixels  # (n, h, w, 4) uint8, black where transparent
+    labels: Labels  # indices into `classes`
     classes: list[str]
     art: Art
 
@@ -65,11 +60,9 @@ class SpriteSet:
         named = zip(sprites, classes or ["sprite"] * len(sprites), strict=True)
         cleaned = ((without_hidden_colour(at_depth(pixels, 8)), name) for pixels, name in named)
         unique = {(p.shape, p.tobytes(), n): (p, n) for p, n in cleaned if (p[..., 3] > 127).any()}
-        if len(unique) < limits.FEWEST_SPRITES:
-            raise TexgenError(
-                f"{len(unique)} different sprites; it takes at least {limits.FEWEST_SPRITES}, "
-                "and fifty to do well"
-            )
+        if len(unique) < limits.MIN_SPRITES:
+            needed = f"it takes at least {limits.MIN_SPRITES}, and fifty to do well"
+            raise TexgenError(f"{len(unique)} different sprites; {needed}")
         pictures, names = (list(each) for each in zip(*unique.values(), strict=True))
         zoom = pixel_size(pictures)
         if zoom > 1 and max(max(p.shape[:2]) for p in pictures) // zoom >= 8:
@@ -109,26 +102,21 @@ def art_of(sprites: Pixels) -> Art:
     rows = np.asarray(solid.any(2))
     tops, feet = rows.argmax(1), rows.shape[1] - rows[:, ::-1].argmax(1)
     stands = _mean_deviation(feet) < 0.5 * _mean_deviation(tops)
-    return Art(
-        [bytes(colour).hex() for colour in palette],
-        int(min(MAX_SPRITE_COLOURS, np.ceil(np.median([len(each) for each in colours])))),
-        [0.5, float(np.median(feet)) / rows.shape[1] if stands else 0.5],
-    )
+    count = int(min(MAX_SPRITE_COLOURS, np.ceil(np.median([len(each) for each in colours]))))
+    pivot = [0.5, float(np.median(feet)) / rows.shape[1] if stands else 0.5]
+    return Art([bytes(colour).hex() for colour in palette], count, pivot)
 
 
 def is_smooth(sprites: Sequence[Pixels]) -> bool:
     """Whether the median (h, w, 4) sprite is antialiased, or has more colours than pixel art."""
-    sample = sprites[:: len(sprites) // 200 + 1]
-    solids = [each[each[..., 3] > 127, :3] for each in sample]
-    shading = [
-        len(distinct_colours(s)) / np.clip(MAX_COLOURS_PER_PIXEL * len(s), 64, MAX_PALETTE)
-        for s in solids
-    ]
-    # Pixel art may well have a soft black shadow. Soft black outlines come with many blends inside.
-    levels = [
-        len(np.unique(each[(each[..., :3].max(2) > SHADOW_BRIGHTNESS) | (share > 0.5), 3]))
-        for each, share in zip(sample, shading, strict=True)
-    ]
+    shading, levels = [], []
+    for each in sprites[:: len(sprites) // 200 + 1]:
+        solid = each[each[..., 3] > 127, :3]
+        most = np.clip(MAX_COLOURS_PER_PIXEL * len(solid), 64, MAX_PALETTE)
+        shading.append(len(distinct_colours(solid)) / most)
+        # Pixel art may have a soft black shadow. Soft black outlines come with many blends inside.
+        counted = (each[..., :3].max(2) > SHADOW_BRIGHTNESS) | (shading[-1] > 0.5)
+        levels.append(len(np.unique(each[counted, 3])))
     return bool(np.median(levels) > MAX_HARD_ALPHA_LEVELS or np.median(shading) > 1)
 
 

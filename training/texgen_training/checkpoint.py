@@ -48,10 +48,9 @@ def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     tensors = checkpoint.cpu_tensors()
     header = {"format": checkpoint.format, "kind": checkpoint.kind, "facts": checkpoint.facts}
+    metadata = {"texgen": json.dumps(header | {"sha256": _checksum(tensors)})}
     with atomic_write(path) as draft:
-        draft.write_bytes(
-            save(tensors, {"texgen": json.dumps(header | {"sha256": _checksum(tensors)})})
-        )
+        draft.write_bytes(save(tensors, metadata))
 
 
 def read_checkpoint(path: Path) -> Checkpoint:

@@ -4,7 +4,7 @@ Rank 0 alone reads the data and writes files. Nothing that passes between ranks 
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -21,10 +21,10 @@ def process_group() -> Iterator[None]:
     if "RANK" not in os.environ:
         yield
         return
-    has_gpu = torch.cuda.is_available() and distributed.is_nccl_available()
-    if torch.cuda.is_available():
+    if has_gpu := torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
-    distributed.init_process_group("cpu:gloo,cuda:nccl" if has_gpu else "gloo")
+    has_nccl = has_gpu and distributed.is_nccl_available()
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if has_nccl else "gloo")
     try:
         yield
     finally:
@@ -48,23 +48,23 @@ def world_size() -> int:
 def all_reduce_any(holds: bool) -> bool:
     """Whether it holds on any rank."""
     count = torch.tensor(int(holds))
-    if world_size() > 1:
-        with _connection_errors():
-            distributed.all_reduce(count)
+    _collective(lambda: distributed.all_reduce(count))
     return bool(count)
 
 
 def broadcast(*values: float) -> list[float]:
     """Rank 0's values, for decisions that rounding must not split."""
-    return _broadcast_tensor(torch.tensor(values, dtype=torch.float64)).tolist()
+    tensor = torch.tensor(values, dtype=torch.float64)
+    _collective(lambda: distributed.broadcast(tensor, 0))
+    return tensor.tolist()
 
 
 def broadcast_bytes(own: bytes = b"") -> bytes:
-    count = int(broadcast(len(own))[0])
-    if not count:
+    if not (count := int(broadcast(len(own))[0])):
         return b""
     buffer = torch.frombuffer(bytearray(own.ljust(count)), dtype=torch.uint8)
-    return _broadcast_tensor(buffer).numpy().tobytes()
+    _collective(lambda: distributed.broadcast(buffer, 0))
+    return buffer.numpy().tobytes()
 
 
 class GradientAllReduce:
@@ -76,9 +76,8 @@ class GradientAllReduce:
     def backward(self, loss: Tensor) -> None:
         if world_size() == 1:
             loss.backward()
-            return
-        with _connection_errors():
-            self._ddp(loss).backward()
+        else:
+            _collective(lambda: self._ddp(loss).backward())
 
     @cached_property
     def _ddp(self) -> DistributedDataParallel:
@@ -97,20 +96,12 @@ class _LossModule(nn.Module):
         return loss + 0 * torch.stack([weight.sum() for weight in self.weights]).sum()
 
 
-def _broadcast_tensor(tensor: Tensor) -> Tensor:
-    if world_size() > 1:
-        with _connection_errors():
-            distributed.broadcast(tensor, 0)
-    return tensor
-
-
-@contextmanager
-def _connection_errors() -> Iterator[None]:
+def _collective(operation: Callable[[], object]) -> None:
+    """Run an operation that all ranks take part in, if there is more than one."""
     try:
-        yield
+        if world_size() > 1:
+            operation()
     except RuntimeError as error:  # gloo has no narrower one
         cause = " ".join(str(error).split())[:160]
-        raise TexgenError(
-            f"the training processes lost their connection ({cause}); continue with ",
-            Option("resume"),
-        ) from error
+        lost = f"the training processes lost their connection ({cause})"
+        raise TexgenError(lost, "; continue with ", Option("resume")) from error

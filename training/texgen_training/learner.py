@@ -90,3 +90,6 @@ class Learner(ABC, Generic[Config, Data]):
     @abstractmethod
     def export(self, training: dict[str, Any]) -> bytes:
         """The checked model file. training: facts of the run, for its metadata."""
+
+
+AnyLearner = Learner[Any, Any]

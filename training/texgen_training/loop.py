@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Iterator, Sized
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from texgen.progress import Progress
 
 from . import checkpoint, distributed, reports
 from .checkpoint import Checkpoint, prefixed
-from .learner import Learner
+from .learner import AnyLearner
 
 CHECKPOINT_SECONDS = 20.0  # the most work that a crash loses
 PREVIEW_GROWTH = 1.3  # previews thin out by this factor, as the picture changes ever more slowly
@@ -58,31 +58,21 @@ class Run:
         seconds = round(self.seconds, 1)
         return {"steps": self.steps, "seconds": seconds, "seed": self.seed, "device": self.device}
 
-    def checkpoint(self, learner: Learner[Any, Any]) -> Checkpoint:
-        facts, tensors = learner.state()
-        own = {
-            name: getattr(self, name)
-            for name in ("seed", "data_digest", "steps", "seconds", "device")
-        }
-        previews = {
-            str(step): torch.frombuffer(bytearray(jpeg), dtype=torch.uint8)
-            for step, jpeg in self.previews.items()
-        }
-        return Checkpoint(
-            learner.kind,
-            {"run": own | {"budget": asdict(self.budget)}, "learner": facts},
-            prefixed("learner", tensors)
-            | prefixed("losses", {name: torch.tensor(past) for name, past in self.losses.items()})
-            | prefixed("previews", previews),
-        )
+    def checkpoint(self, learner: AnyLearner) -> Checkpoint:
+        facts, weights = learner.state()
+        own = vars(self) | {"budget": asdict(self.budget)}
+        tensors = prefixed("learner", weights)
+        for name, past in own.pop("losses").items():
+            tensors[f"losses/{name}"] = torch.tensor(past)
+        for step, jpeg in own.pop("previews").items():
+            tensors[f"previews/{step}"] = torch.frombuffer(bytearray(jpeg), dtype=torch.uint8)
+        return Checkpoint(learner.kind, {"run": own, "learner": facts}, tensors)
 
     @classmethod
-    def restore(cls, checkpoint: Checkpoint) -> "Run":
-        run = from_plain(cls, checkpoint.facts["run"])
-        run.losses = {name: past.tolist() for name, past in checkpoint.under("losses").items()}
-        run.previews = {
-            int(k): v.numpy().tobytes() for k, v in checkpoint.under("previews").items()
-        }
+    def restore(cls, saved: Checkpoint) -> "Run":
+        run = from_plain(cls, saved.facts["run"])
+        run.losses = {name: past.tolist() for name, past in saved.under("losses").items()}
+        run.previews = {int(k): v.numpy().tobytes() for k, v in saved.under("previews").items()}
         return run
 
 
@@ -90,12 +80,9 @@ def run_files(folder: Path) -> list[Path]:
     return [folder / name for name in (checkpoint.NAME, *reports.NAMES)]
 
 
-def run_loop(
-    learner: Learner[Any, Any], run: Run, folder: Path, progress: Progress, interrupted: Sized = ()
-) -> None:
-    """Step until the budget is spent or `interrupted` fills, and leave the run in `folder`."""
-    summary = learner.data_summary()
-    if summary:
+def run_loop(learner: AnyLearner, run: Run, folder: Path, progress: Progress, stop: Sized) -> None:
+    """Step until the budget is spent or `stop` fills, and leave the run in `folder`."""
+    if summary := learner.data_summary():
         progress.note(f"{summary[1]}. See {folder / reports.DATA}.")
     ranks = distributed.world_size()
     where = f"{run.device} in {ranks} processes" if ranks > 1 else run.device
@@ -103,16 +90,14 @@ def run_loop(
     progress.note(f"Training on {where}, {precision}, seed {run.seed}. Watch it in {folder}.")
     started, saved = time.monotonic() - run.seconds, time.monotonic()
     try:
-        while not distributed.all_reduce_any(
-            run.steps > 0 and (run.is_over() or bool(interrupted))
-        ):
+        while not distributed.all_reduce_any(run.steps > 0 and bool(run.is_over() or stop)):
             for name, loss in _step(learner, run, folder).items():
                 run.losses.setdefault(name, []).append(loss)
             if run.steps == 1:
                 # Before any picture: the checkpoint is what marks a folder's pictures as ours.
                 checkpoint.write_checkpoint(folder / checkpoint.NAME, run.checkpoint(learner))
             if summary:
-                reports.write_data(folder, summary[0])
+                reports.write_png(folder / reports.DATA, summary[0])
                 summary = None
             if run.steps >= max(run.previews, default=0) * PREVIEW_GROWTH + 4:
                 _check_divergence(learner, run, folder)
@@ -130,13 +115,13 @@ def run_loop(
     reports.write_animation(folder, run.previews | {run.steps: last})
 
 
-def run_worker_loop(learner: Learner[Any, Any], run: Run, interrupted: Sized = ()) -> None:
+def run_worker_loop(learner: AnyLearner, run: Run, stop: Sized) -> None:
     """On the other ranks: step along with rank 0, whose clock alone counts."""
-    while not distributed.all_reduce_any(run.steps > 0 and bool(interrupted)):
+    while not distributed.all_reduce_any(run.steps > 0 and bool(stop)):
         _step(learner, run, None)
 
 
-def _step(learner: Learner[Any, Any], run: Run, folder: Path | None) -> dict[str, float]:
+def _step(learner: AnyLearner, run: Run, folder: Path | None) -> dict[str, float]:
     # Seeding each step leaves no random state to save.
     seeds = np.random.SeedSequence([run.seed, run.steps, distributed.rank()])
     torch.manual_seed(int(seeds.generate_state(1)[0]))
@@ -147,13 +132,13 @@ def _step(learner: Learner[Any, Any], run: Run, folder: Path | None) -> dict[str
     return losses
 
 
-def _save(learner: Learner[Any, Any], run: Run, folder: Path) -> None:
+def _save(learner: AnyLearner, run: Run, folder: Path) -> None:
     _check_divergence(learner, run, folder)
     checkpoint.write_checkpoint(folder / checkpoint.NAME, run.checkpoint(learner))
     reports.plot_losses(folder, run.losses)
 
 
-def _check_divergence(learner: Learner[Any, Any], run: Run, folder: Path) -> None:
+def _check_divergence(learner: AnyLearner, run: Run, folder: Path) -> None:
     if learner.has_diverged():
         raise _diverged(run, folder)
 
@@ -161,9 +146,8 @@ def _check_divergence(learner: Learner[Any, Any], run: Run, folder: Path) -> Non
 def _diverged(run: Run, folder: Path | None) -> TexgenError:
     advice = Message("try another ", Option("seed"))
     if folder and (saved := folder / checkpoint.NAME).exists():
-        advice = Message(
-            advice, " with ", Option("force"), f", or export the last checkpoint, {saved}"
-        )
+        export = f", or export the last checkpoint, {saved}"
+        advice = Message(advice, " with ", Option("force"), export)
     return TexgenError(f"training diverged at step {run.steps}, so no model was written; ", advice)
 
 
@@ -171,20 +155,13 @@ def _diverged(run: Run, folder: Path | None) -> TexgenError:
 def interruption() -> Iterator[list[int]]:
     """A list that the first Ctrl-C or SIGTERM fills, so work can end well. A second stops it."""
     caught: list[int] = []
-    in_main = threading.current_thread() is threading.main_thread()  # only it may handle signals
-    before = {s: signal.getsignal(s) for s in (signal.SIGINT, signal.SIGTERM) if in_main}
-
-    def put_back() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
     def catch(number: int, frame: object) -> None:
         caught.append(number)
-        put_back()
+        handlers.close()
 
-    for number in before:
-        signal.signal(number, catch)
-    try:
+    with ExitStack() as handlers:
+        if threading.current_thread() is threading.main_thread():  # only it may handle signals
+            for number in (signal.SIGINT, signal.SIGTERM):
+                handlers.callback(signal.signal, number, signal.signal(number, catch))
         yield caught
-    finally:
-        put_back()

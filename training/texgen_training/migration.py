@@ -2,7 +2,8 @@
 
 import copy
 import re
-from typing import Any
+from functools import reduce
+from operator import getitem
 
 from .checkpoint import Checkpoint
 from .pix2pix.data import frames_digest, stored_frames
@@ -76,7 +77,9 @@ def migrate(saved: Checkpoint) -> Checkpoint:
         return saved
     facts, tensors = copy.deepcopy(saved.facts), saved.tensors
     for path, name in {"run.inputs": "data_digest", **_FACTS[saved.kind]}.items():
-        _rename_fact(facts, path, name)
+        *parents, old = path.split(".")
+        parent = reduce(getitem, parents, facts)
+        parent[name] = parent.pop(old)
     for pattern, replacement in (_COMMON_TENSORS | _TENSORS[saved.kind]).items():
         tensors = {re.sub(pattern, replacement, name): each for name, each in tensors.items()}
     if saved.kind == "pix2pix":
@@ -89,10 +92,3 @@ def migrate(saved: Checkpoint) -> Checkpoint:
         if character["paints"]:  # its discriminator was stored, but never trained
             tensors = {name: each for name, each in tensors.items() if "discriminator" not in name}
     return Checkpoint(saved.kind, facts, tensors)
-
-
-def _rename_fact(facts: dict[str, Any], path: str, name: str) -> None:
-    *parents, old = path.split(".")
-    for parent in parents:
-        facts = facts[parent]
-    facts[name] = facts.pop(old)

@@ -1,6 +1,6 @@
 """From a loss to new weights: optimiser steps, learning-rate decay, gradient scaling, and Muon."""
 
-from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -43,15 +43,13 @@ def inverse_sqrt_decay(step: int, steady_steps: int, warmup_steps: int = 1) -> f
     return float(min(1.0, (step + 1) / warmup_steps, (steady_steps / (step + 1)) ** 0.5))
 
 
-def scale_adversarial_gradient(
-    adversarial: Tensor, reconstruction: Tensor, weight: float
-) -> Tensor:
-    """The adversarial loss's gradient, at `weight` times the norm of the reconstruction loss's.
+def scale_adversarial_gradient(adversarial: Tensor, reference: Tensor, weight: float) -> Tensor:
+    """The adversarial gradient, at `weight` times the norm of a reconstruction loss's `reference`.
 
     A discriminator soon memorises a small set, and its gradient would then grow without bound.
     This is VQGAN's adaptive weight (Esser et al. 2021), taken at the generator's output.
     """
-    scaled: Tensor = adversarial * (weight * reconstruction.norm() / (adversarial.norm() + 1e-12))
+    scaled: Tensor = adversarial * (weight * reference.norm() / (adversarial.norm() + 1e-12))
     return scaled
 
 
@@ -61,9 +59,7 @@ class Muon(Optimizer):
     torch has one, but only for matrices and only in bfloat16, which most laptops emulate slowly.
     """
 
-    def __init__(
-        self, kernels: Iterable[Tensor], lr: float, momentum: float, bfloat16: bool
-    ) -> None:
+    def __init__(self, kernels: list[Any], lr: float, momentum: float, bfloat16: bool) -> None:
         super().__init__([{"params": kernels}], {"lr": lr, "momentum": momentum})
         self._dtype = torch.bfloat16 if bfloat16 else torch.float32
 

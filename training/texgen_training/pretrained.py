@@ -4,13 +4,8 @@ import logging
 from pathlib import Path
 from typing import NamedTuple
 
+import huggingface_hub as hub
 import torch
-from huggingface_hub import (
-    get_hf_file_metadata,
-    hf_hub_download,
-    hf_hub_url,
-    try_to_load_from_cache,
-)
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor
@@ -33,20 +28,18 @@ class Pretrained(NamedTuple):
         """
         if folder:
             return folder / FILE
-        if isinstance(cached := try_to_load_from_cache(self.repository, FILE), str):
+        if isinstance(cached := hub.try_to_load_from_cache(self.repository, FILE), str):
             return Path(cached)
         progress.note(f"Downloading {self.repository} ({self.megabytes} MB, once).")
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
         try:
             # Fails at once with no network, where the download would try for half a minute.
-            get_hf_file_metadata(hf_hub_url(self.repository, FILE))
-            return Path(hf_hub_download(self.repository, FILE))
+            hub.get_hf_file_metadata(hub.hf_hub_url(self.repository, FILE))
+            return Path(hub.hf_hub_download(self.repository, FILE))
         except Exception as error:  # the hub, its HTTP client and the disk each have their own
-            raise TexgenError(
-                f"could not download {self.repository} from huggingface.co; go online once, "
-                f"or put its {FILE} in a folder and name that with ",
-                Option("features"),
-            ) from error
+            cause = f"could not download {self.repository} from huggingface.co"
+            advice = f"go online once, or put its {FILE} in a folder and name that with "
+            raise TexgenError(f"{cause}; {advice}", Option("features")) from error
 
     def wrong_weights(self, weights: Path) -> TexgenError:
         return TexgenError(f"{weights}: missing, or not the weights of {self.repository}")
@@ -60,18 +53,15 @@ class ResNetFeatures:
     """Its first stages (He et al. 2016), with batch norm folded into the convolutions."""
 
     def __init__(self, weights: Path, device: torch.device) -> None:
-        names = {"conv1": "bn1"}
+        norms = {"conv1": "bn1"}  # each convolution's batch norm
         for stage in range(1, RESNET_STAGES + 1):
-            names |= {
-                f"layer{stage}.{b}.conv{c}": f"layer{stage}.{b}.bn{c}" for b in "01" for c in "12"
-            }
+            for block in (f"layer{stage}.0", f"layer{stage}.1"):
+                norms |= {f"{block}.conv{n}": f"{block}.bn{n}" for n in (1, 2)}
             if stage > 1:
-                names[f"layer{stage}.0.downsample.0"] = f"layer{stage}.0.downsample.1"
+                norms[f"layer{stage}.0.downsample.0"] = f"layer{stage}.0.downsample.1"
         try:
             state = load_file(weights, str(device))
-            self._layers = {
-                conv: _fold_batch_norm(state, conv, norm) for conv, norm in names.items()
-            }
+            self._layers = {conv: _fold_batch_norm(state, conv, bn) for conv, bn in norms.items()}
         except (OSError, SafetensorError, KeyError) as error:
             raise RESNET.wrong_weights(weights) from error
 

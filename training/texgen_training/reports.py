@@ -17,15 +17,14 @@ ANIMATION_SIDE = 768
 PLOT_POINTS = 300
 
 
-def write_data(folder: Path, picture: Pixels) -> None:
-    with atomic_write(folder / DATA) as draft:
+def write_png(path: Path, picture: Pixels) -> None:
+    with atomic_write(path) as draft:
         write_picture(draft, picture)
 
 
 def write_preview(folder: Path, preview: Pixels) -> bytes:
     """Write the preview, and return it as a small JPEG for the animation."""
-    with atomic_write(folder / PREVIEW) as draft:
-        write_picture(draft, preview)
+    write_png(folder / PREVIEW, preview)
     frame, jpeg = Image.fromarray(preview), BytesIO()
     frame.thumbnail((ANIMATION_SIDE, ANIMATION_SIDE))
     frame.save(jpeg, "jpeg", quality=90)
@@ -35,9 +34,8 @@ def write_preview(folder: Path, preview: Pixels) -> bytes:
 def write_animation(folder: Path, frames: Mapping[int, bytes]) -> None:
     images = [Image.open(BytesIO(frames[step])) for step in sorted(frames)]
     for image, step in zip(images, sorted(frames), strict=True):
-        ImageDraw.Draw(image).text(
-            (6, 4), f"step {step}", "white", stroke_width=2, stroke_fill="black"
-        )
+        draw = ImageDraw.Draw(image)
+        draw.text((6, 4), f"step {step}", "white", stroke_width=2, stroke_fill="black")
     pauses = [200] * (len(images) - 1) + [2000]
     with atomic_write(folder / ANIMATION) as draft:
         images[0].save(draft, save_all=True, append_images=images[1:], duration=pauses, loop=0)
@@ -45,11 +43,9 @@ def write_animation(folder: Path, frames: Mapping[int, bytes]) -> None:
 
 def plot_losses(folder: Path, losses: Mapping[str, Sequence[float]]) -> None:
     figure = Figure(figsize=(3 * len(losses), 2.8), layout="constrained")
-    for axes, name in zip(
-        figure.subplots(1, len(losses), squeeze=False)[0], sorted(losses), strict=True
-    ):
-        bins = np.array_split(np.array(losses[name]), min(PLOT_POINTS, len(losses[name])))
+    for position, (name, past) in enumerate(sorted(losses.items()), 1):
+        bins = np.array_split(np.array(past), min(PLOT_POINTS, len(past)))
+        axes = figure.add_subplot(1, len(losses), position, title=name, xlabel="step")
         axes.plot(np.cumsum([len(each) for each in bins]), [each.mean() for each in bins])
-        axes.set(title=name, xlabel="step")
     with atomic_write(folder / LOSSES) as draft:
         figure.savefig(draft)

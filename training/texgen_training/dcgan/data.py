@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from texgen.image.arrays import Pixels
-from texgen.sprites import families
+from texgen.sprites import similarity
 from texgen.sprites.eigen import principal_components
 from texgen.sprites.sets import SpriteSet
 
@@ -39,29 +39,25 @@ class Clusters:
     latent_codes: Tensor  # (n, LATENT_DIMS)
 
 
-def with_mirrored(sprites: SpriteSet) -> tuple[Pixels, Pixels]:
-    """Pixels and labels in the order of the classes, with flips where a class faces both ways."""
+def prepare_set(sprites: SpriteSet, stride: int) -> tuple[dict[str, Tensor], Clusters]:
+    """(n, h, w, 4) uint8 `pixels` and (n,) `labels`, sorted by class, and their clusters.
+
+    Classes that face both ways gain flips. Padding below and to the right fills whole cells.
+    """
     pixels, labels = sprites.pixels, sprites.labels
-    is_fixed = families.faces_one_way(pixels)
-    either_way = [
-        not (
-            families.faces_one_way(pixels[labels == label])
-            or (is_fixed and count < MIN_CLASS_TO_JUDGE)
-        )
-        for label, count in enumerate(sprites.counts)
-    ]
-    asymmetric = (pixels != pixels[:, :, ::-1]).any((1, 2, 3))
-    flipped = np.array(either_way)[labels] & asymmetric & (len(pixels) <= MAX_MIRRORED)
+    flipped = (pixels != pixels[:, :, ::-1]).any((1, 2, 3)) & (len(pixels) <= MAX_MIRRORED)
+    is_fixed = similarity.faces_one_way(pixels)
+    for label, count in enumerate(sprites.counts):
+        own = labels == label
+        if similarity.faces_one_way(pixels[own]) or (is_fixed and count < MIN_CLASS_TO_JUDGE):
+            flipped[own] = False
     pixels = np.concatenate([pixels, pixels[flipped, :, ::-1]])
     labels = np.concatenate([labels, labels[flipped]])
     order = labels.argsort(kind="stable")
-    return pixels[order], labels[order]
-
-
-def padded(pixels: Pixels, stride: int) -> Pixels:
-    """(n, h, w, 4) with room added below and to the right, up to whole cells."""
-    extra = [max(MIN_SIDE, -(-n // stride) * stride) - n for n in pixels.shape[1:3]]
-    return np.pad(pixels, ((0, 0), (0, extra[0]), (0, extra[1]), (0, 0)))
+    below, right = (max(MIN_SIDE, -(-n // stride) * stride) - n for n in pixels.shape[1:3])
+    pixels, labels = np.pad(pixels[order], ((0, 0), (0, below), (0, right), (0, 0))), labels[order]
+    tensors = {"pixels": torch.tensor(pixels), "labels": torch.tensor(labels)}
+    return tensors, _find_clusters(pixels, labels, stride)
 
 
 def as_batch(pixels: Tensor, is_smooth: bool) -> Tensor:
@@ -89,49 +85,39 @@ def diff_augment(sprites: Tensor) -> Tensor:
     return torch.cat([part[..., y : y + height, x : x + width] for part, (y, x) in parts])
 
 
-def find_clusters(pixels: Pixels, labels: Pixels, stride: int) -> Clusters:
-    """Of padded (n, h, w, 4) sprites, in the order of their (n,) classes."""
-    points = families.shapes(pixels)
-    cluster_of = families.families(points, labels, CLUSTER_SIZE)
-    groups = [np.flatnonzero(cluster_of == each) for each in range(cluster_of.max() + 1)]
+def _find_clusters(pixels: Pixels, labels: Pixels, stride: int) -> Clusters:
+    points = similarity.shape_descriptors(pixels)
+    groups = similarity.ward_clusters(points, labels, CLUSTER_SIZE)
     centres = np.stack([points[group].mean(0) for group in groups])
-    partners = families.neighbours(centres, labels[[group[0] for group in groups]], PARTNERS)
-    distances = np.stack(
-        [np.linalg.norm(centres[column] - centres, axis=1) for column in partners.T], 1
-    )
-    partners = np.where(
-        distances > PARTNER_REACH * np.median(distances[:, 1]), partners[:, :1], partners
-    )
-    axial_position = np.stack(
-        [families.lengthwise(families.bodies(pixels[g]).mean(0)) for g in groups]
-    )
+    partners = similarity.neighbours(centres, labels[[group[0] for group in groups]], PARTNERS)
+    distances = np.stack([np.linalg.norm(centres[p] - centres, axis=1) for p in partners.T], 1)
+    is_far = distances > PARTNER_REACH * np.median(distances[:, 1])
+    partners = np.where(is_far, partners[:, :1], partners)
+    along = [similarity.axial_position(similarity.bodies(pixels[g]).mean(0)) for g in groups]
+    cells = functional.avg_pool2d(torch.tensor(np.stack(along)), stride)
 
     codes, random = _pca_coefficients(pixels), np.random.default_rng(0)
     latent_codes = random.standard_normal((len(pixels), LATENT_DIMS), np.float32)
     means = np.stack([codes[group].mean(0) for group in groups])
     axes = 0.05 * random.standard_normal((len(groups), LATENT_DIMS, codes.shape[1]), np.float32)
-    for own, group, mean in zip(axes, groups, means, strict=True):
+    cluster_of = torch.empty(len(pixels), dtype=torch.int64)
+    for number, (own, group, mean) in enumerate(zip(axes, groups, means, strict=True)):
+        cluster_of[group] = number
         left, sizes, right = np.linalg.svd(codes[group] - mean, full_matrices=False)
         rank, root = min(LATENT_DIMS, len(group) - 1), len(group) ** 0.5
         latent_codes[group, :rank] = left[:, :rank] * root
         own[:rank] = sizes[:rank, None] * right[:rank] / root
-    cells = functional.avg_pool2d(torch.tensor(axial_position), stride)
-    return Clusters(
-        torch.tensor(cluster_of),
-        torch.tensor(partners),
-        cells,
-        *map(torch.tensor, (means, axes, latent_codes)),
-    )
+    latent_space = map(torch.tensor, (means, axes, latent_codes))
+    return Clusters(cluster_of, torch.tensor(partners), cells, *latent_space)
 
 
 def _pca_coefficients(pixels: Pixels) -> Pixels:
     """(n, k): principal components, from which the generator starts with most of each sprite."""
-    step = max(1, round(max(pixels.shape[1:3]) / families.SIDE))
+    step = max(1, round(max(pixels.shape[1:3]) / similarity.SIDE))
     small = premultiplied(as_batch(torch.tensor(pixels[:, ::step, ::step]), True))
     rows = (small - small.mean(0)).flatten(1).numpy()
     weights = principal_components(rows, PCA_DIMS)[0]
     # Half whitened: fine detail counts, and the broad shape still dominates.
     weights = weights / np.sqrt(weights.std(0) + 1e-3)
-    return np.pad(
-        weights / (weights.std() + 1e-6), ((0, 0), (0, max(0, LATENT_DIMS - weights.shape[1])))
-    )
+    missing = max(0, LATENT_DIMS - weights.shape[1])
+    return np.pad(weights / (weights.std() + 1e-6), ((0, 0), (0, missing)))

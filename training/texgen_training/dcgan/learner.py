@@ -14,7 +14,8 @@ from texgen.image.contact_sheets import captioned, contact_sheet
 from texgen.names import listed
 from texgen.plain import from_plain
 from texgen.progress import SILENT, Progress
-from texgen.sprites.drawer import Learned
+from texgen.sprites.dcgan import SpriteDescription
+from texgen.sprites.generator import Learned
 from texgen.sprites.sets import SpriteSet
 from texgen_export.dcgan import export_dcgan, to_pixels, to_premultiplied
 
@@ -26,16 +27,7 @@ from ..learner import Learner
 from ..optimisers import Muon, Optimisers, inverse_sqrt_decay, scale_adversarial_gradient
 from ..pretrained import RESNET, ResNetFeatures
 from .config import DcganConfig, Settings, choose_preset
-from .data import (
-    LATENT_DIMS,
-    Clusters,
-    as_batch,
-    diff_augment,
-    find_clusters,
-    padded,
-    premultiplied,
-    with_mirrored,
-)
+from .data import LATENT_DIMS, Clusters, as_batch, diff_augment, premultiplied, prepare_set
 from .losses import logistic_loss, overshoot_loss, reconstruction_loss
 from .networks import NOISE_DIMS, Discriminator, Generator
 from .validation import Validator
@@ -44,9 +36,7 @@ STEADY_STEPS = 4000  # at the full learning rates
 MUON_LR, GENERATOR_LR, DISCRIMINATOR_LR = 3e-3, 2e-3, 1e-3
 CODE_LR, ANCHOR_LR = 5e-3, 2e-2  # higher, since a cluster's own weights are in few batches
 PRETRAIN_EPOCHS = 30  # of reconstruction alone, before the discriminator joins
-ADVERSARIAL_WEIGHT = (
-    0.4  # its gradient's norm against reconstruction's: more is crisper, less stable
-)
+ADVERSARIAL_WEIGHT = 0.4  # gradient norm against reconstruction's: more is crisper, less stable
 LATENT_JITTER = 0.45  # noise on a latent code: more cleans interpolations, and blurs the sprites
 EMA_SPAN = 0.03  # share of the run so far that the EMA covers
 VALIDATION_STEPS, VALIDATION_GROWTH = 50, 1.04  # validations lie at least this far apart
@@ -58,12 +48,10 @@ SHOWN_WIDTH, SHOWN_ROWS = 1024, 64  # the most that the data's picture has, in p
 
 @dataclass
 class ValidationState:
-    """distance: the latest feature distance. best_step: whose weights `best_generator` holds."""
-
     next_step: int = VALIDATION_STEPS
-    distance: float = 0.0
+    distance: float = 0.0  # the latest feature distance
     best_distance: float | None = None
-    best_step: int | None = None
+    best_step: int | None = None  # whose weights `best_generator` holds
     collapses: int = 0
 
 
@@ -71,22 +59,15 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
     kind, config_type = "dcgan", DcganConfig
 
     def __init__(
-        self,
-        pixels: Tensor,
-        labels: Tensor,
-        clusters: Clusters,
-        settings: Settings,
-        hardware: Hardware,
-        seed: int,
+        self, sprites: dict[str, Tensor], clusters: Clusters, settings: Settings, hardware: Hardware
     ) -> None:
-        """pixels: padded (n, h, w, 4) uint8, in the order of their (n,) classes."""
+        """sprites, clusters: from `prepare_set`."""
         self.settings, self.hardware = settings, hardware
         self.minutes, self.credit = settings.preset.minutes, settings.credit
-        self.pixels, self.labels, self._clusters = pixels, labels.to(hardware.device), clusters
-        self.validation, self._progress = ValidationState(), SILENT
+        self.pixels, self.labels = sprites["pixels"], sprites["labels"].to(hardware.device)
+        self.validation, self._progress, self._clusters = ValidationState(), SILENT, clusters
         self._is_smooth = not settings.learned.art.palette
-        torch.manual_seed(seed)
-        self.generator = Generator(settings.preset, clusters, labels.bincount())
+        self.generator = Generator(settings.preset, clusters, sprites["labels"].bincount())
         self.discriminator = Discriminator(settings.preset, len(settings.learned.classes))
         # One for each sprite. They stay in the run, and out of the model.
         self.latent_codes = nn.ParameterList([clusters.latent_codes.clone()])
@@ -115,11 +96,11 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
         cls, config: DcganConfig, data: SpriteSet, hardware: Hardware, seed: int, progress: Progress
     ) -> Self:
         preset = choose_preset(max(data.pixels.shape[1:3]), hardware.is_gpu)
-        pixels, labels = with_mirrored(data)
-        pixels, mirrored = padded(pixels, preset.stride), len(pixels) > len(data.pixels)
+        sprites, clusters = prepare_set(data, preset.stride)
+        mirrored = len(sprites["pixels"]) > len(data.pixels)
         settings = Settings(preset, Learned.of(data), mirrored, config.trained_on, config.credit)
-        clusters = find_clusters(pixels, labels, preset.stride)
-        return cls(torch.tensor(pixels), torch.tensor(labels), clusters, settings, hardware, seed)
+        torch.manual_seed(seed)
+        return cls(sprites, clusters, settings, hardware)
 
     @staticmethod
     def data_digest(data: SpriteSet) -> str:
@@ -140,12 +121,9 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
         update_ema(self.generator_ema, self.generator, number, EMA_SPAN)
         if number == 0 or number + 1 >= self.validation.next_step:
             self._validate(number + 1)
-        usual = {
-            "adversarial": 0.0,
-            "discriminator": 0.0,
-            "feature_distance": self.validation.distance,
-        }
-        return usual | {name: loss.item() for name, loss in losses.items()}
+        shown = {"adversarial": 0.0, "discriminator": 0.0}  # while pretraining
+        shown["feature_distance"] = self.validation.distance
+        return shown | {name: loss.item() for name, loss in losses.items()}
 
     def _reconstruction_step(self, count: int, lr_scale: float) -> dict[str, Tensor]:
         indices = torch.randint(len(self.pixels), (count,))
@@ -165,29 +143,22 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
             fake = diff_augment(to_premultiplied(generated, self._is_smooth))
             adversarial = logistic_loss(self.discriminator.logits(fake, classes), 1.0)
         reconstruction = reconstruction_loss(reconstructed, real)
-        (reconstruction_grad,) = torch.autograd.grad(reconstruction, reconstructed)
-        (adversarial_grad,) = torch.autograd.grad(adversarial, generated)
-        scaled = scale_adversarial_gradient(
-            adversarial_grad, reconstruction_grad, ADVERSARIAL_WEIGHT
-        )
+        (pixel_grad,) = torch.autograd.grad(reconstruction, reconstructed)
+        (gan_grad,) = torch.autograd.grad(adversarial, generated)
+        gan_grad = scale_adversarial_gradient(gan_grad, pixel_grad, ADVERSARIAL_WEIGHT)
         # A surrogate loss, which has just those two gradients.
-        surrogate = (reconstructed * reconstruction_grad + generated * scaled).sum()
+        surrogate = (reconstructed * pixel_grad + generated * gan_grad).sum()
         self._generator_optimisers.step(surrogate + overshoot_loss(generated), lr_scale)
-        labels = torch.cat([self.labels[indices], classes])
-        return {
-            "reconstruction": reconstruction,
-            "adversarial": adversarial,
-            "discriminator": self._discriminator_step(real, fake.detach(), labels, lr_scale),
-        }
+        pairs = torch.cat([diff_augment(premultiplied(real)), fake.detach()])
+        own = self._discriminator_step(pairs, torch.cat([self.labels[indices], classes]), lr_scale)
+        return {"reconstruction": reconstruction, "adversarial": adversarial, "discriminator": own}
 
-    def _discriminator_step(
-        self, real: Tensor, fake: Tensor, labels: Tensor, lr_scale: float
-    ) -> Tensor:
+    def _discriminator_step(self, sprites: Tensor, classes: Tensor, lr_scale: float) -> Tensor:
+        """sprites: the real ones, and then as many fakes."""
         self.discriminator.requires_grad_(True)
-        both = torch.cat([diff_augment(premultiplied(real)), fake])
-        target = torch.tensor([1.0, -1.0], device=both.device).repeat_interleave(len(real))[:, None]
+        target = torch.tensor([1.0, -1.0]).repeat_interleave(len(sprites) // 2).to(sprites.device)
         with self.hardware.autocast():
-            loss = logistic_loss(self.discriminator.logits(both, labels), target)
+            loss = logistic_loss(self.discriminator.logits(sprites, classes), target[:, None])
         self._discriminator_optimisers.step(loss, lr_scale)
         return loss
 
@@ -210,11 +181,10 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
     def _eval_generator(self) -> Generator:
         count = 8 * self.settings.preset.batch
         indices = torch.linspace(0, len(self.pixels) - 1, count).long()
+        codes = self.latent_codes[0].detach()[indices]
 
         def as_in_training(network: Generator) -> Tensor:
-            real = network.features(
-                network.cluster_of[indices], self.latent_codes[0].detach()[indices]
-            )
+            real = network.features(network.cluster_of[indices], codes)
             fake = network.sample_features(*self._fixed_noise(count))
             return network.decode(torch.cat([real, fake]))
 
@@ -225,8 +195,8 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
         state, generator = self.validation, self._eval_generator()
         with self.hardware.autocast():
             generated = generator(*self._fixed_noise(VALIDATION_SAMPLES))
-            metrics = self._validator.measure(to_premultiplied(generated, self._is_smooth))
-        state.distance, is_collapsed = distributed.broadcast(metrics.distance, metrics.is_collapsed)
+            measured = self._validator.measure(to_premultiplied(generated, self._is_smooth))
+        state.distance, is_collapsed = distributed.broadcast(*measured)
         state.next_step = max(steps + VALIDATION_STEPS, round(steps * VALIDATION_GROWTH))
         if not is_collapsed:
             state.collapses, best = 0, state.best_distance or math.inf
@@ -240,10 +210,8 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
                 self._roll_back()
 
     def _roll_back(self) -> None:
-        self._progress.note(
-            "The sprites all came to look alike (mode collapse), "
-            f"so training goes back to step {self.validation.best_step}."
-        )
+        cause = "The sprites all came to look alike (mode collapse)"
+        self._progress.note(f"{cause}, so training goes back to step {self.validation.best_step}.")
         for network in (self.generator, self.generator_ema):
             network.load_state_dict(self.best_generator.state_dict())
         self.discriminator.load_state_dict(self.best_discriminator.state_dict())
@@ -260,12 +228,9 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
         if learned.art.palette:
             pixels[..., 3] = 255 * (pixels[..., 3] > 127)
         columns, zoom = min(24, SHOWN_WIDTH // learned.width), max(1, 64 // learned.width)
-        step = len(pixels) // (columns * SHOWN_ROWS) + 1
+        nth = len(pixels) // (columns * SHOWN_ROWS) + 1
         sheets = [
-            (
-                f"{each.name}: {each.count}",
-                contact_sheet(pixels[labels == i][::step], columns, zoom),
-            )
+            (f"{each.name}: {each.count}", contact_sheet(pixels[labels == i][::nth], columns, zoom))
             for i, each in enumerate(learned.classes)
         ]
         classes = listed([f"{each.count} {each.name}" for each in learned.classes])
@@ -291,8 +256,9 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
         discriminator.score_weights = 1 / (torch.stack(spreads) + 1e-2)
         training = training | {"kept_step": best_step or training["steps"]}
         training |= {"mirrored": settings.mirrored, "preset": asdict(settings.preset)}
-        about = settings.learned, settings.trained_on, settings.credit, training
-        return export_dcgan(generator.cpu(), discriminator.cpu(), *about)
+        about = ["noise", "classes"], settings.trained_on, settings.credit, training
+        description = SpriteDescription(self.kind, *about, NOISE_DIMS, settings.learned)
+        return export_dcgan(generator.cpu(), discriminator.cpu(), description)
 
     def _parts(self) -> dict[str, Part]:
         names = ["generator", "generator_ema", "discriminator", "latent_codes"]
@@ -306,9 +272,8 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
 
     @classmethod
     def restore(cls, facts: dict[str, Any], tensors: dict[str, Tensor], hardware: Hardware) -> Self:
-        clusters = Clusters(**under(tensors, "clusters"))
         settings = from_plain(Settings, facts["settings"])
-        learner = cls(tensors["pixels"], tensors["labels"], clusters, settings, hardware, seed=0)
+        learner = cls(tensors, Clusters(**under(tensors, "clusters")), settings, hardware)
         learner.validation = from_plain(ValidationState, facts["validation"])
         load_state(learner._parts(), tensors)
         return learner

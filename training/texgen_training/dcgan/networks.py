@@ -18,9 +18,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from texgen_export.dcgan import SpriteDiscriminator, SpriteGenerator
 from texgen_export.graph import Value, concat, constant, op
-from texgen_export.layers import ResizeConv, apply, weights
+from texgen_export.layers import Exportable, ResizeConv, apply, weights
 
 from .config import Preset
 from .data import LATENT_DIMS, PARTNERS, Clusters
@@ -35,8 +34,7 @@ SPLICE_MEAN, SPLICE_STD, SPLICE_SHARPNESS = 0.2, 0.25, 6.0  # along the axis, in
 NOISE_DIMS = 4 + 2 * LATENT_DIMS  # cluster, partner, which end, splice position; two latent codes
 
 
-class Generator(SpriteGenerator):
-    noise = NOISE_DIMS
+class Generator(Exportable):
     cluster_of: Tensor
     partners: Tensor
     axial_position: Tensor
@@ -120,10 +118,8 @@ class Generator(SpriteGenerator):
     def _features_onnx(self, cluster: Value, latent: Value) -> Value:
         norm = op("Max", (latent * latent).sum(1, keepdims=True).sqrt(), 1e-12)
         latent = latent * (LATENT_DIMS**0.5 / norm)
-        keys, offsets, means, axes = (
-            weights(each).take(cluster)
-            for each in (self.anchor_keys, self.anchor_offsets, self.means, self.axes)
-        )
+        tables = self.anchor_keys, self.anchor_offsets, self.means, self.axes
+        keys, offsets, means, axes = (weights(each).take(cluster) for each in tables)
         similarity = (latent.unsqueeze(1) * keys).sum(2, keepdims=True)
         attention = op("Softmax", INVERSE_TEMPERATURE * similarity, axis=1)
         latent = RESIDUAL_WEIGHT * latent + (attention * (keys + OFFSET_GAIN * offsets)).sum(1)
@@ -131,7 +127,7 @@ class Generator(SpriteGenerator):
         return apply(self.project, code).reshape(-1, *self.shape)
 
 
-class Discriminator(SpriteDiscriminator):
+class Discriminator(Exportable):
     """A projection discriminator with a PatchGAN head. `forward` gives (n,) scores for ranking."""
 
     score_weights: Tensor

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,9 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
-from texgen.image.arrays import Pixels
+from texgen.image.arrays import Mask, Pixels
 from texgen.painting.key_frames import KeyFrames
-from texgen.painting.painter import MARGIN
+from texgen.painting.painter import MARGIN, with_margin
 from texgen_export.knn_prior import LINE_PLANES, LINE_REACH, FrameIndex, compile_prior
 
 from ..checkpoint import digest, under
@@ -28,16 +29,13 @@ WARPED_SHARE = 0.8  # share of the crops that are warped; the others keep the ar
 ROTATION, STRETCH = 0.2, 0.1  # standard deviations of the affine warp: radians, and a share
 ELASTIC, ELASTIC_SPACING = 2.0, 20  # pixels: the elastic warp's deviation, and its knots' spacing
 PRIOR_DROPOUT, PRIOR_CUTOUT = 0.2, 0.3  # shares of crops that lose all or part of the prior
-
-Grid = tuple[NDArray[np.int64], NDArray[np.int64]]
+Sides = tuple[int, ...]  # height and width
 
 
 class Example(NamedTuple):
-    """planes, paint: (h, w, c). painted_at: (n, 2) positions that have paint."""
-
-    planes: Tensor
-    paint: Tensor
-    painted_at: NDArray[np.int64]
+    planes: Tensor  # (h, w, c)
+    paint: Tensor  # (h, w, c)
+    painted_at: NDArray[np.int64]  # (n, 2) positions that have paint
 
 
 def frames_digest(character: Mapping[str, Any], lines: list[Pixels], paint: list[Pixels]) -> str:
@@ -62,37 +60,28 @@ def held_out(count: int) -> list[int]:
 def reference_frames(frames: KeyFrames, among: Sequence[int]) -> list[int]:
     """Which of those frames go into the k-NN prior's index."""
     inks = (np.pad(frames.lines[i][..., 0], LINE_REACH) for i in among[:: len(among) // 16 + 1])
-    positions = np.mean(
-        [np.count_nonzero(ndimage.maximum_filter(i, 2 * LINE_REACH + 1)) for i in inks]
-    )
-    count = min(len(among), int(np.clip(MAX_INDEXED_PIXELS // positions, 8, MAX_INDEXED_FRAMES)))
+    areas = [np.count_nonzero(ndimage.maximum_filter(ink, 2 * LINE_REACH + 1)) for ink in inks]
+    most = int(np.clip(MAX_INDEXED_PIXELS // np.mean(areas), 8, MAX_INDEXED_FRAMES))
+    count = min(len(among), most)
     return [among[each * len(among) // count] for each in range(count)]
 
 
 def index_of(frames: KeyFrames, chosen: Sequence[int]) -> FrameIndex:
-    return FrameIndex.of(
-        [frames.lines[i][..., 0] > 0 for i in chosen], [frames.paint[i][..., 0] for i in chosen]
-    )
+    inks = [frames.lines[i][..., 0] > 0 for i in chosen]
+    return FrameIndex.of(inks, [frames.paint[i][..., 0] for i in chosen])
 
 
 class Batches:
     """A step's batch depends only on its number and torch's generator, so a run can resume."""
 
-    def __init__(
-        self, frames: KeyFrames, training_set: list[int], preset: Preset, seed: int
-    ) -> None:
-        self._frames, self._training_set, self._preset, self._seed = (
-            frames,
-            training_set,
-            preset,
-            seed,
-        )
+    def __init__(self, frames: KeyFrames, indices: list[int], preset: Preset, seed: int) -> None:
+        """indices: of the frames in the training set."""
+        self._frames, self._training_set, self._preset, self._seed = frames, indices, preset, seed
         self._has_palette, self._pool = bool(frames.character.paints), dict[int, Example]()
         if self._has_palette:
-            self._references = np.array(reference_frames(frames, training_set))
-            self._prior = compile_prior(
-                index_of(frames, self._references.tolist()), frames.character.planes
-            )
+            references = reference_frames(frames, indices)
+            self._references = np.array(references)
+            self._prior = compile_prior(index_of(frames, references), frames.character.planes)
             area = np.mean([np.prod(np.add(each.shape[:2], 2 * MARGIN)) for each in frames.lines])
             self._pool_size = max(16, int(POOL_NUMBERS / (3 * frames.character.planes * area)))
 
@@ -106,12 +95,11 @@ class Batches:
             self._pool = {number: each for number, each in self._pool.items() if number >= first}
         return self._crops(random.integers(first, last, self._preset.batch).tolist(), random)
 
+    @cached_property
     def calibration_batch(self) -> Tensor:
         """The planes of a large batch that is always the same."""
-        count = min(len(self._training_set), CALIBRATION_FRAMES)
-        numbers = [
-            each % count * len(self._training_set) // count for each in range(CALIBRATION_CROPS)
-        ]
+        size, count = len(self._training_set), min(len(self._training_set), CALIBRATION_FRAMES)
+        numbers = [each % count * size // count for each in range(CALIBRATION_CROPS)]
         return self._crops(numbers, np.random.default_rng(self._seed))[0]
 
     def _crops(self, numbers: list[int], random: np.random.Generator) -> tuple[Tensor, Tensor]:
@@ -122,30 +110,22 @@ class Batches:
     def _example(self, number: int) -> Example:
         if number not in self._pool:
             index = self._training_set[number % len(self._training_set)]
-            lines, paint = self._frames.lines[index], self._frames.paint[index]
-            if self._frames.character.is_cut_out:
-                pads = (MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)
-                lines, paint = np.pad(lines, pads), np.pad(paint, pads)
+            lines = with_margin(self._frames.lines[index], self._frames.character)
+            paint = with_margin(self._frames.paint[index], self._frames.character)
             if self._has_palette:
                 planes, paint = self._with_prior(lines[..., 0] > 0, paint, index, number)
             else:
                 planes = torch.tensor(lines)
-            painted_at = np.argwhere(paint[::2, ::2].any(2)) * 2
-            painted_at = (
-                painted_at[:: len(painted_at) // 1000 + 1]
-                if len(painted_at)
-                else np.array([[MARGIN] * 2])
-            )
-            self._pool[number] = Example(planes, torch.tensor(paint), painted_at)
+            found = np.argwhere(paint[::2, ::2].any(2)) * 2
+            found = found[:: len(found) // 1000 + 1] if len(found) else np.array([[MARGIN] * 2])
+            self._pool[number] = Example(planes, torch.tensor(paint), found)
         return self._pool[number]
 
-    def _with_prior(
-        self, ink: Pixels, paint: Pixels, index: int, number: int
-    ) -> tuple[Tensor, Pixels]:
-        """After the first epoch, a frame may be warped, and get its prior from fewer others."""
-        random, own = np.random.default_rng([self._seed, number]), self._references == index
+    def _with_prior(self, ink: Mask, paint: Pixels, index: int, n: int) -> tuple[Tensor, Pixels]:
+        """After the first epoch, example n may be warped, and get its prior from fewer frames."""
+        random, own = np.random.default_rng([self._seed, n]), self._references == index
         excluded = own
-        if number >= len(self._training_set):
+        if n >= len(self._training_set):
             excluded = own | (random.random(len(own)) < random.choice([0, 0.3, 0.6]))
             if random.random() < 0.5:
                 grid = _warp_grid(random, ink.shape, np.array(ink.shape) // 2, ink.shape, 0.6)
@@ -154,18 +134,16 @@ class Batches:
         return planes.permute(1, 2, 0).contiguous().bfloat16(), paint
 
     def _crop(self, example: Example, random: np.random.Generator) -> tuple[Tensor, Tensor]:
-        side, (height, width) = self._preset.crop, example.paint.shape[:2]
+        (planes, paint, painted_at), side = example, self._preset.crop
+        height, width = paint.shape[:2]
         # The middle of a small figure is in every crop, and all of a large one is in some.
         reach = min(1.0, 0.4 * max(height, width) / side)
-        centre = example.painted_at.mean(0) * (1 - reach) + reach * random.choice(
-            example.painted_at
-        )
+        centre = painted_at.mean(0) * (1 - reach) + reach * random.choice(painted_at)
         strength = float(random.random() < WARPED_SHARE)
         rows, columns = _warp_grid(random, (side, side), centre.round(), (height, width), strength)
         flat = torch.tensor(rows * width + columns).flatten()
-        planes, paint = (
-            each.flatten(0, 1).index_select(0, flat).view(side, side, -1) for each in example[:2]
-        )
+        planes = planes.flatten(0, 1).index_select(0, flat).view(side, side, -1)
+        paint = paint.flatten(0, 1).index_select(0, flat).view(side, side, -1)
         if not self._has_palette:
             return planes / 255, paint
         chance, (top, left) = random.random(), random.integers(-10, side - 20, 2).clip(0)
@@ -177,24 +155,17 @@ class Batches:
 
 
 def _warp_grid(
-    random: np.random.Generator,
-    size: Sequence[int],
-    centre: NDArray[np.generic],
-    bounds: Sequence[int],
-    strength: float,
-) -> Grid:
+    random: np.random.Generator, size: Sides, centre: Pixels, bounds: Sides, strength: float
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The rows and columns of a window about `centre`, under an affine and an elastic warp."""
-    angle, (tall, wide, shear) = (
-        random.normal() * ROTATION * strength,
-        random.normal(size=3) * STRETCH * strength,
-    )
+    angle = random.normal() * ROTATION * strength
+    tall, wide, shear = random.normal(size=3) * STRETCH * strength
     rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     matrix = rotation @ np.array([[1 + tall, 0], [shear, 1 + wide]])
     offsets = np.indices(size) - np.reshape(size, (2, 1, 1)) // 2
-    knots = random.normal(
-        0, ELASTIC * strength, (1, 2, *(side // ELASTIC_SPACING + 2 for side in size))
-    )
-    elastic = functional.interpolate(torch.tensor(knots), tuple(size), mode="bicubic")[0].numpy()
+    counts = [side // ELASTIC_SPACING + 2 for side in size]
+    knots = random.normal(0, ELASTIC * strength, (1, 2, *counts))
+    elastic = functional.interpolate(torch.tensor(knots), size, mode="bicubic")[0].numpy()
     positions = np.tensordot(matrix, offsets, 1) + elastic + centre.reshape(2, 1, 1)
     rows, columns = np.rint(positions).astype(np.int64).clip(0, np.reshape(bounds, (2, 1, 1)) - 1)
     return rows, columns

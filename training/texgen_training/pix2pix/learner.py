@@ -21,7 +21,7 @@ from texgen_export.pix2pix import export_pix2pix
 from ..checkpoint import Part, load_state, prefixed, state_of
 from ..ema import frozen_copy, is_finite, recalibrate_batch_norm, update_ema
 from ..hardware import Hardware
-from ..learner import Learner
+from ..learner import Learner, TrainConfig
 from ..optimisers import Muon, Optimisers, inverse_sqrt_decay, scale_adversarial_gradient
 from .config import Pix2PixConfig, Settings, choose_preset
 from .data import Batches, frames_digest, held_out, index_of, reference_frames, stored_frames
@@ -49,11 +49,9 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
         stages = [self.generator.down, self.generator.up]
         kernels = [each for stage in stages for each in stage.parameters() if each.ndim == 4]
         rest = [each for each in self.generator.parameters() if each not in set(kernels)]
-        self._generator_optimisers = Optimisers(
-            "generator",
-            muon=Muon(kernels, MUON_LR, 0.9, hardware.bfloat16),
-            adam=Adam(rest, ADAM_LR, (0.9, 0.99), fused=True),
-        )
+        muon = Muon(kernels, MUON_LR, 0.9, hardware.bfloat16)
+        adam = Adam(rest, ADAM_LR, (0.9, 0.99), fused=True)
+        self._generator_optimisers = Optimisers("generator", muon=muon, adam=adam)
         self.discriminator: nn.Module | None = None
         if not self._has_palette:
             channels = character.channels + character.planes - 1
@@ -64,12 +62,7 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
 
     @classmethod
     def start(
-        cls,
-        config: Pix2PixConfig,
-        data: KeyFrames,
-        hardware: Hardware,
-        seed: int,
-        progress: Progress,
+        cls, config: TrainConfig, data: KeyFrames, hardware: Hardware, seed: int, progress: Progress
     ) -> Self:
         preset = choose_preset(not data.character.paints, hardware.is_gpu)
         held = held_out(len(data.lines))
@@ -83,10 +76,6 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
     @cached_property
     def _batches(self) -> Batches:
         return Batches(self.frames, self._training_set, self.settings.preset, self.settings.seed)
-
-    @cached_property
-    def _calibration_batch(self) -> Tensor:
-        return self._batches.calibration_batch()
 
     @cached_property
     def _validation_set(self) -> ValidationSet:
@@ -134,7 +123,7 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
         return not is_finite(self.generator_ema)
 
     def _eval_generator(self) -> UNetGenerator:
-        batch = self._calibration_batch.float().to(self.hardware.device)
+        batch = self._batches.calibration_batch.float().to(self.hardware.device)
         return recalibrate_batch_norm(self.generator_ema, lambda network: network(batch))
 
     def data_summary(self) -> tuple[Pixels, str]:
@@ -151,15 +140,11 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
     def export(self, training: dict[str, Any]) -> bytes:
         """The validation frames are scored first, and then join the k-NN prior's index."""
         settings, frames, generator = self.settings, self.frames, self._eval_generator()
-        training = training | {
-            "frames": len(frames.lines),
-            "held_out": len(settings.held_out),
-            "right": self._validation_set.accuracy(generator),
-            "preset": asdict(settings.preset),
-        }
-        description = PaintDescription(
-            self.kind, ["lines"], settings.trained_on, settings.credit, training, settings.character
-        )
+        training = training | {"frames": len(frames.lines), "held_out": len(settings.held_out)}
+        training["right"] = self._validation_set.accuracy(generator)
+        training["preset"] = asdict(settings.preset)
+        about = ["lines"], settings.trained_on, settings.credit, training
+        description = PaintDescription(self.kind, *about, settings.character)
         every = range(len(frames.lines))
         index = index_of(frames, reference_frames(frames, every)) if self._has_palette else None
         sample = to_float(frames.lines[0].transpose(2, 0, 1))

@@ -28,9 +28,8 @@ FINE_LEVELS = 2  # that have two convolutions on the way up; coarser ones gain n
 
 
 def _block(before: int, after: int, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(before, after, 3, stride, 1, bias=False), nn.BatchNorm2d(after), nn.ReLU(True)
-    )
+    convolution = nn.Conv2d(before, after, 3, stride, 1, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(after), nn.ReLU(True))
 
 
 class UNetGenerator(PaintGenerator):
@@ -55,9 +54,8 @@ class UNetGenerator(PaintGenerator):
         # The gates start by following the prior, so even the shortest run paints well.
         with torch.no_grad():
             self.head.weight.zero_()
-            self.head.get_parameter("bias").zero_()[character.planes :] = torch.tensor(
-                [0.6, 0.6, 0.1] if self.paints else []
-            )
+            gates = self.head.get_parameter("bias").zero_()[character.planes :]
+            gates[:] = torch.tensor([0.6, 0.6, 0.1] if self.paints else [])
 
     def forward(self, planes: Tensor) -> Tensor:
         x, skips = self.stem(planes), []
@@ -68,10 +66,9 @@ class UNetGenerator(PaintGenerator):
         out: Tensor = self.head(x)
         if not self.paints:
             return out
-        logits, log_priors = out[:, : self.paints], (planes[:, FIRST_PRIOR_PLANE:] + EPSILON).log()
-        for gate, prior in zip(
-            out[:, self.paints :].split(1, 1), log_priors.chunk(PRIORS, 1), strict=True
-        ):
+        logits, gates = out[:, : self.paints], out[:, self.paints :]
+        log_priors = (planes[:, FIRST_PRIOR_PLANE:] + EPSILON).log()
+        for gate, prior in zip(gates.split(1, 1), log_priors.chunk(PRIORS, 1), strict=True):
             logits = torch.addcmul(logits, gate, prior)
         return logits
 
@@ -84,10 +81,8 @@ class UNetGenerator(PaintGenerator):
         out = apply(self.head, x)
         if not count:
             return out
-        logits, log_priors = (
-            out.slice(0, count, 1),
-            op("Log", planes.slice(FIRST_PRIOR_PLANE, None, 1) + EPSILON),
-        )
+        logits = out.slice(0, count, 1)
+        log_priors = op("Log", planes.slice(FIRST_PRIOR_PLANE, None, 1) + EPSILON)
         for prior in range(PRIORS):
             gate = out.slice(count + prior, count + prior + 1, 1)
             logits = logits + gate * log_priors.slice(prior * count, (prior + 1) * count, 1)

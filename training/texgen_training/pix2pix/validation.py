@@ -1,17 +1,18 @@
 """Paint the frames that were held out, and score them against the artist's."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from texgen.image.arrays import Image, Mask, Pixels
-from texgen.painting import postprocessing
+from texgen.image.arrays import Image, Mask, Pixels, to_float
 from texgen.painting.character import BARE, LINE
 from texgen.painting.key_frames import KeyFrames
-from texgen.painting.painter import MARGIN
+from texgen.painting.painter import with_margin
+from texgen.painting.postprocessing import despeckled_argmax, remove_leaks
 from texgen.painting.previews import as_lines, as_painted, in_rows
 from texgen_export.knn_prior import compile_prior
 
@@ -20,21 +21,17 @@ from .networks import UNetGenerator
 
 TOLERANCE = 24  # of 255, in each channel: smooth paint that is this close is right
 SHOWN = 6  # frames
-ERROR_COLOUR = 255, 0, 255, 255
+ERROR_COLOUR = np.array([255, 0, 255, 255], np.uint8)
 
 
 class ValidationSet:
     """Its prior comes from the training frames only, so it scores as a new frame would."""
 
-    def __init__(
-        self, frames: KeyFrames, training_set: Sequence[int], held_out: Sequence[int]
-    ) -> None:
+    def __init__(self, frames: KeyFrames, training_set: list[int], held_out: list[int]) -> None:
         self._character = character = frames.character
-        margin = MARGIN if character.is_cut_out else 0
-        pads = (margin, margin), (margin, margin), (0, 0)
-        self._lines = [np.pad(frames.lines[i], pads) for i in held_out]
-        self._targets = [np.pad(frames.paint[i], pads) for i in held_out]
-        self._planes = [each.transpose(2, 0, 1) / np.float32(255) for each in self._lines]
+        self._lines = [with_margin(frames.lines[i], character) for i in held_out]
+        self._targets = [with_margin(frames.paint[i], character) for i in held_out]
+        self._planes = [to_float(each.transpose(2, 0, 1)) for each in self._lines]
         if character.paints:
             index = index_of(frames, reference_frames(frames, training_set))
             prior, excluded = compile_prior(index, character.planes), np.zeros(len(index.ink), bool)
@@ -42,28 +39,22 @@ class ValidationSet:
 
     def accuracy(self, generator: UNetGenerator) -> float:
         """Pixel accuracy, over the pixels that need paint or got some."""
-        scores = [
-            1 - wrong.sum() / max(1, scored.sum())
-            for _, wrong, scored in self._predictions(generator)
-        ]
+        predictions = self._predictions(generator)
+        scores = [1 - wrong.sum() / max(1, scored.sum()) for _, wrong, scored in predictions]
         return round(float(np.mean(scores)), 4)
 
     def picture(self, generator: UNetGenerator) -> Pixels:
-        character = self._character
-        shown = [each for each, _ in zip(self._predictions(generator), range(SHOWN), strict=False)]
-        ours = [as_painted(paint, character) for paint, _, _ in shown]
-        marked = [
-            np.where(wrong[..., None], np.array(ERROR_COLOUR, np.uint8), picture)
-            for picture, (_, wrong, _) in zip(ours, shown, strict=True)
-        ]
-        return in_rows(
-            {
-                "Lines that it does not learn from": [*map(as_lines, self._lines[:SHOWN])],
-                "Its paint": ours,
-                "Yours": [as_painted(target, character) for target in self._targets[:SHOWN]],
-                "Where they differ": marked,
-            }
-        )
+        ours, marked = [], []
+        for paint, wrong, _ in islice(self._predictions(generator), SHOWN):
+            ours.append(as_painted(paint, self._character))
+            marked.append(np.where(wrong[..., None], ERROR_COLOUR, ours[-1]))
+        rows = {
+            "Lines that it does not learn from": [*map(as_lines, self._lines[:SHOWN])],
+            "Its paint": ours,
+            "Yours": [as_painted(target, self._character) for target in self._targets[:SHOWN]],
+            "Where they differ": marked,
+        }
+        return in_rows(rows)
 
     def _predictions(self, generator: UNetGenerator) -> Iterator[tuple[Pixels, Mask, Mask]]:
         """Each frame's paint, where it is wrong, and where it is scored."""
@@ -71,10 +62,8 @@ class ValidationSet:
             output = _forward(generator, planes)
             if self._character.paints:
                 output[LINE] = -torch.inf
-                paints, confidence = postprocessing.chosen(output.softmax(0).numpy(), planes[0] > 0)
-                paint = postprocessing.within_figure(paints, confidence, self._character.spills)[
-                    ..., None
-                ]
+                paints, confidence = despeckled_argmax(output.softmax(0).numpy(), planes[0] > 0)
+                paint = remove_leaks(paints, confidence, self._character.spills)[..., None]
                 scored = ((paint != BARE) | (target != BARE)) & (target != LINE)
                 yield paint, (paint != target)[..., 0], scored[..., 0]
             else:

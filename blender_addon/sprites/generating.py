@@ -54,14 +54,10 @@ class PaintLines(TaskOperator, bpy.types.Operator):
         settings = context.scene.texgen_sprites
         lines, folder = chosen_path(settings.lines, "line art"), output_folder(settings.folder)
         name = lines.parent.name if lines.name.casefold() == "lines" else lines.stem
-        options = {
-            "lines": [lines],
-            "onnx": chosen_path(settings.painter, "a model from texgen train pix2pix"),
-            "layers": settings.layers,
-            "format": settings.format,
-            "force": settings.replace,
-            "output": (painted := folder / f"{name}_painted"),
-        }
+        painted = folder / f"{name}_painted"
+        options = {"lines": [lines], "output": painted, "force": settings.replace}
+        options |= {"layers": settings.layers, "format": settings.format}
+        options["onnx"] = chosen_path(settings.painter, "a model from texgen train pix2pix")
         facts = yield from run_job(task, ("paint", options), folder)
         task.picture = next((Path(path) for path in facts["files"] if path.endswith(".png")), None)
         if kept := [Path(path).name for path in facts["kept"]]:

@@ -4,8 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.cluster import hierarchy
+from scipy.special import ndtr
 
 from ..image.arrays import Image, Pixels
+from .sets import Labels
 
 SIDE = 32  # descriptors are computed at about this resolution
 OUTLINE_BRIGHTNESS = 0.08  # brightness below which a pixel is outline or shadow
@@ -19,7 +21,7 @@ def bodies(sprites: Pixels) -> Image:
     return np.where(lit.any((1, 2), keepdims=True), lit, shown).astype(np.float32)
 
 
-def shapes(sprites: Pixels) -> Image:
+def shape_descriptors(sprites: Pixels) -> Image:
     """(n, h, w, 4) -> (n, k) descriptors, which are close where silhouette and shading agree."""
     step = max(1, round(max(sprites.shape[1:3]) / SIDE))
     sprites = sprites[:, step // 2 :: step, step // 2 :: step]
@@ -38,7 +40,7 @@ def pairwise_distances(these: Image, those: Image) -> Image:
     return np.asarray(np.sqrt(squares.clip(0)))
 
 
-def neighbours(points: Image, labels: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+def neighbours(points: Image, labels: Labels, count: int) -> NDArray[np.int64]:
     """(n, count) k-NN indices within each label, self first. They cycle in a small class."""
     found = np.empty((len(points), count), np.int64)
     for label in np.unique(labels):
@@ -50,19 +52,20 @@ def neighbours(points: Image, labels: NDArray[np.int64], count: int) -> NDArray[
     return found
 
 
-def families(points: Image, labels: NDArray[np.int64], max_size: int) -> NDArray[np.int64]:
-    """(n,) cluster numbers. A cluster has one label, and about 2 to `max_size` points."""
-    groups: list[list[int]] = []
-    for label in np.unique(labels):
-        members = np.flatnonzero(labels == label)
-        groups += [members[group].tolist() for group in _ward_clusters(points[members], max_size)]
-    found = np.empty(len(points), np.int64)
-    for number, group in enumerate(groups):
-        found[group] = number
-    return found
+def sample_class_members(noise: Image, classes: Labels, labels: Labels) -> NDArray[np.int64]:
+    """Map (n,) standard normal values to the indices of uniformly drawn sprites of `classes`."""
+    counts = np.bincount(labels)
+    ranks = np.minimum(ndtr(noise) * counts[classes], counts[classes] - 1).astype(int)
+    return np.asarray(labels.argsort(kind="stable")[(counts.cumsum() - counts)[classes] + ranks])
 
 
-def _ward_clusters(points: Image, max_size: int) -> list[list[int]]:
+def ward_clusters(points: Image, labels: Labels, max_size: int) -> list[NDArray[np.int64]]:
+    """Each cluster's sorted indices. A cluster has one label, and about 2 to `max_size` points."""
+    classes = (np.flatnonzero(labels == label) for label in np.unique(labels))
+    return [own[sorted(group)] for own in classes for group in _cut_tree(points[own], max_size)]
+
+
+def _cut_tree(points: Image, max_size: int) -> list[list[int]]:
     if len(points) <= max_size:
         return [list(range(len(points)))]
     distances = pairwise_distances(points, points)[np.triu_indices(len(points), 1)]
@@ -74,15 +77,13 @@ def _ward_clusters(points: Image, max_size: int) -> list[list[int]]:
         else:
             groups.append(node.pre_order())
     singletons, groups = [g[0] for g in groups if len(g) == 1], [g for g in groups if len(g) > 1]
-    centres = np.stack([points[group].mean(0) for group in groups])
-    for point, nearest in zip(
-        singletons, pairwise_distances(points[singletons], centres).argmin(1), strict=True
-    ):
+    gaps = pairwise_distances(points[singletons], np.stack([points[g].mean(0) for g in groups]))
+    for point, nearest in zip(singletons, gaps.argmin(1), strict=True):
         groups[nearest].append(point)
     return groups
 
 
-def lengthwise(body: Image) -> Image:
+def axial_position(body: Image) -> Image:
     """(h, w) weights -> each pixel's coordinate on their principal axis, in standard deviations."""
     positions = np.indices(body.shape, np.float32).reshape(2, -1)
     weights = body.ravel() + 1e-6
@@ -96,6 +97,6 @@ def lengthwise(body: Image) -> Image:
 
 def faces_one_way(sprites: Pixels) -> bool:
     """Whether a mirrored sprite would stand out among (n, h, w, 4), by its pose or its light."""
-    asymmetries = shapes(sprites) - shapes(sprites[:, :, ::-1])
+    asymmetries = shape_descriptors(sprites) - shape_descriptors(sprites[:, :, ::-1])
     agreements = (asymmetries * (asymmetries.sum(0) - asymmetries)).sum(1)
     return bool(agreements.sum() > MIN_FACING_AGREEMENT * np.abs(agreements).sum() + 1e-3)
