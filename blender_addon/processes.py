@@ -37,14 +37,14 @@ def run_job(task: Task, job: Job, folder: Path | None = None) -> Waiting:
         python, remedy = [sys.executable, "-s"], _UNPACK_AGAIN
         packages = [path for path in sys.path if Path(path).name == "site-packages"]
     search = {"PYTHONPATH": os.pathsep.join([str(RUNTIME), *packages])}
-    request = {"kind": "job", "name": job[0], "options": job[1], "remedy": remedy}
+    request = {"module": "jobs", "name": job[0], "options": job[1], "remedy": remedy}
     return _run_worker(task, [*python, START], _environ_without("PYTHON") | search, request, folder)
 
 
 def run_training(task: Task, job: Job) -> Waiting:
     """In the named Python, with the texgen that is installed there."""
     offline = {} if bpy.app.online_access else {"HF_HUB_OFFLINE": "1"}
-    request = {"kind": "job", "name": job[0], "options": job[1], "remedy": _INSTALL_THERE}
+    request = {"module": "jobs", "name": job[0], "options": job[1], "remedy": _INSTALL_THERE}
     environment = _environ_without("PYTHON") | offline
     return _run_worker(task, [_external_python(), START], environment, request)
 
@@ -57,7 +57,7 @@ def run_blender(task: Task, request: Mapping[str, object]) -> Waiting:
         command = [bpy.app.binary_path, *flags, START, "--"]
     home = {"BLENDER_USER_RESOURCES": str(task.folder / "blender"), "TMPDIR": str(task.folder)}
     environment = _environ_without("BLENDER_USER") | home
-    return _run_worker(task, command, environment, {"kind": "render", **request})
+    return _run_worker(task, command, environment, {"module": "rendering", **request})
 
 
 def _environ_without(prefix: str) -> dict[str, str]:

@@ -23,8 +23,7 @@ import onnx
 from figures import blob, grid, save_frames
 from pictures import save
 
-from texgen.batch.building import build
-from texgen.batch.workers import Workers
+from texgen.batch.building import Workers, build
 from texgen.cli import main
 from texgen.jobs import JOBS
 

@@ -6,8 +6,7 @@ import bpy
 
 from .. import library
 from ..tasks import draw_status, draw_text, latest
-from .generating import GenerateSprites, PaintLines
-from .rendering import RenderSheets
+from .operators import GenerateSprites, PaintLines, RenderSheets
 from .settings import LANE, SpriteSettings
 from .subjects import find_subjects
 

@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 CLEANUP_TIMEOUT = 2.0  # seconds in which a cancelled job may remove its temporary files
-_MODULES = {"job": "worker.jobs", "render": "worker.rendering"}
 
 
 def serve(folder: Path) -> None:
@@ -20,7 +19,7 @@ def serve(folder: Path) -> None:
     reporter = reporting.Reporter(folder)
     _exit_with_parent()
     try:
-        module = importlib.import_module(_MODULES[request.pop("kind")])
+        module = importlib.import_module(f"worker.{request.pop('module')}")
         reporter.send("result", module.run(reporter=reporter, **request))
     except reporting.UserError as error:
         reporter.send("error", str(error))

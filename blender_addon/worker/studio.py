@@ -37,7 +37,9 @@ class Studio:
     def __init__(self, scene: Any, layer: Any, lights: list[Any], shot: Shot) -> None:
         self.scene, self.layer, self._shot = scene, layer, shot
         if shot.lighting == "SCENE":
-            self._lights = {each: _unparented_copy(each) for each in lights}
+            self._lights = {each: bpy.data.objects.new(each.name, each.data) for each in lights}
+            for light, unparented in self._lights.items():
+                unparented.matrix_basis = light.matrix_world
         else:
             self._lights = {None: _add_studio_lights(scene)}
         self._light_matrices = {light: light.matrix_basis.copy() for light in self._lights.values()}
@@ -85,12 +87,6 @@ class Studio:
         if passes:
             _set_format(self.scene, "MULTI_LAYER_IMAGE", "OPEN_EXR_MULTILAYER", "16")
             result.save_render(passes, scene=self.scene)
-
-
-def _unparented_copy(light: Any) -> Any:
-    copy = bpy.data.objects.new(light.name, light.data)
-    copy.matrix_basis = light.matrix_world
-    return copy
 
 
 def _add_studio_lights(scene: Any) -> Any:

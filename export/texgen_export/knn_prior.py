@@ -123,7 +123,8 @@ def knn_prior(ink: Value, index: FrameIndex, paints: int, excluded: Value | None
     bins, error = cast_votes(here, there)
     log_falloff, priors = -(steps[:, None] ** 2 + steps**2) / (2 * VOTE_SIGMA**2), []
     for reach, sharpness in PATCH_PRIORS:
-        blur = _gaussian(steps[:, None] - steps, reach)
+        gaussian = np.exp(np.maximum(-0.5 * ((steps[:, None] - steps) / reach) ** 2, -20))
+        blur = gaussian / gaussian.sum(1, keepdims=True)
         cost = blur @ error @ blur.T + DESCRIPTOR_WEIGHT * own.unsqueeze(2, 3)
         priors.append(tally(bins, cost, sharpness, log_falloff))
 
@@ -237,8 +238,3 @@ def _enclosure(ink: Value) -> Value:
     ways = [op("CumSum", ink, axis, reverse=back) for axis in (2, 3) for back in (0, 1)]
     share = op("Mean", *(op("Min", way, 1.0) for way in ways))
     return share * share
-
-
-def _gaussian(offsets: NDArray[np.int64], reach: float) -> NDArray[np.float32]:
-    gaussian = np.exp(np.maximum(-0.5 * (offsets / reach) ** 2, -20))
-    return np.asarray(gaussian / gaussian.sum(1, keepdims=True), np.float32)

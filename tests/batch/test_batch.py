@@ -14,7 +14,7 @@ from figures import blob, cast, grid, rgba, save_frames
 from pictures import gravel, load, save
 from PIL import Image
 
-from texgen.batch.workers import Workers
+from texgen.batch.building import Workers
 
 ASSETS = """
 [defaults.tile]

@@ -212,8 +212,8 @@ def test_the_scene_and_the_folder_stay_as_they_were_if_it_stops(addon, settings,
     select(robot())
     settings.directions = "8"
     before = everything()
-    work = addon("sprites.rendering").render
-    task = addon("tasks").Task("sprites", lambda own: work(bpy.context, own))
+    work = addon("sprites.operators").RenderSheets.work
+    task = addon("tasks").Task("sprites", lambda own: work(None, bpy.context, own))
     while not (task.label == "Robot" and task.share > 0):
         assert task.step(), task.message
         time.sleep(0.01)

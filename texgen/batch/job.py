@@ -17,10 +17,9 @@ from ..output.ledgers import migrate_batch_ledger
 from ..output.record import editing, read_record
 from ..plain import from_plain
 from ..progress import Progress
-from .building import Outcome, State, unchanged
+from .building import Outcome, State, Workers, unchanged
 from .file import Entry, in_keys, read_batch
 from .tasks import Built, Task, needs, tasks, waves
-from .workers import Workers
 
 
 @dataclass(frozen=True)

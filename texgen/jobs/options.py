@@ -46,17 +46,14 @@ class Result:
 
 @dataclass(frozen=True)
 class Job:
-    """A job with `inputs` can be a batch's, and its options then have a `check()`.
-
-    inputs: options -> every file that it reads.
-    sources: the paths that a pattern matched -> a name and a path for each run of the job.
-    writes_file: plain options -> whether its output names a picture, and not a folder.
-    """
+    """A job with `inputs` can be a batch's, and its options then have a `check()`."""
 
     options: type[Any]
     run: Callable[[Any, Progress], Result]
-    inputs: Callable[[Any], list[Path]] | None = None
+    inputs: Callable[[Any], list[Path]] | None = None  # options -> every file that it reads
+    # The paths that a pattern matched -> a name and a path for each run of the job.
     sources: Callable[[list[Path]], list[tuple[str, Path]]] = lambda ps: [(p.stem, p) for p in ps]
+    # Plain options -> whether its output names a picture, and not a folder.
     writes_file: Callable[[Mapping[str, Any]], bool] = lambda options: False
 
 

@@ -100,29 +100,23 @@ def _in_rows(sprites: Sprites, packing: Packing) -> Packing:
 
 
 def _read(subject: Subject, progress: Progress) -> Sprites:
-    from ..sprites.renders import ends_as_it_starts
+    from ..sprites.renders import ends_as_it_starts, read_normal_pass
+
+    def frame(take: Take, index: int, number: str) -> Frame:
+        pixels, normal = at_depth(rgba(read_picture(take.frames[index])), 8), None
+        if take.normals:
+            normal = read_normal_pass(take.normals[index], np.array(take.view, np.float32))
+        pivot = subject.pivot[0] / pixels.shape[1], subject.pivot[1] / pixels.shape[0]
+        return Frame(f"{take.name}_{number}", pixels, pivot, normal)
 
     parts = []
     for done, action in enumerate(subject.actions):
         progress.advance("Reading", done / len(subject.actions))
-        takes = [_frames(take, subject.pivot) for take in action.takes]
+        takes = [[frame(t, *n) for n in enumerate(numbered(len(t.frames)))] for t in action.takes]
         # A cycle is keyed with its first pose again at its end, which would show twice.
         count = len(takes[0]) - (action.loops and ends_as_it_starts(takes))
         for take, frames in zip(action.takes, takes, strict=True):
-            names, repeat = [frame.name for frame in frames[:count]], int(not action.loops)
+            names, repeat = [each.name for each in frames[:count]], int(not action.loops)
             animation = Animation(take.name, names, [action.duration] * count, repeat=repeat)
             parts.append(Sprites(frames[:count], [animation]))
     return merged(parts)
-
-
-def _frames(take: Take, pivot: list[int]) -> list[Frame]:
-    from ..sprites.renders import read_normal_pass
-
-    frames = []
-    for index, number in enumerate(numbered(len(take.frames))):
-        pixels, normal = at_depth(rgba(read_picture(take.frames[index])), 8), None
-        if take.normals:
-            normal = read_normal_pass(take.normals[index], np.array(take.view, np.float32))
-        shares = pivot[0] / pixels.shape[1], pivot[1] / pixels.shape[0]
-        frames.append(Frame(f"{take.name}_{number}", pixels, shares, normal))
-    return frames

@@ -28,13 +28,13 @@ def find_figures(drawn: Mask, area: float = 0, margin: int = 0) -> list[tuple[Wi
     if is_figure.sum() < 2 or sizes.sum() < 1.5 * area:
         owners = np.ones(drawn.shape, np.int32)
     else:
-        numbers = is_figure.cumsum() * is_figure
-        nearest = _nearest_label(numbers[components])
+        numbers = is_figure.cumsum(dtype=np.int32) * is_figure
+        nearest = fill_from_nearest(numbers[components], is_figure[components])
         # A loose part goes whole to the figure that most of it is nearest to.
         for part, box in enumerate(ndimage.find_objects(components), 1):
             if not is_figure[part]:
                 numbers[part] = np.bincount(nearest[box][components[box] == part]).argmax()
-        owners = _nearest_label(numbers[components])
+        owners = fill_from_nearest(numbers[components], drawn)
     boxes = (_widened(box, margin) for box in ndimage.find_objects(owners * drawn))
     return [(box, owners[box] == number) for number, box in enumerate(boxes, 1)]
 
@@ -72,10 +72,6 @@ def fill_from_nearest(values: Pixels, known: Mask) -> Pixels:
     if known.all() or not known.any():
         return values
     return np.asarray(values[tuple(ndimage.distance_transform_edt(~known, None, False, True))])
-
-
-def _nearest_label(numbers: Pixels) -> Pixels:
-    return fill_from_nearest(numbers.astype(np.int32), numbers > 0)
 
 
 def _widened(box: Window, margin: int) -> Window:

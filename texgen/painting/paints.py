@@ -1,7 +1,4 @@
-"""A character's palette and its colour ramps.
-
-A "paint" is a palette index with one colour in each layer, so that the layers always agree.
-"""
+"""A character's palette and its ramps. A paint has one colour in each layer, so layers agree."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations

@@ -62,7 +62,10 @@ class Eigen:
         # Blending loses contrast and saturation. Restore them, and score by the contrast kept.
         expected = (blend * self._contrast_and_saturation[nearest]).sum(1)
         kept = _contrast_and_saturation(sprites) / expected
-        return _with_gains(sprites, 1 / kept.clip(1 / MAX_CONTRAST_GAIN, 1)), kept[:, 0].clip(0, 1)
+        contrast, saturation = 1 / kept.clip(1 / MAX_CONTRAST_GAIN, 1).T[..., None, None, None]
+        mean, shading, colour, _ = _split_luma_chroma(sprites)
+        sprites[..., :3] = (mean + contrast * shading + saturation * colour).clip(0, 255).round()
+        return sprites, kept[:, 0].clip(0, 1)
 
     def rebuilt(self, weights: Image) -> Pixels:
         """(n, k) weights of the leading components -> (n, h, w, 4) uint8."""
@@ -118,13 +121,6 @@ def _contrast_and_saturation(sprites: Pixels) -> Image:
     """(n, 2) mean absolute deviations of luma and of chroma."""
     _, shading, colour, inside = _split_luma_chroma(sprites)
     return np.stack([(np.abs(each) * inside).sum((1, 2, 3)) + 1 for each in (shading, colour)], 1)
-
-
-def _with_gains(sprites: Pixels, gains: Image) -> Pixels:
-    mean, shading, colour, _ = _split_luma_chroma(sprites)
-    contrast, saturation = gains.T[..., None, None, None]
-    rgb = (mean + contrast * shading + saturation * colour).clip(0, 255).round()
-    return np.concatenate([rgb.astype(np.uint8), sprites[..., 3:]], 3)
 
 
 def _edge_pixels(solid: Mask) -> Mask:

@@ -22,10 +22,7 @@ class Pretrained(NamedTuple):
     megabytes: int
 
     def find(self, folder: Path | None, progress: Progress) -> Path:
-        """From the user's folder, else from the hub's cache, else downloaded.
-
-        A cached file is used without asking the hub anything.
-        """
+        """From the user's folder, else the cache (asking the hub nothing), else downloaded."""
         if folder:
             return folder / FILE
         if isinstance(cached := hub.try_to_load_from_cache(self.repository, FILE), str):
