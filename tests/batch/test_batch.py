@@ -105,6 +105,24 @@ def test_unity_rewriting_its_own_meta_files_holds_nothing_back(batch):
     assert batch(text + "trim = true")[1] == {"pack.hero": "built"}
 
 
+def test_a_rebuild_keeps_what_the_user_set_in_unity(batch):
+    text = '[pack.hero]\nframes = "hero"\nformat = "unity"\n'
+    text += '[tile.floor]\nmaterial = "sand"\nsize = 32\nformat = "unity"\n'
+    batch(text, "--jobs", 1)
+    edits = {
+        "hero.png.meta": ("border: {x: 0, y: 0,", "border: {x: 3, y: 2,"),
+        "floor.png.meta": ("filterMode: 2", "filterMode: 0"),
+        "floor.mat": ("m_Scale: {x: 1, y: 1}", "m_Scale: {x: 4, y: 4}"),
+    }
+    for name, edit in edits.items():
+        path = Path("game/build", name)
+        path.write_text(path.read_text("utf-8").replace(*edit), "utf-8")
+    save("game/hero/new.png", gravel(16))
+    assert set(batch(text + "seed = 1", "--jobs", 1)[1].values()) == {"built"}
+    for name, (_, mine) in edits.items():
+        assert mine in Path("game/build", name).read_text("utf-8")
+
+
 def test_a_pattern_makes_a_job_of_each_photo_and_a_bad_one_stops_no_other(cli, batch):
     save("game/photos/[old] é.JPG", gravel(90))
     Path("game/photos/bad.png").write_text("damaged")

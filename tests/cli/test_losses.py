@@ -15,6 +15,7 @@ from workshop import COMMANDS, contents, furnish
 from texgen import TexgenError
 from texgen.jobs import run_job, sprites, tile
 
+CASE = Path(__file__).parents[3] / "shared" / "cases" / "scan-overwritten"
 MINE = '{"mine": 1}'
 WRITERS = [name for name in COMMANDS if name not in ("train", "export")]
 
@@ -57,6 +58,13 @@ def test_scans_beside_a_photo_are_never_replaced(run, has_tile):
         refused(run, f"tile wall.jpg --maps -o wall.png {force}", "wall_height.png", "input")
         refused(run, f"tile wall.jpg -o wall_height.png {force}", "input")
         refused(run, f"check wall.jpg --preview wall_height.png {force}", "scanned map")
+
+
+@pytest.mark.skipif(not CASE.exists(), reason="needs ../shared/cases")
+def test_the_manuals_command_spares_a_real_scan(run):
+    shutil.copytree(CASE, ".", dirs_exist_ok=True, copy_function=shutil.copyfile)
+    Path().chmod(0o755)  # the copy takes the mode of a source that may be read-only
+    refused(run, "tile wall.jpg --maps -o wall.png", "input", "would be lost")
 
 
 def test_a_photos_scans_stay_its_own_when_its_tile_takes_their_name(run):
