@@ -82,6 +82,20 @@ def _is_right(facts: dict, wanted: dict | str) -> bool:
     return all(abs(a - b) < 0.03 for a, b in means) and has_holes == ("opacity" in wanted)
 
 
+def _scans_survive(version: Path) -> str:
+    source, folder = SHARED / "cases" / "scan-overwritten", HERE / "scans"
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(source, folder, copy_function=shutil.copyfile)
+    for more in ([], ["--maps"]):
+        command = [sys.executable, "-m", "texgen", "tile", "wall.jpg", "-o", "wall.png", *more]
+        settings = os.environ | {"PYTHONPATH": str(version)}
+        subprocess.run(command, cwd=folder, env=settings, capture_output=True)
+    assert (folder / "wall.png").exists()
+    scans = list(source.glob("wall_*"))
+    kept = sum(scan.read_bytes() == (folder / scan.name).read_bytes() for scan in scans)
+    return f"{kept} of {len(scans)}"
+
+
 def _cut_away(size: int, random: np.random.Generator) -> Image.Image:
     alpha = Image.new("L", (size, size), 255)
     if random.random() < 0.3:
@@ -162,6 +176,7 @@ def main() -> None:
         for row, cases in zip(rows, groups.values(), strict=True):
             right = sum(_is_right(next(results), wanted) for wanted in cases.values())
             row.append(f"{right} of {len(cases)}")
+    rows.append(["Scans survive a tile of their name", *map(_scans_survive, versions.values())])
     publish("set-cases", [["Right", *versions], *rows])
 
     kinds = _guesses()

@@ -122,6 +122,7 @@ def test_data_in_alpha_gives_an_opaque_tile_and_is_named_or_used_as_the_user_say
     assert (result.status, read_picture(Path("b.png")).alpha) == (0, None)
     assert "Not used: the alpha of a.png" in result.error[0]
     assert load("b.png").mean() == pytest.approx(colour.mean(), abs=1)
+    save("a_roughness.png", data)
     maps = tile(cli, "a.png", "--maps", "--alpha", "smoothness")["maps"]
     assert load(maps["roughness"]).mean() == pytest.approx(255 - data.mean(), abs=0.01)
     assert load(tile(cli, "a.png", "--alpha", "opacity")["output"])[..., 3].mean() == data.mean()

@@ -8,6 +8,9 @@ from ..image.arrays import Mask, Pixels, depth_of, to_depth, to_float
 from ..image.resampling import thumbnail
 
 AlphaUse = Literal["opacity", "mask", "height", "smoothness", "roughness", "none"]
+# The map that each use gives. Tools' names say gloss for smoothness.
+ALPHA_MAPS = {name: name for name in ("opacity", "height", "roughness")}
+ALPHA_MAPS |= {"smoothness": "roughness", "gloss": "roughness"}
 
 OPAQUE = 0.98  # less alpha than this, and a masked pixel's colour is not trusted
 CLEAR = 0.04  # less, and a pixel's colour is arbitrary

@@ -1,7 +1,7 @@
 """Which of a folder's pictures are maps, and of which set. Name and pixels must agree."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from ..errors import TexgenError
 from ..image.arrays import Image, Shape, to_float
 from ..image.reading import read_picture
 from ..image.resampling import resize, thumbnail
+from ..output.record import Records
 from .map_names import Reading, readings
 
 SAMPLE_SIDE = 96
@@ -64,13 +65,10 @@ def has_aspect(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
 
 
 class Folder:
-    """A folder's pictures by set. Pixels are read only for the sets that are asked about.
+    """A folder's pictures by set. Pixels are read only for the sets that are asked about."""
 
-    is_output: whether texgen wrote a picture.
-    """
-
-    def __init__(self, pictures: Sequence[Path], is_output: Callable[[Path], bool]) -> None:
-        self._is_output = is_output
+    def __init__(self, pictures: Sequence[Path], records: Records) -> None:
+        self._records = records
         self._members: dict[str, list[tuple[Path, Reading]]] = defaultdict(list)
         for path in pictures:
             for reading in readings(path.stem):
@@ -89,7 +87,8 @@ class Folder:
             if reading.is_color and not self.as_map(path)
         }
         clear = {path: each for path, each in found.items() if each.is_sure or not each.word}
-        return dict(reversed((found if all(map(self._is_output, clear)) else clear).items()))
+        are_outputs = all(self._records.entry(path).by for path in clear)
+        return dict(reversed((found if are_outputs else clear).items()))
 
     def as_map(self, path: Path) -> Reading | None:
         """The map that a file is, of a colour in the folder. None for a picture in itself."""
@@ -117,6 +116,8 @@ class Folder:
 
     def _objection(self, path: Path, reading: Reading, colors: list[Path]) -> str | None:
         """None if name and pixels agree. Otherwise the reason, or "" if it is not worth a word."""
+        if (entry := self._records.entry(path)).by and entry.output != path.name:
+            return None  # texgen wrote it as a map
         if not (found := sample(path)):
             return None if reading.is_sure or self._is_a_set(reading.set, path) else ""
         if not any(reading.layout.rgb) and not reading.layout.alpha:

@@ -12,7 +12,7 @@ from ..image.normals import as_opengl, is_normal_map
 from ..image.reading import Picture, read_picture
 from ..image.resampling import resize, resize_mask, shape_within
 from ..progress import SILENT, Progress
-from .alpha import CLEAR, OPAQUE, guess_use
+from .alpha import ALPHA_MAPS, CLEAR, OPAQUE, guess_use
 from .map_matching import FLAT, correlation, has_aspect
 from .map_names import INVERSES, Reading, readings
 from .material import COLOUR_MAPS, MAPS, Material
@@ -123,12 +123,12 @@ def _use_alpha(
         elif use == "opacity" and not is_tile and use not in maps:
             kept = f"The transparent parts of {file} are kept as holes; "
             progress.note(Message(kept, Option("alpha"), " mask leaves them out instead."))
-    name = "roughness" if use in ("gloss", "smoothness") else use
+    name = ALPHA_MAPS.get(use)
     if use == "mask":
         return np.asarray(to_float(alpha[..., 0]) >= OPAQUE)
-    if name in maps and not files.alpha:
+    if name and name in maps:
         progress.note(f"Not used: the alpha of {file}, since {files.maps[name].name} is.")
-    elif name in MAPS:
+    elif name:
         maps[name] = alpha if name == use else _inverted(alpha)
         if name == "opacity":
             maps["color"] = bleed_colour(maps["color"], to_float(alpha[..., 0]) < CLEAR)
@@ -155,7 +155,7 @@ def _slope_match(maps: dict[str, Pixels], height: Pixels) -> tuple[float, float]
     if min(shape) < 2:
         return 0.0, 0.0
     normal, small = (to_float(resize(pixels, shape)) for pixels in (maps["normal"], height))
-    down, across = np.gradient(small[..., 0])
+    down, across = np.asarray(np.gradient(small[..., 0]))
     return correlation(normal[..., 0], -across), correlation(normal[..., 1], down)
 
 

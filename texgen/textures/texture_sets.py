@@ -10,7 +10,7 @@ from ..image.writing import holds_depth
 from ..names import listed
 from ..output.record import Records, digest
 from ..progress import Progress
-from .alpha import AlphaUse
+from .alpha import ALPHA_MAPS, AlphaUse
 from .map_matching import Folder, sample
 from .map_names import LAYOUTS, Reading, readings
 from .material import MAPS
@@ -68,16 +68,18 @@ def find_photos(paths: Sequence[Path], alpha: AlphaUse | None = None) -> list[Ph
         named += pictures_in(path) if path.is_dir() else [path]
     named = list({path.resolve(): path for path in named}.values())
     records, chosen = Records(), set(named)
-    folders = {parent: _folder(parent, records) for parent in {path.parent for path in named}}
+    folders = {
+        parent: Folder(pictures_in(parent), records) for parent in {path.parent for path in named}
+    }
     photos, spare = {}, {}
     for path in named:
         folder = folders[path.parent]
         if (reading := folder.as_map(path)) and chosen & folder.colors(reading.set).keys():
             continue
-        if path not in paths and (better := _better_color(path, folder)):
+        if path not in paths and (better := _better_color(path, folder)) and better in chosen:
             spare[path] = better
         else:
-            photos[path] = replace(_with_maps(path, folder, records), alpha=alpha)
+            photos[path] = _with_alpha(_with_maps(path, folder, records), alpha)
     for path, better in spare.items():
         photos[better].unused[path] = f"{better.name} is the base colour"
     return list(photos.values())
@@ -86,11 +88,11 @@ def find_photos(paths: Sequence[Path], alpha: AlphaUse | None = None) -> list[Ph
 def find_set(path: Path, alpha: AlphaUse | None = None) -> PhotoFiles:
     """The one material that a file, or a folder, belongs to."""
     if path.is_file():
-        folder = _folder(path.parent, records := Records())
+        folder = Folder(pictures_in(path.parent), records := Records())
         if reading := folder.as_map(path):
             colors = folder.colors(reading.set)
             color = min(colors, key=lambda each: colors[each].size != reading.size)
-            return replace(_with_maps(color, folder, records, wanted=path), alpha=alpha)
+            return _with_alpha(_with_maps(color, folder, records, wanted=path), alpha)
     first, *more = find_photos([path], alpha)
     if more:
         raise UsageError(f"{path} holds {1 + len(more)} materials; name one of them")
@@ -118,8 +120,14 @@ def is_marked_derived(path: Path) -> bool:
     return DERIVED_NOTE in png_notes(path)
 
 
-def _folder(path: Path, records: Records) -> Folder:
-    return Folder(pictures_in(path), lambda picture: bool(records.entry(picture).by))
+def _with_alpha(files: PhotoFiles, alpha: AlphaUse | None) -> PhotoFiles:
+    """What the user says that the alpha holds takes the place of a file that holds it too."""
+    name = ALPHA_MAPS.get(alpha or "")
+    if name not in files.maps or not ((found := sample(files.color)) and found.has_alpha):
+        return replace(files, alpha=alpha)
+    maps = {key: path for key, path in files.maps.items() if key != name}
+    unused = files.unused | {files.maps[name]: f"the alpha is its {name}"}
+    return replace(files, maps=maps, unused=unused, alpha=alpha)
 
 
 def _better_color(path: Path, folder: Folder) -> Path | None:
