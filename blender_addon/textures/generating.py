@@ -15,6 +15,7 @@ from .settings import PHOTO_SOURCES, Recipe, current_settings, recipe_of, source
 
 MODEL_SPAN = 1024  # a model's pixels across the UV square, at a tiling of 1
 SPAN_TOLERANCE = 0.05  # error in texel density allowed for a whole repeat, which wraps a cylinder
+FLAT_DEPTH = 0.01  # of the tile, for bump or displacement where the normals were made flat
 _SURFACES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 
@@ -130,10 +131,9 @@ def _wire(material: Any, owner: Any, name: str, facts: dict[str, Any], is_pixel_
     if "opacity" in images:  # which has its own node; so the colour must not be premultiplied
         images["color"].alpha_mode = "CHANNEL_PACKED"
     title = f"{name}, seed {facts['seed']}"
+    depth = (facts["depth"] or FLAT_DEPTH) * (max(owner.dimensions) or 1)
     roles = {old: role for role, old in wiring.own_images(material).items()}
-    wiring.wire(
-        material, images, title, facts["depth"] * (max(owner.dimensions) or 1), is_pixel_art
-    )
+    wiring.wire(material, images, title, depth, is_pixel_art)
     for old, role in roles.items():
         release_image(old, images.get(role, images["color"]))
     for role, image in images.items():
