@@ -1,28 +1,41 @@
-"""Diagnose whether a picture tiles: seams, uneven light, a broken pattern, cross-faded edges."""
+"""Diagnose whether a picture tiles: seams, uneven light, drifting scale, broken joints."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
-from ..image.arrays import Pixels
-from ..image.resampling import wrapping
-from .delighting import estimate_light
-from .description import DelightDescription
+from ..image.arrays import Pixels, Plane
+from ..image.colour import grey
+from ..image.resampling import thumbnail, wrapping
+from .broken_joints import loose_joints
+from .delighting import BLACK, GAMMA, estimate_light
+from .description import DelightDescription, MapsDescription
 from .inference import bundled_network
 from .lattice import find_lattice
+from .maps.estimation import estimate_maps
 from .material import Material
+from .scale_drift import scale_drift
 from .seams import Lines
 
 INNER_OUTLIER_RATIO = 1.35  # stricter than at the edge: any inner line may be the outlier
 MIN_LIGHT_GRADIENT = 0.1  # in log brightness, edge to edge, to blame the light for a seam
 MIN_VIGNETTE = 0.2  # log darkening of the border, on both axes, that shows as a grid
+LIGHT_SIDE, BROAD = 256, 1 / 14  # light is judged at this size, and blurred by this share of it
+MIN_LIGHT = 0.3  # range of log light, from which it shows as a grid
+MIN_LIGHT_SHARE = 0.35  # of the broad brightness: where it is less, the material's own hides it
+MIN_BLOTCH = (
+    0.45,
+    1.0,
+)  # the range of any broad brightness that shows, and its ratio to the detail
+MAX_LOOSE = (0.02, 3)  # the share of the joints, and their number, that may end in the open
 MAX_PHASE_ERROR = 0.2  # in periods, left over at the edge: less flags tiles that look fine
 CROSS_FADE_DETAIL = 0.85  # a band with less than this share of the median detail looks blurred
 MIN_SIDE = 64  # smaller pictures are checked for seams only
 
 _EDGES = ("top and bottom", "left and right")
 _LINE = ("row", "column")
+_WAYS = ("from top to bottom", "from left to right")
 
 
 @dataclass(frozen=True)
@@ -56,16 +69,19 @@ def check_tile(color: Pixels, wrap: str = "xy") -> Verdict:
     if len(inner) == 2:  # what an offset filter leaves; one line alone may be a crisp joint
         faults.append(f"Seams cross inside it, at {inner[0]} and {inner[1]}.")
     remarks = [f"A hard line runs through it at {inner[0]}."] if len(inner) == 1 else []
-    faults += _lighting_faults(color[..., :3], broken, len(axes) == 2)
-    faults += _pattern_faults(color[..., :3], axes)
+    color = color[..., :3]
+    faults += _lighting_faults(color, axes, broken)
+    faults += _pattern_faults(color, axes)
+    faults += _structure_faults(color, wrap, axes)
     if not faults and all(map(_is_cross_faded, lines.values())):
         remarks.append("Its edges are blurred or cross-faded, which shows as dull bands.")
     return Verdict(faults, remarks)
 
 
-def _lighting_faults(color: Pixels, broken: list[int], both_ways: bool) -> list[str]:
-    network = bundled_network(DelightDescription.KIND)
-    light = estimate_light(Material({"color": color}), network).log[::8, ::8, 1]
+def _lighting_faults(color: Pixels, axes: list[int], broken: list[int]) -> list[str]:
+    small = thumbnail(color, LIGHT_SIDE).clip(0, 1)
+    network, wraps = bundled_network(DelightDescription.KIND), len(axes) == 2 and not broken
+    light = grey(estimate_light(Material({"color": small}), network, wraps).log)
     y, x = np.meshgrid(*(np.linspace(-1, 1, n) for n in light.shape), indexing="ij")
     terms = np.stack([np.ones_like(x), x * x, y * y, x, y], 2).reshape(-1, 5)
     fit = np.linalg.lstsq(terms, light.ravel(), rcond=None)[0]
@@ -76,8 +92,48 @@ def _lighting_faults(color: Pixels, broken: list[int], both_ways: bool) -> list[
             faults.append(
                 f"The light is uneven: the {side} is {-np.expm1(-abs(slope)):.0%} darker."
             )
-    if (both_ways or broken) and (vignette := max(fit[1], fit[2])) < -MIN_VIGNETTE:
+    if (len(axes) == 2 or broken) and (vignette := max(fit[1], fit[2])) < -MIN_VIGNETTE:
         faults.append(f"The rim is {-np.expm1(vignette):.0%} darker than the middle: a grid shows.")
+    if not faults and (contrast := _patchiness(GAMMA * grey(np.log(small + BLACK)), light, axes)):
+        faults.append(
+            f"Light and shade show as a grid: some parts are {-np.expm1(-contrast):.0%} darker."
+        )
+    return faults
+
+
+def _patchiness(brightness: Plane, light: Plane, axes: list[int]) -> float:
+    """The range of the broad log brightness, if that would show when repeated, or else 0."""
+
+    def broad(plane: Plane) -> Plane:
+        blurred = ndimage.gaussian_filter(plane, np.multiply(plane.shape, BROAD), mode="wrap")
+        return np.asarray(blurred - blurred.mean(tuple(axes), keepdims=True))
+
+    def extent(plane: Plane) -> float:
+        return float(np.ptp(np.quantile(plane, [0.03, 0.97])))
+
+    seen, lit = broad(brightness), broad(light)
+    # Only light that the picture bears out counts.
+    shared = extent(np.median([seen, lit, 0 * lit], 0))
+    is_light = shared > max(MIN_LIGHT, MIN_LIGHT_SHARE * extent(seen))
+    is_blotch = (
+        extent(seen) > MIN_BLOTCH[0] and seen.std() > MIN_BLOTCH[1] * (brightness - seen).std()
+    )
+    return extent(seen) * (is_light or is_blotch)
+
+
+def _structure_faults(color: Pixels, wrap: str, axes: list[int]) -> list[str]:
+    joints = estimate_maps(color, bundled_network(MapsDescription.KIND), wrap).joints
+    faults, loose = [], loose_joints(joints)
+    if drift := scale_drift(color, axes, loose and joints):
+        faults.append(
+            f"The scale changes {_WAYS[drift.axis]}: features are about {drift.ratio:.1f} times "
+            "as large in one part, as in a photo taken at an angle."
+        )
+    if loose and loose.share > MAX_LOOSE[0] and loose.count >= MAX_LOOSE[1]:
+        y, x = (int(share * n) for share, n in zip(loose.worst, color.shape, strict=False))
+        faults.append(
+            f"Joints are broken: {loose.count} end in the open, the longest at row {y}, column {x}."
+        )
     return faults
 
 

@@ -10,6 +10,9 @@ RUN_LENGTH, MAX_RUNS = 16, 32  # a row is sampled in runs of pixels: more is ste
 MIN_STEP_RATIO = 1.25  # a smaller step, relative to its neighbours, is invisible
 OUTLIER_RATIO = 1.12  # over the picture's own hardest line: less takes mortar for a seam
 MIN_DECORRELATION = (0.4, 0.55, 0.4)  # in each band: less takes JPEG's block edges for seams
+MILD_STEP_RATIO = 1.9  # a tile that was resized without wrapping has an edge up to this hard
+MIN_CONTINUITY = (0.14, 0.4)  # correlation that chance does not reach, and its share of the usual
+INVERSION = -0.7  # a correlation below which the edge is a chequerboard's
 STEP_FLOOR = 0.4 / 255  # keeps the ratios finite on flat colour
 
 
@@ -22,11 +25,13 @@ class Lines:
     steps: (n,) mean absolute difference across each boundary.
     step_ratio: (3, n) that difference over the mean of the two beside it.
     decorrelation: (3, n) 0 if it equals the two beside it, 1 if it equals that of distant rows.
+    continuity: (n,) correlation of the fine detail on its two sides.
     """
 
     steps: Floats
     step_ratio: Floats
     decorrelation: Floats
+    continuity: Floats
 
     @classmethod
     def of(cls, color: Pixels, axis: int) -> "Lines":
@@ -47,10 +52,18 @@ class Lines:
         floor = STEP_FLOOR + 0.1 * steps.mean(1, keepdims=True)
         beside = (np.roll(steps, 1, 1) + np.roll(steps, -1, 1)) / 2
         decorrelation = (steps - beside) / np.maximum(far - beside, floor)
-        return cls(steps[0], (steps + floor) / (beside + floor), decorrelation)
+        detail = runs.mean(3)
+        detail -= detail.mean(0)  # stripes that cross every boundary match anywhere
+        detail -= detail.mean(1, keepdims=True)
+        energy = (detail**2).sum((1, 2)) + 1e-9
+        products = (detail * np.roll(detail, 1, 0)).sum((1, 2))
+        continuity = products / np.sqrt(energy * np.roll(energy, 1))
+        return cls(steps[0], (steps + floor) / (beside + floor), decorrelation, continuity)
 
     def is_seam(self, line: int = 0, outlier: float = OUTLIER_RATIO) -> bool:
         """Whether boundary `line` is an outlier among the material's own of similar strength."""
+        if self._is_own(line):
+            return False
         comparable = self.steps < 2 * self.steps[line]
         comparable[line] = False
         hardest = self.step_ratio[:, comparable].max(1, initial=1.0)
@@ -63,6 +76,18 @@ class Lines:
                 & (self.decorrelation[:, line] > MIN_DECORRELATION)
             ).any()
         )
+
+    def _is_own(self, line: int) -> bool:
+        """Whether the material runs on across a hard line, or has several joints just like it."""
+        ratio, continuity = self.step_ratio[0], self.continuity[line]
+        is_alike = (self.steps > 0.75 * self.steps[line]) & (ratio > max(1.4, ratio[line] / 2))
+        is_alike[line] = False
+        if continuity < INVERSION:
+            return bool(is_alike.any())
+        least = max(MIN_CONTINUITY[0], MIN_CONTINUITY[1] * float(np.median(self.continuity)))
+        runs_on = continuity > least and self.step_ratio[2, line] < 1.5 * MILD_STEP_RATIO
+        is_joint = is_alike.sum() >= 3 and self.steps[line] > 2 * np.median(self.steps)
+        return bool(ratio[line] < MILD_STEP_RATIO and (runs_on or is_joint))
 
 
 def wraps(color: Pixels) -> bool:
