@@ -5,6 +5,7 @@ from io import BytesIO
 from pathlib import Path
 from xml.etree import ElementTree
 
+import aseprite_files as ase
 import numpy as np
 import pytest
 from figures import grid, rgba, save_frames
@@ -41,6 +42,24 @@ def flattened(path):
             page.alpha_composite(pixels)
     assert abs(np.array(page, int) - np.array(merged)).max() <= 1
     return [layer.get("name") for layer in layers], np.array(merged)
+
+
+def test_an_aseprite_file_is_painted_as_its_frames_are_and_keeps_its_tags(paint):
+    lines = [pose(seed)["lines"] for seed in range(100, 103)]
+    ase.write_animation("art/run.ase", lines, ase.tags(("start", 0, 0, 0, 1), ("go", 1, 2, 0, 0)))
+    save_frames({"one": lines[1]}, "art")
+    assert paint("art", "-o", "out").status == 0
+    assert shown("out") == ["one.png", "run/frames.json", *(f"run/run_{i}.png" for i in range(3))]
+    assert np.array_equal(rgba("out/run/run_1.png"), rgba("out/one.png"))
+    tags = json.loads(Path("out/run/frames.json").read_bytes())["texgen"]["animations"]
+    assert [(each["name"], len(each["frames"])) for each in tags] == [("start", 1), ("go", 2)]
+
+
+def test_naming_an_atlas_paints_its_picture(paint):
+    save_frames({"a": pose(100)["lines"]})
+    Path("a.atlas").write_text("a.png\nrun\nbounds:0,0,9,9\n")
+    assert paint("a.atlas", "-o", "out").status == 0
+    assert shown("out") == ["a.png"]
 
 
 def test_frames_keep_their_names_and_folders(paint, paint_model):

@@ -13,6 +13,7 @@ from ..engines import SheetFormat
 from ..engines.writers import sheet_writers, which_must_agree
 from ..errors import Message, Option, TexgenError, UsageError
 from ..image.arrays import Pixels, at_depth
+from ..image.file_types import ASEPRITE_SUFFIXES
 from ..image.writing import is_picture_name
 from ..models.model import Model, load_model
 from ..names import file_stems, listed, normalised_name, numbered
@@ -21,11 +22,11 @@ from ..output.ledgers import PAINT_LEDGER, migrate_paint_ledger
 from ..output.record import read_record, relative
 from ..painting.character import LINES
 from ..painting.writing import layer_writers, painted_name, write_frames
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..sheets import frames_json
 from ..sheets.animated_pictures import read_frames
 from ..sheets.animations import merged
-from ..sheets.atlases import SUFFIXES
+from ..sheets.atlases import pictures_of
 from ..sheets.frames import DURATION, Animation, Frame, Sprites, check_amount
 from ..sheets.frames_json import RECORD
 from ..sheets.packing import Packing, pack_sheet
@@ -71,7 +72,7 @@ def inputs(options: PaintOptions) -> list[Path]:
 def run(options: PaintOptions, progress: Progress) -> Result:
     options.check()
     assert options.onnx
-    folders, stem = _folders(options), _stem(options.lines)
+    folders, stem = _folders(options, progress), _stem(options.lines)
     check_ahead(files_of(folders), PICTURES_PER_LAYERED_FRAME if options.layers else 1)
     sheet = options.output if options.output and is_picture_name(options.output) else None
     named = sheet.parent if sheet else options.output
@@ -110,12 +111,12 @@ def _is_painted(folder: Path) -> bool:
     return any(e.by.startswith("paint") for e in entries) or os.path.lexists(folder / PAINT_LEDGER)
 
 
-def _folders(options: PaintOptions) -> list[Folder]:
+def _folders(options: PaintOptions, progress: Progress = SILENT) -> list[Folder]:
     """Of a folder to learn from, only its lines; and never what texgen trained or painted."""
     from ..painting.reading import layer_folders
 
     roots = [layer_folders(path).get(LINES, path) for path in options.lines]
-    found = find_folders(roots)
+    found = find_folders(roots, progress)
     inner = [each.path for each in found if each.path not in roots and not each.is_named]
     made = [path for path in inner if path.suffix == ".run" or _is_painted(path)]
     if folders := [each for each in found if not any(map(each.path.is_relative_to, made))]:
@@ -154,18 +155,30 @@ class _FramePainter:
         self._sources: dict[str, object] = {}
 
     def paint_files(self, folders: Sequence[Folder]) -> None:
-        """Each file under its own name. A sheet stays a sheet, and an animation one."""
-        files = [(each.label, file) for each in folders for file in each.files]
+        """Each file under its own name. A sheet stays a sheet, and an animation one.
+
+        An Aseprite file of several frames becomes a folder of them, which keeps its tags.
+        """
+        files = [(each.label, file) for each in folders for file in pictures_of(each.files)]
         for done, (label, file) in enumerate(files):
-            if file.suffix.lower() in SUFFIXES:
-                raise TexgenError(f"{file}: name the sheet's picture, or give a ", Option("format"))
-            sprites = read_frames(file, file.stem, file.stem)[0]
+            sprites = read_frames(file, file.stem, file.stem, self._progress)[0]
             target = painted_name(self._out / label / file.name)
+            is_folder = file.suffix.lower() in ASEPRITE_SUFFIXES and len(sprites.frames) > 1
+            within = target.with_suffix("") if is_folder else target.parent
+            stems = file_stems(frame.name for frame in sprites.frames)
             frames, of_file = [], _PartialProgress(self._progress, done, len(files))
             for number, frame in enumerate(sprites.frames):
                 part = _PartialProgress(of_file, number, len(sprites.frames))
-                frames.append(self._painted(frame, target.with_name(frame.name), file, part))
-            played = next(iter(sprites.animations), None)
+                frames.append(self._painted(frame, within / stems[number], file, part))
+            if is_folder:
+                painted = [
+                    replace(f, pixels=p) for f, p in zip(sprites.frames, frames, strict=True)
+                ]
+                self._add(
+                    frames_json.folder_writers(replace(sprites, frames=painted), within), file
+                )
+                continue
+            played = sprites.animations[0] if len(frames) > 1 else None
             self._add({target: partial(write_frames, frames=frames, played=played)}, file)
         for each in folders:
             if not each.is_named and frames_json.read_record(each.path):

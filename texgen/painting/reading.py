@@ -12,6 +12,7 @@ from ..image.arrays import Pixels, at_depth
 from ..names import listed, normalised_name
 from ..progress import SILENT, Progress
 from ..sheets.animated_pictures import read_frames
+from ..sheets.atlases import pictures_of
 from ..sheets.frames import check_amount
 from ..sheets.reading import check_ahead, set_folders
 from .character import LAYERS, LINES
@@ -28,7 +29,7 @@ def read_key_frames(path: Path | str, progress: Progress = SILENT) -> tuple[KeyF
     layers = layer_folders(folder)
     if layers.keys() == {LINES} or (LINES not in layers and layers.keys() - {"painted"}):
         raise TexgenError(f"{folder}: it needs lines, and one of painted, regions and shading")
-    files = {name: _files(path) for name, path in (layers or {"painted": folder}).items()}
+    files = {name: _files(path, progress) for name, path in (layers or {"painted": folder}).items()}
     every = [path for own in files.values() for path in own]
     drawings = _paired(folder, layers, files, progress) if LINES in layers else None
     if drawings is None:
@@ -49,8 +50,8 @@ def layer_folders(folder: Path) -> dict[str, Path]:
     return {name: inner[name] for name in (LINES, *LAYERS) if name in inner}
 
 
-def _files(path: Path) -> list[Path]:
-    files = [file for each in set_folders([path]) for file in each.files]
+def _files(path: Path, progress: Progress) -> list[Path]:
+    files = [file for each in set_folders([path], progress) for file in pictures_of(each.files)]
     if len(files) > limits.KEY_FRAMES:
         raise TexgenError(f"{path}: too many frames; the limit is {limits.KEY_FRAMES:,}")
     return files
@@ -64,7 +65,7 @@ def _read(
     read, area = {}, 0
     for done, file in enumerate(files):
         progress.advance("Reading", done / len(files))
-        sprites, is_generated = read_frames(file, file.stem, file.stem)
+        sprites, is_generated = read_frames(file, file.stem, file.stem, progress)
         read[file] = [at_depth(frame.pixels, 8) for frame in sprites.frames], is_generated
         area += sum(frame.pixels.size // 4 for frame in sprites.frames)
         check_amount(folder, 0, area)
