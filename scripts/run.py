@@ -135,7 +135,6 @@ def set_up_godot() -> None:
 def set_up_readers() -> None:
     """The real programs that read texgen's files in the tests."""
     apt_install([package for program, package in PROGRAMS.items() if not shutil.which(program)])
-    set_up_godot()
     lock, stamp = READERS / "package-lock.json", READERS / "node_modules" / "installed"
     if stamp.exists() and stamp.read_bytes() == lock.read_bytes():
         return
@@ -166,6 +165,8 @@ def main(command: str = "--help", *rest: str) -> int:
     set_up(command)
     if command in ("test", "benchmark"):
         set_up_readers()
+    if command == "test":
+        set_up_godot()
     if command == "benchmark":
         return call("-m", "benchmarks", *rest, folder=ROOT)
     if command != "test":
