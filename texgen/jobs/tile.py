@@ -181,7 +181,7 @@ def open_photo(
     photo = _read(files, options, with_maps, progress)
     role, pixels = lone_map(files, photo.maps["color"])
     if role and with_maps:
-        photo = Material(photo.maps | {role: pixels}, photo.usable)
+        photo = replace(photo, maps=photo.maps | {role: pixels})
     if options.mask:
         photo = masked(photo, options.mask)
         progress.note(f"The mask leaves out {1 - photo.mask().mean():.0%} of {files.color.name}.")

@@ -15,7 +15,7 @@ from .lattice import Lattice, find_lattice
 from .maps.derive import has_relief
 from .maps.estimation import Estimate, estimate_maps
 from .material import Material
-from .rectification import auto_rectify
+from .rectification import UnknownViewError, auto_rectify
 from .seams import wraps
 
 
@@ -72,7 +72,11 @@ def preprocess(
         ]
     for i, photo in enumerate(photos):
         if not tiling[i] and "normal" not in photo.maps:  # a scan is level; its normals would turn
-            photos[i] = auto_rectify(photo, progress)
+            try:
+                photos[i] = auto_rectify(photo, progress)
+            except UnknownViewError as error:
+                error.photo = i
+                raise
     pattern = find_lattice([photo.guide for photo in photos], tiling)
     unshaded = [_unshaded(*each, networks) for each in zip(photos, tiling, strengths, strict=True)]
     return Preprocessed([p for p, _ in unshaded], tiling, pattern, [j for _, j in unshaded])

@@ -5,42 +5,49 @@ import math
 import numpy as np
 
 from ..errors import Option, TexgenError
-from ..image.arrays import Floats, Mask, Shape
+from ..image.arrays import Floats, Shape
 from ..image.lens import Lens
 from ..image.resampling import resize_mask, thumbnail
 from ..progress import SILENT, Progress
-from .cropping import clear_part
 from .local_spectra import Spectra, local_spectra
 from .long_lines import aligned
 from .material import Material
 from .texture_gradient import texture_gradient
 from .vanishing_points import find_families
 from .view import View, fit_view, is_unexplained
-from .warping import warp
+from .warping import SQUARE_ON, warp
 
 ANALYSIS_SIDE = 640  # larger finds thinner joints, and takes longer
 MAX_TILT = math.radians(60)  # beyond it, even the near part is a smear
 MIN_NEARNESS = 0.5  # over the near edge's: less keeps more stones, and softer ones
 MAX_DEFOCUS = 1.2  # log power that fine detail may lose towards the far edge
 MIN_KEPT = 0.45  # of the photo, however soft or far
-FRAME_SAMPLES = 192  # along a side, when the largest rectangle is sought
+FRAME_SAMPLES = 400  # heights that are tried for the frame's top and bottom
+SQUARENESS = 2.0  # how much more its shorter side counts, since tiles are mostly square
+NEAR_PREFERENCE = 3.0  # 0 frames the most ground, and 4.5 the most pixels of the photo
 MAX_TOUCH_UP = 0.05  # of the diagonal, by which a rectangle from four corners is still corrected
+
+
+class UnknownViewError(TexgenError):
+    """The surface plainly recedes, and no view of a plane fits. photo: which, among several."""
+
+    photo = 0
 
 
 def auto_rectify(photo: Material, progress: Progress = SILENT) -> Material:
     """The photo as if taken square on and level. It is returned untouched if it was."""
-    lens = photo.lens or Lens(math.nan)
     spectra = analyse(photo)
     view = spectra and estimate_view(spectra, photo.lens)
     if not (spectra and view):
         return photo
-    corners = (np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) - lens.centre[::-1]) * photo.shape[::-1]
-    corners /= np.hypot(*photo.shape)
-    if math.isinf(lens.focal_length):
+    diagonal = math.hypot(*photo.shape)
+    size = np.array(photo.shape[::-1]) / diagonal
+    corners = _corners(np.zeros(2), size) - _centre(photo)[::-1] * size
+    if _is_rectified(photo.lens):
         moved = _projected(view.homography, corners) - corners
         if np.abs(moved).max() > MAX_TOUCH_UP:
             return photo
-    to_photo, shape = _frame(view, corners, _farthest(view, spectra), np.hypot(*photo.shape))
+    to_photo, shape = _frame(view, corners, _farthest(view, spectra), diagonal)
     progress.note(_description(view))
     return warp(photo, to_photo, shape).filled()
 
@@ -49,25 +56,33 @@ def analyse(photo: Material) -> Spectra | None:
     color = thumbnail(photo.guide, ANALYSIS_SIDE)
     shape = color.shape[0], color.shape[1]
     usable = np.ones(shape, bool) if photo.usable is None else resize_mask(photo.usable, shape)
-    return local_spectra(color, usable, photo.lens.centre if photo.lens else (0.5, 0.5))
+    return local_spectra(color, usable, _centre(photo))
 
 
 def estimate_view(spectra: Spectra, lens: Lens | None) -> View | None:
     """None for a photo that is square on and level. Stops if it recedes, and no view fits."""
     families = [aligned(family, spectra) for family in find_families(spectra)]
     gradient = texture_gradient(spectra)
-    if lens and math.isinf(lens.focal_length):
+    if _is_rectified(lens):
         return fit_view(families, gradient, None)
     view = fit_view(families, gradient, lens and lens.focal_length)
     is_steep = view is not None and view.tilt > MAX_TILT
     if is_steep or is_unexplained(view, families, gradient):
-        cause = "too steeply" if is_steep else "but not as one flat plane does"
-        raise TexgenError(
-            f"the surface recedes, {cause}; give a rectangle on it as ",
+        cause = "too steeply to straighten" if is_steep else "but not as one flat plane does"
+        raise UnknownViewError(
+            f"the surface recedes, {cause}; mark a rectangle on it with ",
             Option("corners"),
-            ", or take a photo from straight above",
+            ", or photograph it square on",
         )
     return view
+
+
+def _centre(photo: Material) -> tuple[float, float]:
+    return photo.lens.centre if photo.lens else (0.5, 0.5)
+
+
+def _is_rectified(lens: Lens | None) -> bool:
+    return lens is not None and lens.focal_length == SQUARE_ON.focal_length
 
 
 def _description(view: View) -> str:
@@ -96,29 +111,47 @@ def _projected(homography: Floats, points: Floats) -> Floats:
 
 
 def _frame(view: View, corners: Floats, farthest: float, diagonal: float) -> tuple[Floats, Shape]:
-    """The largest upright rectangle of the surface that the kept part of the photo shows.
+    """The best upright rectangle of the surface that the kept part of the photo shows.
 
     Returns its homography for `warp`, and its shape, which has as many pixels as it had there.
     """
-    inverse = np.linalg.inv(view.homography)
-    grid = _grid(corners[0], corners[3], 64).reshape(-1, 2)
-    seen = _projected(view.homography, grid[1 + grid @ view.perspective >= farthest])
-    nodes = _grid(seen.min(0), seen.max(0), FRAME_SAMPLES + 1)
-    points = _projected(inverse, nodes)
-    is_kept: Mask = ((points > corners[0]) & (points < corners[3])).all(2)
-    is_kept &= 1 + points @ view.perspective >= farthest
-    rows, columns = clear_part(is_kept)
-    first, last = nodes[rows.start, columns.start], nodes[rows.stop - 1, columns.stop - 1]
-    quad = _projected(inverse, _grid(first, last, 2)) * diagonal
-    area = abs(np.linalg.det([quad[1, 1] - quad[0, 0], quad[1, 0] - quad[0, 1]])) / 2
-    width, height = np.maximum(1, (last - first) * np.sqrt(area / np.prod(last - first)))
-    step = (last[0] - first[0]) / width
+    inverse, (left, top), (right, bottom) = np.linalg.inv(view.homography), *corners[[0, 3]]
+    half_planes = [[1, 0, -left], [0, 1, -top], [-1, 0, right], [0, -1, bottom]]
+    half_planes = np.array([*half_planes, [*view.perspective, 1 - farthest]])
+    half_planes[:4, 2] -= 0.5 / diagonal
+    first, last = _inscribed(half_planes @ inverse, inverse[2])
+    quad = _projected(inverse, _corners(first, last)) * diagonal
+    area = abs(np.linalg.det([quad[3] - quad[0], quad[2] - quad[1]])) / 2
+    step = np.sqrt(np.prod(last - first) / area)
+    width, height = np.maximum(1, (last - first) / step)
     to_surface = [[step, 0, first[0]], [0, step, first[1]], [0, 0, 1]]
-    left, top = -corners[0] * diagonal
-    to_pixels = np.array([[diagonal, 0, left], [0, diagonal, top], [0, 0, 1]])
+    to_pixels = diagonal * np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1 / diagonal]])
     return to_pixels @ inverse @ to_surface, (int(height), int(width))
 
 
-def _grid(first: Floats, last: Floats, count: int) -> Floats:
-    """(count, count, 2) points (x, y) from one corner to the other, row by row."""
-    return np.stack(np.meshgrid(*np.linspace(first, last, count).T), 2)
+def _inscribed(half_planes: Floats, depth: Floats) -> tuple[Floats, Floats]:
+    """Two corners of a large, near, squarish rectangle where all (n, 3) · (x, y, 1) are positive.
+
+    depth · (x, y, 1) is a point's distance along the camera's axis.
+    """
+    half_planes = half_planes + 1e-9 * np.array([1, 0, 0])  # so that none is parallel to x
+    vertices = np.cross(half_planes[:, None], half_planes).reshape(-1, 3)
+    vertices = vertices[np.abs(vertices[:, 2]) > 1e-12]
+    vertices /= vertices[:, 2:]
+    heights = vertices[(vertices @ half_planes.T > -1e-7).all(1), 1]
+    ys = np.linspace(heights.min() + 1e-6, heights.max() - 1e-6, FRAME_SAMPLES)
+    a, b, c = half_planes.T
+    crossings = -(b * ys[:, None] + c) / a
+    starts, ends = crossings[:, a > 0].max(1), crossings[:, a < 0].min(1)
+    # The region is convex, so a rectangle fits wherever its top and bottom edges do.
+    starts, ends = np.maximum.outer(starts, starts), np.minimum.outer(ends, ends)
+    sides = np.sort([ends - starts, ys - ys[:, None]], 0).clip(0)
+    depths = depth[0] * (starts + ends) / 2 + depth[1] * (ys + ys[:, None]) / 2 + depth[2]
+    scores = sides[0] ** SQUARENESS * sides[1] / depths.clip(0.1) ** NEAR_PREFERENCE
+    top, bottom = np.unravel_index(scores.argmax(), scores.shape)
+    return np.array([starts[top, bottom], ys[top]]), np.array([ends[top, bottom], ys[bottom]])
+
+
+def _corners(first: Floats, last: Floats) -> Floats:
+    """(4, 2) points of a rectangle, row by row."""
+    return np.array([first, [last[0], first[1]], [first[0], last[1]], last])

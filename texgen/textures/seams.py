@@ -25,7 +25,7 @@ class Lines:
     steps: (n,) mean absolute difference across each boundary.
     step_ratio: (3, n) that difference over the mean of the two beside it.
     decorrelation: (3, n) 0 if it equals the two beside it, 1 if it equals that of distant rows.
-    continuity: (n,) correlation of the fine detail on its two sides.
+    continuity: (2, n) correlation between its two sides: of their fine detail, and of their tone.
     """
 
     steps: Floats
@@ -52,12 +52,12 @@ class Lines:
         floor = STEP_FLOOR + 0.1 * steps.mean(1, keepdims=True)
         beside = (np.roll(steps, 1, 1) + np.roll(steps, -1, 1)) / 2
         decorrelation = (steps - beside) / np.maximum(far - beside, floor)
-        detail = runs.mean(3)
-        detail -= detail.mean(0)  # stripes that cross every boundary match anywhere
-        detail -= detail.mean(1, keepdims=True)
-        energy = (detail**2).sum((1, 2)) + 1e-9
-        products = (detail * np.roll(detail, 1, 0)).sum((1, 2))
-        continuity = products / np.sqrt(energy * np.roll(energy, 1))
+        tone = runs.mean(3)
+        tone -= tone.mean(0)  # stripes that cross every boundary match anywhere
+        parts = np.stack([tone - tone.mean(axes, keepdims=True) for axes in (1, (1, 2))])
+        energy = (parts**2).sum((2, 3)) + 1e-9
+        products = (parts * np.roll(parts, 1, 1)).sum((2, 3))
+        continuity = products / np.sqrt(energy * np.roll(energy, 1, 1))
         return cls(steps[0], (steps + floor) / (beside + floor), decorrelation, continuity)
 
     def is_seam(self, line: int = 0, outlier: float = OUTLIER_RATIO) -> bool:
@@ -79,13 +79,13 @@ class Lines:
 
     def _is_own(self, line: int) -> bool:
         """Whether the material runs on across a hard line, or has several joints just like it."""
-        ratio, continuity = self.step_ratio[0], self.continuity[line]
+        ratio, (detail, tone) = self.step_ratio[0], self.continuity
         is_alike = (self.steps > 0.75 * self.steps[line]) & (ratio > max(1.4, ratio[line] / 2))
         is_alike[line] = False
-        if continuity < INVERSION:
+        if tone[line] < INVERSION:
             return bool(is_alike.any())
-        least = max(MIN_CONTINUITY[0], MIN_CONTINUITY[1] * float(np.median(self.continuity)))
-        runs_on = continuity > least and self.step_ratio[2, line] < 1.5 * MILD_STEP_RATIO
+        least = max(MIN_CONTINUITY[0], MIN_CONTINUITY[1] * float(np.median(detail)))
+        runs_on = detail[line] > least and self.step_ratio[2, line] < 1.5 * MILD_STEP_RATIO
         is_joint = is_alike.sum() >= 3 and self.steps[line] > 2 * np.median(self.steps)
         return bool(ratio[line] < MILD_STEP_RATIO and (runs_on or is_joint))
 

@@ -55,9 +55,10 @@ def find_families(spectra: Spectra) -> list[Family]:
     rays, coarse, points = _rays(spectra), _rays(spectra, COARSE), spectra.centres
     angles = np.arange(ANGLES) * np.pi / ANGLES
     convergences = np.arange(-MAX_CONVERGENCE, MAX_CONVERGENCE + 1e-6, CONVERGENCE_STEP)
+    trials = angles[::2]
     predicted = _directions(
         points.astype(np.float32),
-        angles[:, None, None].astype(np.float32),
+        trials[:, None, None].astype(np.float32),
         convergences[:, None].astype(np.float32),
     )
     bins = np.rint(predicted * np.float32(ANGLES / np.pi)).astype(np.int32) % ANGLES
@@ -67,7 +68,7 @@ def find_families(spectra: Spectra) -> list[Family]:
         # The root keeps a few hard edges from outvoting lines that are everywhere.
         votes = np.sqrt(rays.clip(0) + np.float32(MIN_RAY)).take(bins).sum(2)
         row, column = np.unravel_index(votes.argmax(), votes.shape)
-        family = _refined(rays, points, angles[row], convergences[column])
+        family = _refined(rays, points, trials[row], convergences[column])
         if family is None or family.strength < MIN_STRENGTH:
             break
         along = _directions(points, family.angle, family.convergence)

@@ -36,7 +36,7 @@ MAX_SKEW = np.radians(9)  # families this near a right angle are taken to form o
 ANGLE_ERROR = np.radians(0.7)  # of a mason's right angle
 UPRIGHT = np.radians(12)  # lines this near the vertical stay upright; others are laid level
 HANDHELD = np.radians(8)  # square on, a grid this near the diagonal is so on purpose
-PEER = 0.6  # of the strongest family's strength: such a one may as well be the courses
+PEER = 0.5  # of the strongest family's strength: such a one may as well be the courses
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def _vanishing_line(families: list[Family], gradient: Measurement | None) -> Mea
         errors = np.hypot(2 / np.sqrt(precisions), bias)
         rows += zip(axes.T, axes.T @ gradient.value, errors, strict=True)
         costs += [0.7, 0.7]
-    else:  # then a direction that no lines measure is taken to be square on
+    else:  # what no lines measure is taken to be square on: a camera is mostly tilted one way only
         rows += [(axis, 0.0, 0.15) for axis in np.eye(2)]
         costs += [0.35, 0.35]
     design = np.array([direction / error for direction, _, error in rows])

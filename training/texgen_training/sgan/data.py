@@ -17,6 +17,7 @@ from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar, prepare, shrink
 from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import SEARCH_SIDE
+from texgen.textures.rectification import UnknownViewError
 from texgen.textures.set_reading import read_photo
 from texgen.textures.texture_sets import PhotoFiles
 
@@ -54,7 +55,15 @@ def read_exemplar(
         materials.append(read_photo(files, progress))
         with naming(files.color):
             materials[-1] = shrink(materials[-1], scale)
-    exemplar = prepare(materials, networks, progress)
+    try:
+        exemplar = prepare(materials, networks, progress)
+    except UnknownViewError as error:
+        raise TexgenError(
+            f"{photos[error.photo].color}: the surface recedes, and no view of a plane fits it; "
+            "make a tile of it with ",
+            Option("corners"),
+            " and train on that, or photograph it square on",
+        ) from error
     progress.advance("Preparing", 1.0)
     if found := [name for name in list(exemplar.depths)[1:] if name in photos[0].maps]:
         progress.note(f"Maps found beside the photo: {', '.join(found)}.")
