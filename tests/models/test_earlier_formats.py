@@ -74,11 +74,11 @@ def test_a_checkpoint_of_format_1_exports_and_resumes(cli, name):
 
 @pytest.mark.parametrize("name", DATA)
 def test_migration_keeps_every_tensor_and_setting(name):
+    skipped = "inputs", "data_digest", "delight"  # the last is newer than format 1
+
     def values(data):
         if isinstance(data, dict):
-            return sorted(
-                v for key in data if key not in ("inputs", "data_digest") for v in values(data[key])
-            )
+            return sorted(v for key in data if key not in skipped for v in values(data[key]))
         return [json.dumps(data)]
 
     def contents(tensors):

@@ -10,4 +10,5 @@ def bleed_colour(pixels: Pixels, hidden: Mask) -> Pixels:
     if hidden.all() or not hidden.any():
         return pixels
     nearest = distance_transform_edt(hidden, return_distances=False, return_indices=True)
-    return pixels[tuple(nearest)]
+    bled: Pixels = pixels[tuple(nearest)]
+    return bled

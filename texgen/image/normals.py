@@ -83,4 +83,4 @@ def normals_of_slopes(slopes: Pixels) -> Pixels:
 def slopes_of_normals(normal: Pixels) -> Pixels:
     """The other way. A normal that lies almost flat would be an endless slope, so it is raised."""
     x, y, z = np.moveaxis(to_float(normal) * 2 - 1, 2, 0)
-    return np.dstack([-x, y]) / z.clip(0.25)[..., None]
+    return np.asarray(np.dstack([-x, y]) / z.clip(0.25)[..., None])

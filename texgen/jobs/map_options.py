@@ -57,7 +57,7 @@ class MapOptions(WriteOptions):
         return [name for name in made if name not in given]
 
     def maps_model(self, device: str = "auto") -> Model | None:
-        return self.maps_onnx and load_model(self.maps_onnx, device, MapsDescription.KIND)
+        return load_model(self.maps_onnx, device, MapsDescription.KIND) if self.maps_onnx else None
 
     def asks_for_maps(self) -> bool:
         return bool(self.engine or self.directx or self.maps_onnx or self.look() != Look())

@@ -35,8 +35,17 @@ from .writing import file_facts, open_output
 if TYPE_CHECKING:
     from ..textures.preprocessing import Networks
 
-_PHOTO_ONLY = ("method", "scale", "mask", "corners", "pixel", "keep_lighting")
-_PHOTO_ONLY += ("delight", "delight_onnx", "alpha")
+_PHOTO_ONLY = (
+    "method",
+    "scale",
+    "mask",
+    "corners",
+    "pixel",
+    "keep_lighting",
+    "delight",
+    "delight_onnx",
+    "alpha",
+)
 _PLAIN = ("color", "opacity")  # the maps of a tile that is one picture
 _STYLE_ONLY = ("steps", "features")
 
@@ -187,7 +196,8 @@ def open_photo(
         progress.note(f"The mask leaves out {1 - photo.mask().mean():.0%} of {files.color.name}.")
     from ..textures.preprocessing import Networks
 
-    model = options.delight_onnx and load_model(options.delight_onnx, options.device, "delight")
+    own = options.delight_onnx
+    model = load_model(own, options.device, "delight") if own else None
     delight = 0 if options.keep_lighting or role else options.delight
     networks = Networks(
         delight, uses_scans, options.maps_model(options.device), model, options.device

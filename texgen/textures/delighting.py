@@ -33,6 +33,8 @@ MOST_GAIN = 3.4  # in log light; past this a dark corner is noise
 WASHOUT = (-0.3, 0.5)  # the most contrast that is taken and restored; more magnifies noise
 EVEN = 0.35  # log light from the 5th to the 95th percentile, below which a tile is left as it is
 LOST = 0.35  # the probability past which a part is left out
+# So is a part with both this log light and this sRGB: only noise is left of it, or nothing.
+BLACK_LIGHT, DARKEST, CLIPPED_LIGHT, BRIGHTEST = 2.6, 0.08, 0.4, 0.96
 LEAST_LOST = 0.002  # share of the photo; smaller unusable patches are left in
 MOST_LOST = 0.5  # more, and the photo would be worse without those parts than with them
 SHADING = (-1.0, 0.5)  # the most log shading of the relief that is undone, in hollows and on crests
@@ -67,7 +69,7 @@ def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
     known = resize_mask(photo.mask(), shape)
     color = _inpainted(network_input(photo.maps["color"], shape), known)
     coarse, fine = (_symmetrised(model, color, _network_shape(shape, n)) for n in SIDES)
-    lost = _patches(resize(coarse[..., 4:], shape)[..., 0] > LOST) & known
+    lost = resize(coarse[..., 4:], shape)[..., 0] > LOST
     washout = resize(coarse[..., 3:4], shape).clip(*WASHOUT)
     is_matt = known & ~lost & (washout[..., 0] <= np.quantile(coarse[..., 3], 0.8) + 0.03)
     # Broad light from the view that sees all of the photo, and edges from the one that sees them.
@@ -76,7 +78,11 @@ def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
     log, share = _calibrated(log, color, is_matt)
     log = _without_glare_tint(log, washout, color, known & ~lost)
     log = _snapped(_anchored(log, is_matt), color, (shape[0] * shape[1]) ** 0.5 / SIDES[1])
-    light = Light(log, washout * share, _box(color, max(shape) // 24 + 1), lost)
+    mean = _box(color, max(shape) // 24 + 1)
+    is_black = (log.mean(2) < -BLACK_LIGHT) & (mean.max(2) < DARKEST)
+    is_clipped = (log.mean(2) > CLIPPED_LIGHT) & (mean.min(2) > BRIGHTEST)
+    lost = _patches(lost | is_black | is_clipped) & known
+    light = Light(log, washout * share, mean, lost)
     if wraps:
         return Light(_anchored(_periodic(log), is_matt), 0 * washout, light.mean, lost)
     return light

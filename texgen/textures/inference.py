@@ -33,7 +33,7 @@ def run_network(model: Model, image: Image) -> Image:
     (output,) = model.session.run(color=np.ascontiguousarray(np.moveaxis(image, 2, 0))[None])
     if output.shape != (1, OUTPUTS, *image.shape[:2]) or not np.isfinite(output).all():
         raise TexgenError(f"{model.session.name}: the model is damaged; train or export it again")
-    return np.moveaxis(output[0], 0, 2)
+    return np.asarray(np.moveaxis(output[0], 0, 2))
 
 
 def run_in_windows(model: Model, image: Image, wrap: bool | str) -> Image:

@@ -42,7 +42,7 @@ def find_scans(folder: Path, progress: Progress) -> list[PhotoFiles]:
 
 def read_scans(sets: list[PhotoFiles], progress: Progress) -> dict[str, Material]:
     """By name, at the size that the networks learn at, with the maps that they use."""
-    scans = {}
+    scans: dict[str, Material] = {}
     for name, files in zip(unique_names(each.name for each in sets), sets, strict=True):
         progress.advance("Reading", len(scans) / len(sets))
         scan = read_photo(files).filled()

@@ -121,7 +121,8 @@ def with_depth(tile: Material, depth: float | None) -> Material:
     """The same relief, in a height map that spans that depth. Unknown depths change nothing."""
     if not depth or not tile.depth or depth == tile.depth:
         return tile
-    height = (to_float(tile.maps["height"]) - 0.5) * (tile.depth / depth) + 0.5
+    height = to_float(tile.maps["height"])
+    height += (height - 0.5) * (tile.depth / depth - 1)
     maps = {"height": to_depth(height, depth_of(tile.maps["height"]))}
     return Material(tile.maps | maps, tile.usable, depth)
 

@@ -7,14 +7,16 @@ import numpy as np
 from ...image.arrays import Image, Pixels, Plane, Shape, to_depth
 from ...image.colour import grey
 from ...image.normals import normals_of_slopes
-from ...image.resampling import enlarged_smoothly, shape_within, wrapping
+from ...image.resampling import enlarged_smoothly, enlarging, resize, shape_within, wrapping
 from ...models.model import Model
 from ..inference import network_input, run_in_windows
 
 TRAINED_SIDE = 512  # of the scans that the network learned from
 LARGEST_SIDE = 1024
-# Where the picture is blank, the network would invent relief: this is about one step of 8 bits.
-LEAST_DETAIL, EVIDENCE_SIDE = 3e-4, 41  # in log brightness, and the pixels that it is averaged over
+COARSE_WEIGHT = 0.4  # of the view at half size: more gives larger forms, and softer ones
+SMALLEST_SECOND_VIEW = 128
+# Where the picture has no more detail than 8 bits' steps, the network would invent relief.
+LEAST_DETAIL, EVIDENCE_SIDE = 0.15 / 255, 41  # in sRGB, and the pixels that it is averaged over
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,12 @@ def estimate_maps(
 
     image = network_input(color, shape or network_shape(color.shape), wrap)
     output = run_in_windows(model, image, wrap)
+    if min(image.shape[:2]) >= SMALLEST_SECOND_VIEW:
+        output[..., :3] += COARSE_WEIGHT * _second_opinion(model, image, output[..., :3], wrap)
     modes = ["wrap" if wraps else "nearest" for wraps in wrapping(wrap)]
     # The binomial kernel cancels the faint checkerboard of a pixel shuffle.
     roughness, joints, shading = (_binomial(output[..., i], modes) for i in (2, 3, 4))
-    detail = np.abs((tone := np.log(grey(image) + np.float32(0.05))) - _binomial(tone, modes))
+    detail = np.abs((tone := grey(image)) - _binomial(tone, modes))
     detail = ndimage.uniform_filter(detail, EVIDENCE_SIDE, mode=modes)
     evidence = (detail / np.float32(LEAST_DETAIL) - 1).clip(0, 1)
     if not evidence.any():
@@ -61,6 +65,15 @@ def estimate_maps(
     shading = (shading - np.median(shading[::3, ::3])) * evidence
     slopes = output[..., :2] - output[::3, ::3, :2].mean((0, 1))
     return Estimate(slopes * evidence[..., None], roughness, joints * evidence, shading)
+
+
+def _second_opinion(model: Model, image: Image, first: Image, wrap: bool | str) -> Image:
+    """How the slopes and roughness differ from `first`, seen at half the size and upside down."""
+    shape, half = (len(image), image.shape[1]), (len(image) // 2, image.shape[1] // 2)
+    turned = run_in_windows(model, resize(image, half, wrap).clip(0, 1)[::-1, ::-1], wrap)
+    second = turned[::-1, ::-1, :3] * np.array([-1, -1, 1], np.float32)
+    difference = second - enlarging(first, half, wrap)(slice(None))
+    return enlarging(difference, shape, wrap)(slice(None))
 
 
 def _binomial(plane: Plane, modes: list[str]) -> Plane:

@@ -69,7 +69,7 @@ def from_height(height: Pixels, normal: Pixels | None, wrap: str) -> Relief:
     return Relief(height, min(slope / (steps + 1e-9), len(small) / 4) * len(height) / len(small))
 
 
-def integrate(slopes: Image, wrap: bool | str, longest: float = np.inf) -> Plane:
+def integrate(slopes: Image, wrap: str, longest: float = np.inf) -> Plane:
     """(h, w, 2) -> the (h, w) heights, in pixels, whose central differences are nearest to them.
 
     The transform is periodic, so the height tiles. Waves beyond `longest` pixels are damped.

@@ -174,7 +174,8 @@ def _weathered(random: Generator, albedo: Planes) -> Planes:
     field += (grey - grey.mean()) / (grey.std() + 1e-6) * random.normal(0, 0.4)
     cover = ramp((field + random.uniform(-0.8, 0.3)) * log_uniform(random, 0.5, 5))
     tint = PATINAS[random.integers(len(PATINAS))] * log_uniform(random, 0.55, 1.5)
-    return albedo + (grey * tint[:, None, None] - albedo) * cover * random.uniform(0.5, 1)
+    cover *= random.uniform(0.5, 1)
+    return np.asarray(albedo + (grey * tint[:, None, None] - albedo) * cover)
 
 
 def _jittered(random: Generator, albedo: Planes) -> Planes:
@@ -183,7 +184,7 @@ def _jittered(random: Generator, albedo: Planes) -> Planes:
     mean, grey = logs.mean((1, 2), keepdims=True), logs.mean()
     tone = grey + (mean - grey) * random.uniform(0.5, 1.4) + random.normal(0, 0.06, (3, 1, 1))
     tone += min(random.normal(0.15, 0.35), -0.25 - float(tone.max()))
-    return np.exp((logs - mean) * log_uniform(random, 0.75, 1.6) + tone.astype(np.float32))
+    return np.asarray(np.exp((logs - mean) * log_uniform(random, 0.75, 1.6) + tone), np.float32)
 
 
 def _toned(linear: Planes, curve: float, crush: float) -> Planes:

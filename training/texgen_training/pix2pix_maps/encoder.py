@@ -82,8 +82,8 @@ class Encoder(nn.Module):
                 convolutions = (layer for layer in layers if isinstance(layer, nn.Conv2d))
                 for order, (layer, part) in enumerate(zip(convolutions, parts, strict=True), 1):
                     _fold(layer, state, f"{name}.{part}", f"{name}.bn{order}")
-                for layer in (each for each in layers if isinstance(each, SqueezeExcite)):
-                    layer.load_state_dict({k: state[f"{name}.se.{k}"] for k in layer.state_dict()})
+                for gate in (each for each in layers if isinstance(each, SqueezeExcite)):
+                    gate.load_state_dict({k: state[f"{name}.se.{k}"] for k in gate.state_dict()})
 
 
 @torch.no_grad()

@@ -53,8 +53,8 @@ def illumination(random: Generator, shape: Shape) -> tuple[Planes, Planes]:
         light += noise(random, shape, shape[0] * random.uniform(0.5, 1)) * random.uniform(0, 0.1)
     choice = random.random()
     if choice < 0.25:  # a vignette
-        off = (_distance_squared(random, y, x, 0.08) / 2) ** random.uniform(0.9, 2.2)
-        light -= off * log_uniform(random, 0.1, 3) * _tint(random, 0.09)
+        rim = (_distance_squared(random, y, x, 0.08) / 2) ** random.uniform(0.9, 2.2)
+        light -= rim * log_uniform(random, 0.1, 3) * _tint(random, 0.09)
     elif choice < 0.5:  # a flash
         off = _distance_squared(random, y, x, 0.22 if random.random() < 0.8 else 0.7)
         falloff = random.uniform(1, 2.2) * np.log1p(off * log_uniform(random, 0.2, 2.2))
@@ -73,7 +73,8 @@ def illumination(random: Generator, shape: Shape) -> tuple[Planes, Planes]:
 
 def _tint(random: Generator, spread: float) -> Planes:
     """(3, 1, 1) about 1: how much more or less of a loss of light each channel suffers."""
-    return 1 + _WARM * random.normal(0, spread) + random.normal(0, spread / 2, (3, 1, 1))
+    own = random.normal(1, spread / 2, (3, 1, 1))
+    return np.asarray(own + _WARM * random.normal(0, spread), np.float32)
 
 
 def _shade(random: Generator, y: Plane, x: Plane) -> Plane:
@@ -84,17 +85,17 @@ def _shade(random: Generator, y: Plane, x: Plane) -> Plane:
     )
     along, choice = _along(random, y, x) + wobble, random.random()
     penumbra = log_uniform(random, 0.012, 0.22)
-    if choice < 0.36:
-        size = log_uniform(random, 0.07, 0.4)
+    if choice < 0.42:
+        size = log_uniform(random, 0.055, 0.35)
         field = noise(
             random, shape, side * size, int(random.integers(1, 4)), log_uniform(random, 0.6, 1.7)
         )
         inside, penumbra = field + random.normal(0, 0.5), log_uniform(random, 0.25, 1.8)
-    elif choice < 0.49:
+    elif choice < 0.53:
         inside = along - random.uniform(-0.6, 0.8)
         if random.random() < 0.4:
             inside = np.minimum(inside, _along(random, y, x) + wobble + random.uniform(0, 0.6))
-    elif choice < 0.66:
+    elif choice < 0.68:
         inside = log_uniform(random, 0.04, 0.5) - abs(along - random.uniform(-0.6, 0.6))
         inside *= 1 if random.random() < 0.8 else -1
     elif choice < 0.92:
@@ -120,6 +121,5 @@ def _along(random: Generator, y: Plane, x: Plane) -> Plane:
 
 def _distance_squared(random: Generator, y: Plane, x: Plane, scatter: float) -> Plane:
     aspect = log_uniform(random, 0.7, 1.4)
-    return (y - random.normal(0, scatter)) ** 2 * aspect + (
-        x - random.normal(0, scatter)
-    ) ** 2 / aspect
+    down, across = y - random.normal(0, scatter), x - random.normal(0, scatter)
+    return np.asarray(down**2 * aspect + across**2 / aspect, np.float32)

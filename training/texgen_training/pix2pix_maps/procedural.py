@@ -269,7 +269,7 @@ def _fill(
     random: Generator, fills: Sequence[Surface], labels: Labels | None, relief: float
 ) -> Planes:
     """A scan's planes, from another place for each label, with up to this share of its relief."""
-    source = fills[random.integers(len(fills))].planes
+    source = fills[int(random.integers(len(fills)))].planes
     y, x = np.ogrid[:SIDE, :SIDE]
     offsets = random.integers(0, 4096, (2, CELLS))[
         :, np.zeros((1, 1), int) if labels is None else labels
@@ -277,7 +277,7 @@ def _fill(
     places = (y + offsets[0]) % source.shape[1] * source.shape[2] + (x + offsets[1]) % source.shape[
         2
     ]
-    planes = source.reshape(len(source), -1).take(places, 1).astype(np.float32)
+    planes: Planes = source.reshape(len(source), -1).take(places, 1).astype(np.float32)
     steepness = float(np.abs(planes[SLOPES]).mean())
     planes[SLOPES.start : HEIGHT + 1] *= relief * min(1, 0.15 / (steepness + 1e-6))
     planes[ALBEDO] = (planes[ALBEDO] + 1e-3) ** random.uniform(0.7, 1.8)
@@ -302,6 +302,6 @@ def _tints(random: Generator) -> Planes:
 
 def _surface(planes: Planes, form: Plane, joints: Plane) -> Surface:
     """form: heights to add to the fill's own fine relief."""
-    slopes = planes[SLOPES] + np.stack(np.gradient(form)[::-1]).clip(-2.5, 2.5)
+    slopes = planes[SLOPES] + np.array(np.gradient(form))[::-1].clip(-2.5, 2.5)
     height = form + (planes[HEIGHT] - ndimage.uniform_filter(planes[HEIGHT], 5)).clip(-1, 1)
     return Surface.of(planes[ALBEDO].clip(0, 0.95), slopes, height, planes[ROUGHNESS], joints)

@@ -69,9 +69,9 @@ def log_uniform(random: Generator, low: float, high: float) -> float:
     return float(np.exp(random.uniform(np.log(low), np.log(high))))
 
 
-def ramp(distance: Plane) -> Plane:
+def ramp(distance: NDArray[np.floating]) -> Plane:
     """0 below -0.5 and 1 above 0.5: an antialiased edge."""
-    return (distance + np.float32(0.5)).clip(0, 1)
+    return np.asarray(distance + 0.5, np.float32).clip(0, 1)
 
 
 def _integrated(slopes: Planes) -> Plane:
