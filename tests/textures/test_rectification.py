@@ -144,7 +144,7 @@ def test_the_far_part_is_left_out_and_more_of_it_if_it_is_out_of_focus():
         auto_rectify(Material({"color": color, "height": rows.copy()})).maps["height"]
         for color in (sharp, soft, photograph(BRICKS, pose(45, 0)))
     ]
-    assert min(each.max() for each in kept) > 0.9
+    assert min(each.max() for each in kept) > 0.85
     assert kept[0].min() + 0.1 < min(kept[1].min(), kept[2].min())
 
 

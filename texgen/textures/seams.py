@@ -80,10 +80,10 @@ class Lines:
     def _is_own(self, line: int) -> bool:
         """Whether the material runs on across a hard line, or has several joints just like it."""
         ratio, (detail, tone) = self.step_ratio[0], self.continuity
+        if tone[line] < INVERSION:
+            return bool((self.steps > self.steps[line] / 2).sum() > 1)
         is_alike = (self.steps > 0.75 * self.steps[line]) & (ratio > max(1.4, ratio[line] / 2))
         is_alike[line] = False
-        if tone[line] < INVERSION:
-            return bool(is_alike.any())
         least = max(MIN_CONTINUITY[0], MIN_CONTINUITY[1] * float(np.median(detail)))
         runs_on = detail[line] > least and self.step_ratio[2, line] < 1.5 * MILD_STEP_RATIO
         is_joint = is_alike.sum() >= 3 and self.steps[line] > 2 * np.median(self.steps)
