@@ -103,6 +103,11 @@ class Reading:
     def is_color(self) -> bool:
         return self.layout.rgb == ("color",)
 
+    @property
+    def is_map(self) -> bool:
+        """Of any kind, but not a preview or the like."""
+        return not self.is_color and (self.is_sure or bool(self.layout.channels))
+
 
 @lru_cache(2**16)
 def readings(stem: str) -> tuple[Reading, ...]:

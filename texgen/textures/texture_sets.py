@@ -106,7 +106,7 @@ def maps_beside(pictures: Iterable[Path]) -> list[Path]:
         path
         for folder in {folder for folder, _ in sets if folder.is_dir()}
         for path in pictures_in(folder)
-        if any(not each.is_color and (folder, each.set) in sets for each in readings(path.stem))
+        if any(each.is_map and (folder, each.set) in sets for each in readings(path.stem))
     ]
 
 
