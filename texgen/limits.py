@@ -7,6 +7,7 @@ SMALLEST_PHOTO_SIDE = 64  # after scaling
 KEPT_PIXELS = 25_000_000  # of the photos that a model embeds, after scaling
 MIN_SCANS, SCANS = 2, 1000  # to train a maps or de-lighting model on
 TILE_SIDE = 16_384
+STONES = 60_000  # laid in one tile
 STYLE_SIDE = 2048  # the largest area, as the side of a square
 VARIANTS = 64
 SEED = 2**31 - 2

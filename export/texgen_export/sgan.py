@@ -1,4 +1,4 @@
-"""A texture generator, with or without image quilting, as one checked model file."""
+"""A texture generator, alone or with image quilting or stone laying, as one checked model file."""
 
 from abc import abstractmethod
 from typing import Any
@@ -9,20 +9,25 @@ import torch
 from numpy.typing import NDArray
 
 from texgen.errors import TexgenError
-from texgen.image.arrays import Image, depth_of, white
+from texgen.image.arrays import Image, depth_of, to_float, white
 from texgen.models.session import open_session
 from texgen.textures.description import Description
 from texgen.textures.exemplar import Exemplar
 from texgen.textures.quilting import CHUNK_CELLS, map_layouts, stage_inputs
+from texgen.textures.stones import laying
+from texgen.textures.stones.cells import PLAN_COLUMNS
+from texgen.textures.stones.paving import Paving
 from texgen.textures.tiling import tile_inputs
 
 from . import quilting
-from .graph import Signature, Value, arange, build, concat, constant, op, serialise
+from .graph import Signature, Value, arange, build, concat, constant, op, scan, serialise, vector
+from .stones.model import PLAN_UNIT, lay_stones
 
 INPUTS: Signature = {"seed": (np.int64, []), **quilting.TILE_INPUTS}
 GENERATOR_CHUNK = 512  # pixels: more wastes less at a chunk's rim, and takes more memory
 TOLERANCE = 1e-3  # of white: a quarter of an 8-bit step
 AGREEMENT = 0.99  # of the pixels that quilting chose
+BAND_CELLS = 24  # rows of a paving's field that are generated at once: bounds the memory
 CHECKED_CELLS = [(4, 6), (8, 4)]
 
 
@@ -82,6 +87,55 @@ def export_sgan(
         return serialise(alone, description)
     model = serialise(_quilting_graph(generator, exemplar), description)
     _check_quilting(model, generator, exemplar)
+    return model
+
+
+def export_paving(
+    generator: TextureGenerator,
+    field: Exemplar,
+    zoom: float,
+    paving: Paving,
+    trained_on: list[str],
+    credit: str,
+    training: dict[str, Any],
+) -> bytes:
+    """The model file that lays stones. The generator learned `field`, `zoom` times smaller."""
+    description = Description(
+        kind="sgan",
+        inputs=list(INPUTS),
+        maps=map_layouts(paving.pixels, paving.depths),
+        stride=1,
+        halo=0,
+        chunk=laying.CHUNK,
+        waves=[[0.0, 0.0]] * 2,
+        holds_photo=True,
+        least_tile=list(paving.least_tile),
+        trained_on=trained_on,
+        credit=credit,
+        training=training,
+    )
+    _check_generator(_generator_graph(generator, field).SerializeToString(), generator, field)
+
+    def body(seed: Value, size: Value, **tile: Value) -> list[Value]:
+        def drawn() -> Value:
+            cells = op("Max", (size.to_float() / (zoom * generator.stride)).round_to_int(), 1)
+            layout = _layout_of(generator, constant(field.waves), seed)
+            bands = (cells.take(0) + BAND_CELLS - 1) // BAND_CELLS
+            tall = (cells.take(0) + bands - 1) // bands
+
+            def band(first: Value) -> list[Value]:
+                grid, count = quilting.PatchGrid(size, cells), vector(tall, cells.take(1))
+                image = layout(grid, vector(first, 0), count).take(0)
+                return [image.reshape(3, -1, cells.take(1) * generator.stride)]
+
+            image = scan(band, [arange(bands) * tall])[0].transpose(1, 0, 2, 3)
+            image = image.reshape(3, -1, image.shape(3))
+            return op("Slice", image, [0], vector(cells.take(0) * generator.stride), [1])
+
+        return lay_stones(paving, drawn, seed, size, **tile)
+
+    model = serialise(build(body, INPUTS, quilting.TILE_OUTPUTS), description)
+    _check_paving(model, paving)
     return model
 
 
@@ -165,3 +219,16 @@ def _check_quilting(graph: bytes, generator: TextureGenerator, exemplar: Exempla
     # One near-tie broken the other way sways all later choices; a real fault spoils every seed.
     if not all(any(agrees(cells, seed) for seed in range(4)) for cells in CHECKED_CELLS):
         raise TexgenError("export refused: the graph chooses other patches than the network does")
+
+
+def _check_paving(graph: bytes, paving: Paving) -> None:
+    """The model must draw its plan as the weightless graph does."""
+    shape = paving.least_tile[0] * 3 // 2, paving.least_tile[1] * 3 // 2
+    shown = min(shape[0], 256), min(shape[1], 256)
+    tile = tile_inputs(shape, (0, 0, *shown), range(paving.pixels.shape[2]))
+    found, plan = open_session(graph, "the exported model", "cpu").run(seed=np.array(0), **tile)
+    table = (plan[1:].reshape(-1, PLAN_COLUMNS) / PLAN_UNIT).astype(np.float32)
+    maps = laying.Mason(paving, "cpu").draw(table, shape, shown)[0].maps
+    expected = np.dstack([to_float(pixels) for pixels in maps.values()])
+    if not (np.abs(found.clip(0, 1) - expected.clip(0, 1)) <= 4 * TOLERANCE).mean() >= AGREEMENT:
+        raise TexgenError("export refused: the graph draws other stones than it planned")

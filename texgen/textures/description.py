@@ -1,5 +1,6 @@
 """The metadata of a texture (spatial GAN) model. See docs/model-format.md."""
 
+import json
 import math
 from dataclasses import dataclass
 
@@ -26,7 +27,8 @@ class Description(Metadata):
     halo: pixels of context around a `window` that the graph computes too.
     chunk: a `window` side that keeps memory low.
     waves: (2, 2) lattice frequencies of the photo's pattern in cycles per pixel; zero if none.
-    holds_photo: the graph embeds the photo, and quilts from it.
+    holds_photo: the graph embeds the photo, and quilts from it or lays its stones.
+    least_tile: for a model that lays stones, the least height and width of `size`.
     """
 
     KIND = "sgan"
@@ -37,6 +39,12 @@ class Description(Metadata):
     chunk: int
     waves: list[list[float]]
     holds_photo: bool
+    least_tile: list[int] | None = None
+
+    def to_json(self) -> str:
+        """Without `least_tile` if there is none, so that texgen 0.2 opens a model that quilts."""
+        fields = json.loads(super().to_json())
+        return json.dumps({name: value for name, value in fields.items() if value is not None})
 
     def check(self) -> None:
         names = [layout.name for layout in self.maps]
@@ -47,6 +55,9 @@ class Description(Metadata):
                 raise ValueError(f"the map {layout.name!r:.40} is not one that texgen knows")
         if not (1 <= self.stride <= 256 and 32 <= self.chunk <= 4096):
             raise ValueError("`stride` must be from 1 to 256, and `chunk` from 32 to 4096")
+        sides = [1, 1] if self.least_tile is None else self.least_tile
+        if len(sides) != 2 or not all(1 <= side <= limits.TILE_SIDE for side in sides):
+            raise ValueError("`least_tile` must be a height and a width")
         if not 0 <= self.halo <= limits.PHOTO_SIDE:
             raise ValueError(f"`halo` must be from 0 to {limits.PHOTO_SIDE}")
         if [len(wave) for wave in self.waves] != [2, 2] or not all(

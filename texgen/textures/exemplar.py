@@ -16,7 +16,7 @@ from .lattice import Lattice, find_lattice
 from .maps.derive import has_relief, with_height
 from .maps.estimation import network_shape
 from .material import MAPS, Material, resize_material
-from .preprocessing import Networks, preprocess
+from .preprocessing import Networks, Preprocessed, preprocess
 from .seams import wraps
 
 # A quilting cell is factor × √(photo side). More keeps features whole, but repeats patches.
@@ -109,13 +109,20 @@ def prepare(
     photos: Sequence[Material], relight: bool | Networks = True, progress: Progress = SILENT
 ) -> Exemplar:
     """Preprocess photos from `shrink`, and build their exemplar."""
+    ready = preprocess_for_training(photos, relight, progress)
+    return gather(ready.photos, ready.tiling, ready.pattern)
+
+
+def preprocess_for_training(
+    photos: Sequence[Material], relight: bool | Networks, progress: Progress
+) -> Preprocessed:
     ready = preprocess(photos, Networks.of(relight), progress)
     for i, photo in enumerate(ready.photos):
         if has_relief(photo.maps) and not has_relief(photos[i].maps):
             # Estimated normals get their fine grain now, and then pass for a scan's.
             fine = with_height(photo, network_shape(photo.shape), "xy" if ready.tiling[i] else "")
             ready.photos[i] = Material(photo.maps | {"normal": fine.maps["normal"]}, photo.usable)
-    return gather(ready.photos, ready.tiling, ready.pattern)
+    return ready
 
 
 def gather(photos: Sequence[Material], tiling: Sequence[bool], lattice: Lattice) -> Exemplar:

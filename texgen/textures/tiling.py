@@ -22,7 +22,7 @@ from ..progress import SILENT, Progress
 from ..seeds import check_seed
 from .alpha import without_haze
 from .description import Description, MapLayout
-from .material import Material
+from .material import Material, resize_material
 
 Wrap = Literal["xy", "x", "y"]
 Size = int | tuple[int, int] | Literal["native"] | None
@@ -60,8 +60,12 @@ def generate_tile(
     maps: Sequence[str] = ("color",),
     progress: Progress = SILENT,
     chunk: int | None = None,
+    variant_of: int | None = None,
 ) -> Material:
-    """`size` is a side, or (width, height). `chunk` bounds memory, and changes no pixel."""
+    """`size` is a side, or (width, height). `chunk` bounds memory, and changes no pixel.
+
+    variant_of: the seed of a tile whose joints and border a model that lays stones is to keep.
+    """
     width, height = (size, size) if isinstance(size, int) else size
     check_request(width, height, seed)
     if wrap not in ("xy", "x", "y"):
@@ -74,8 +78,15 @@ def generate_tile(
     def render(torus: Shape, shown: Shape, names: Sequence[str]) -> dict[str, Pixels]:
         run = partial(model.session.run, seed=np.array(seed, np.int64))
         wanted = [layouts[name] for name in names]
-        return render_chunks(run, torus, shown, wanted, chunk or description.chunk, progress)
+        plan = np.zeros(0, np.int64)
+        if description.least_tile and variant_of is not None:
+            first = np.array(variant_of, np.int64)
+            plan = model.session.run(seed=first, **tile_inputs(torus, (0, 0, 1, 1), [0]))[1]
+        return render_chunks(run, torus, shown, wanted, chunk or description.chunk, progress, plan)
 
+    if description.least_tile:
+        torus = _stone_torus((height, width), description.least_tile)
+        return resize_material(Material(render(torus, torus, maps)), (height, width), True)
     constraints = SizeConstraints(description.stride, description.halo, description.waves)
     return render_fitted(render, constraints, (height, width), wrap, maps)
 
@@ -98,8 +109,23 @@ class ModelTiler:
         return generate_tile(self.model, self.size, seed, self.wrap, self.maps, self.progress)
 
     def other(self, first: Material, seed: int, number: int) -> Material:
-        """An independent tile to make a variant from."""
-        return self.tile(int(np.random.default_rng([seed, number]).integers(limits.SEED)))
+        """To make a variant from: an independent tile, or the same joints with other stones."""
+        own = int(np.random.default_rng([seed, number]).integers(limits.SEED))
+        settings = self.wrap, self.maps, self.progress
+        return generate_tile(self.model, self.size, own, *settings, variant_of=seed)
+
+
+def _stone_torus(shape: Shape, least: list[int]) -> Shape:
+    """`shape`, enlarged if need be until it is two stones tall and wide, which is `least`."""
+    zoom = max(1.0, *np.divide(least, shape))
+    height, width = (round(side * zoom) for side in shape)
+    if 4 * height * width / (least[0] * least[1]) > limits.STONES:
+        raise TexgenError(
+            f"{shape[1]}x{shape[0]} would take more than {limits.STONES:,} of this model's stones; "
+            "choose a smaller or squarer ",
+            Option("size"),
+        )
+    return height, width
 
 
 def render_fitted(
@@ -151,13 +177,13 @@ def render_chunks(
     layouts: Sequence[MapLayout],
     chunk: int,
     progress: Progress = SILENT,
+    plan: ArrayLike = (),
 ) -> dict[str, Pixels]:
     """Render the top left `shown` (h, w) of a `torus`, from a graph that takes `tile_inputs`."""
     maps = {m.name: np.empty((*shown, len(m.channels)), DEPTHS[m.depth]) for m in layouts}
     channels = [c for layout in layouts for c in layout.channels]
     edges = [np.linspace(0, side, -(-side // chunk) + 1).astype(int) for side in shown]
     chunks = list(product(*map(pairwise, edges)))
-    plan = np.zeros(0, np.int64)
     for done, ((top, bottom), (left, right)) in enumerate(chunks):
         progress.advance("Drawing", done / len(chunks))
         window = top, left, bottom - top, right - left

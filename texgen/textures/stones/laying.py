@@ -18,7 +18,7 @@ from ...progress import SILENT, Progress
 from ..material import Material
 from ..quilting import map_layouts
 from ..tiling import render_chunks
-from .bond import Bond, Courses, Irregular, Repeat
+from .bond import Bond, Courses, Irregular
 from .cells import Table
 from .cropping import Crop
 from .paving import Paving, first_channel
@@ -69,22 +69,17 @@ class Mason:
     device: str = "auto"
     progress: Progress = SILENT
 
-    def lay_out(self, shape: Shape, random: Generator, field: Callable[[], Image]) -> Table:
-        """Rough cells on a torus. `field` draws the distance to a joint, for an irregular bond."""
-        bond = self.paving.bond
-        match bond:
-            case Irregular():
-                return self._run("watershed", shape, field=field().mean(2), **vars(bond))
-            case Repeat():
-                return self._run("lattice", shape, seed=_seed(random), **vars(bond))
-        assert isinstance(bond, Courses)
-        return self._run("courses", shape, seed=_seed(random), **vars(bond))
-
-    def plan(self, cells: Table, shape: Shape, random: Generator) -> Table:
-        """Close cells that cover the torus, and choose their stones."""
-        inputs = stone_inputs(self.paving) | closing_inputs(self.paving.bond)
+    def plan(self, shape: Shape, random: Generator, field: Callable[[], Image]) -> Table:
+        """Of a new layout. `field` draws the distance to a joint, for an irregular bond."""
+        bond, seed = self.paving.bond, _seed(random)
+        if isinstance(bond, Irregular):
+            cells = self._run("watershed", shape, field=field().mean(2), **vars(bond))
+        else:
+            graph = "courses" if isinstance(bond, Courses) else "lattice"
+            cells = self._run(graph, shape, seed=seed, **vars(bond))
+        inputs = stone_inputs(self.paving) | closing_inputs(bond)
         inputs |= {"kept": np.full((1, 1), 1e6, np.float32), "own": np.full(len(cells), -1)}
-        return self._run("plan", shape, cells=cells, seed=_seed(random), **inputs)
+        return self._run("plan", shape, cells=cells, seed=seed, **inputs)
 
     def plan_crop(self, crop: Crop, random: Generator) -> tuple[Table, Floats]:
         """The same around the part that a crop keeps, and the log distortion of each stone."""

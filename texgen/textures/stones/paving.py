@@ -5,19 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
-from ...image.arrays import Floats, Pixels, Shape, to_depth, to_float
+from ...image.arrays import Floats, Pixels, Shape, to_float
 from ...image.colour import grey
-from ...image.resampling import resize, resize_mask, thumbnail
-from ..exemplar import Exemplar, gather, side_by_side, stacked_maps
+from ...image.resampling import thumbnail
+from ..exemplar import side_by_side, stacked_maps
 from ..landmarks import strikingness
-from ..lattice import Lattice
 from ..material import MAPS, Material
 from ..preprocessing import Preprocessed
 from .bond import Bond, Courses, Irregular, Repeat, measure_bond
 from .cells import CENTRE, Table, areas_of, extents_of, vertices_of
-from .segmentation import Segmentation, outlines, segment
+from .segmentation import Segmentation, segment
 
 WRAP_MARGIN = 0.3  # of a picture that tiles, repeated past its edges to make those stones whole
 MAX_POSED = 4000  # stones times poses: more fit better, and are slower to search
@@ -25,8 +23,6 @@ MAX_TURNS = 24  # angles to which an irregular stone may be turned
 MAX_SHADING_CHANGE = 0.09  # in log tone across a stone, by a pose: more lets shadows turn with it
 MAX_GRAIN_CHANGE = 0.2  # of the grain's coherence, by a pose
 JOINT_MATCHING = 0.7  # how far each stone's joint is tinted to the mean joint
-FIELD_SAMPLES = 14  # across a stone, in the distance-to-joint field
-MIN_FIELD_SIDE = 64  # samples
 
 
 @dataclass(frozen=True)
@@ -147,27 +143,6 @@ def measure_paving(photos: Sequence[Material], found: Sequence[Segmentation]) ->
         for x in (poses, colours, strikingness(features), np.zeros(len(stones)), shifts)
     )
     return Paving(pixels, depths, stones, *measured, best.joint_width, bond)
-
-
-def distance_field(found: Sequence[Segmentation], zoom: float) -> Exemplar:
-    """The distance to the nearest joint as a grey picture, `zoom` times smaller than the photos."""
-    fields = []
-    for each in found:
-        shape = round(each.shape[0] / zoom), round(each.shape[1] / zoom)
-        distance = ndimage.distance_transform_edt(~outlines(each.labels)) * each.zoom.mean()
-        tone = np.tanh(distance[..., None] / (zoom * FIELD_SAMPLES * 0.6)).astype(np.float32)
-        color = to_depth(resize(tone, shape).repeat(3, 2), 8)
-        fields.append(
-            Material.of({"color": color}, resize_mask(each.is_usable[each.labels], shape))
-        )
-    none = Lattice(np.zeros((0, 2)), [np.zeros((2, 2, 0))] * len(fields), [])
-    return replace(gather(fields, [False] * len(fields), none), avoids_landmarks=False)
-
-
-def field_zoom(paving: Paving, found: Sequence[Segmentation]) -> float:
-    """Pixels of the photos in a sample of their distance field."""
-    room = max(min(each.shape) for each in found) / MIN_FIELD_SIDE
-    return min(paving.stone_side / FIELD_SAMPLES, room)
 
 
 def _sampled(picture: Pixels, full: Pixels, points: Floats) -> Floats:

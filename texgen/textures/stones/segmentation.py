@@ -36,8 +36,9 @@ Indices = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Segmentation:
-    """labels: (h, w) cell numbers from 0, at the network's size. cells: in the photo's pixels.
+    """labels: (h, w) cell numbers from 0, at the network's size, as is the mask `usable`.
 
+    cells: in the photo's pixels.
     is_cut: (n, 2), the cell meets the top or bottom, and the left or right.
     is_usable: (n,) none of it is masked.
     is_movable: (n,) it has a joint all round, and its polygon holds it.
@@ -46,6 +47,7 @@ class Segmentation:
 
     shape: Shape
     labels: Labels
+    usable: Mask
     cells: Table
     is_cut: Mask
     is_usable: Mask
@@ -73,7 +75,8 @@ def segment(photo: Material, joints: Plane) -> Segmentation | None:
     """From (h, w) probabilities, stretched over the photo. None if they show no paving."""
     if (joints > STRONG).mean() < MIN_JOINT_SHARE:
         return None
-    usable, color = photo.mask(), to_float(resize(photo.maps["color"], joints.shape[:2]))
+    shape = joints.shape[0], joints.shape[1]
+    usable, color = resize_mask(photo.mask(), shape), to_float(resize(photo.maps["color"], shape))
     joints = ndimage.gaussian_filter(_with_colour_model(joints, color), 0.6)
     labels = _watershed(joints)
     if labels is None:
@@ -84,8 +87,7 @@ def segment(photo: Material, joints: Plane) -> Segmentation | None:
         return None
     is_cut = np.zeros((count, 2), bool)
     is_cut[labels[[0, -1]], 0] = is_cut[labels[:, [0, -1]], 1] = True
-    shape = labels.shape[0], labels.shape[1]
-    is_usable = np.bincount(labels[~resize_mask(usable, shape)], minlength=count) <= pixels // 200
+    is_usable = np.bincount(labels[~usable], minlength=count) <= pixels // 200
 
     def share(values: Mask, where: Mask) -> Floats:
         found = labels[where]
@@ -107,11 +109,11 @@ def segment(photo: Material, joints: Plane) -> Segmentation | None:
     judged = pixels[is_closed].sum() + (pixels - most).clip(0)[is_usable & ~is_closed].sum()
     if is_sound.sum() < MIN_STONES or pixels[is_sound].sum() < MIN_SOUND_SHARE * judged:
         return None
-    zoom = np.divide(usable.shape, shape)
-    full = usable.shape[0], usable.shape[1]
+    zoom = np.divide(photo.shape, shape)
     return Segmentation(
-        full,
+        photo.shape,
         labels,
+        usable,
         scaled(cells, zoom),
         is_cut,
         is_usable,

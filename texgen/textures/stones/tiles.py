@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.random import Generator
 
+from ... import limits
 from ...image.arrays import Image, Shape, to_float
 from ...image.resampling import resize, wrapping
 from ...models.session import Session
@@ -17,15 +18,15 @@ from ..material import Material, resize_material
 from ..quilting import noise_layout, quilt
 from .cells import CENTRE, COLUMNS, PICK, PLAN_COLUMNS, Table, areas_of
 from .cropping import Packer
+from .fields import distance_field, field_zoom
 from .laying import Mason, overlaid
-from .paving import distance_field, field_zoom, measure_paving, with_extras
+from .paving import measure_paving, with_extras
 from .segmentation import Segmentation
 
 TRIALS = 5  # crops that are planned, of which the least distorted is drawn
 DISTORTION_COST = 2.5  # against the share of the photo that is discarded
 MAX_DISTORTION = 0.6  # of a crop's worst stones, in log stretch: less gives up more crops
 MAX_HOLE = 0.004  # share of a crop that no stone may reach, or it is given up
-MAX_CELLS = 200_000  # of a tile: more would take minutes to plan
 USUAL_CROP = 0.75  # of the photo's side
 
 
@@ -132,7 +133,7 @@ class StoneTiler:
         cells = np.prod(shape) / self.paving.stone_side**2
         if (
             not self.paving.bond
-            or cells > MAX_CELLS
+            or cells > limits.STONES
             or np.less(shape, self.paving.least_tile).any()
         ):
             return None
@@ -143,7 +144,7 @@ class StoneTiler:
             layout = noise_layout(exemplar, small, random)
             return to_float(quilt(self._quilting(), exemplar, layout, small).maps["color"])
 
-        plan = self.mason.plan(self.mason.lay_out(shape, random, field), shape, random)
+        plan = self.mason.plan(shape, random, field)
         return Laid(self.mason.draw(plan, shape)[0], plan, len(plan))
 
     def varied(
@@ -164,8 +165,7 @@ class StoneTiler:
 
     @cached_property
     def _field(self) -> tuple[float, Exemplar]:
-        zoom = field_zoom(self.paving, [self._found])
-        return zoom, distance_field([self._found], zoom)
+        return field_zoom(self.paving, [self._found]), distance_field(self.paving, [self._found])
 
 
 def _plan_of(stones: Table) -> Table:

@@ -14,14 +14,16 @@ from texgen.image.arrays import to_float
 from texgen.image.reading import picture_area
 from texgen.image.resampling import resize
 from texgen.progress import Progress
-from texgen.textures.exemplar import Exemplar, prepare, shrink
+from texgen.textures.exemplar import Exemplar, gather, preprocess_for_training, shrink
 from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import SEARCH_SIDE
 from texgen.textures.rectification import UnknownViewError
 from texgen.textures.set_reading import read_photo
+from texgen.textures.stones.paving import describe
 from texgen.textures.texture_sets import PhotoFiles
 
 from .networks import HARMONICS, periodic_encoding
+from .stones import Stonework, find_stonework
 
 MIN_CROP = 32
 MIN_USABLE_SHARE = 0.05  # share of the photo where a crop must fit, or crops are halved
@@ -46,8 +48,13 @@ def choose_scale(
 
 
 def read_exemplar(
-    photos: Sequence[PhotoFiles], scale: float, networks: Networks, progress: Progress
-) -> Exemplar:
+    photos: Sequence[PhotoFiles],
+    scale: float,
+    networks: Networks,
+    lays_stones: bool,
+    progress: Progress,
+) -> tuple[Exemplar, Stonework | None]:
+    """What the generator is to learn: the photos, or a field of their stones if they have any."""
     materials = []
     for done, files in enumerate(photos):
         progress.advance("Preparing", done / (len(photos) + 1))
@@ -56,7 +63,7 @@ def read_exemplar(
         with naming(files.color):
             materials[-1] = shrink(materials[-1], scale)
     try:
-        exemplar = prepare(materials, networks, progress)
+        ready = preprocess_for_training(materials, networks, progress)
     except UnknownViewError as error:
         raise TexgenError(
             f"{photos[error.photo].color}: the surface recedes, and no view of a plane fits it; "
@@ -64,18 +71,34 @@ def read_exemplar(
             Option("corners"),
             " and train on that, or photograph it square on",
         ) from error
+    stones = find_stonework(ready) if lays_stones else None
+    exemplar, stonework = stones or (gather(ready.photos, ready.tiling, ready.pattern), None)
+    depths = stonework.paving.depths if stonework else exemplar.depths
+    if stonework:
+        progress.note(f"The model will lay stones {describe(stonework.paving)}.")
     progress.advance("Preparing", 1.0)
-    if found := [name for name in list(exemplar.depths)[1:] if name in photos[0].maps]:
+    if found := [name for name in list(depths)[1:] if name in photos[0].maps]:
         progress.note(f"Maps found beside the photo: {', '.join(found)}.")
-    if lost := sorted({name for files in photos for name in files.maps} - exemplar.depths.keys()):
+    if lost := sorted({name for files in photos for name in files.maps} - depths.keys()):
         progress.note(f"Left out, since not every photo has one: {', '.join(lost)}.")
-    return exemplar
+    return exemplar, stonework
 
 
 class Crops:
-    """image: (c, h, w), ZCA-whitened. zoom: photo pixels in one of the generator's."""
+    """image: (c, h, w), ZCA-whitened. zoom: photo pixels in one of the generator's.
 
-    def __init__(self, exemplar: Exemplar, quilting: bool, crop: int, device: torch.device) -> None:
+    With `flips`, crops are mirrored at random, which gives four times as many.
+    """
+
+    def __init__(
+        self,
+        exemplar: Exemplar,
+        quilting: bool,
+        crop: int,
+        device: torch.device,
+        flips: bool = False,
+    ) -> None:
+        self._flips = flips
         self.zoom = exemplar.cell / SEARCH_SIDE if quilting else 1.0
         height, width = (round(side / self.zoom) for side in exemplar.usable.shape)
         pixels = to_float(exemplar.pixels[..., : 3 if quilting else None])
@@ -100,6 +123,10 @@ class Crops:
         """(count, c, side, side) at random, and their periodic encoding if there is one."""
         corners = self._corners[torch.randint(len(self._corners), (count,))].to(self.image.device)
         lines = corners[:, :, None] + torch.arange(self.side, device=corners.device)
+        if self._flips:
+            lines = torch.where(
+                (torch.rand(count, 2, 1) < 0.5).to(lines.device), lines.flip(2), lines
+            )
         y, x = lines[:, 0, :, None] % self.image.shape[1], lines[:, 1, None] % self.image.shape[2]
         crops = self.image[:, y, x].transpose(0, 1)
         if not len(self.harmonics):

@@ -1,7 +1,7 @@
 """An SGAN in training: the generator and discriminator steps, previews and export."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -20,9 +20,11 @@ from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar
 from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import quilt
+from texgen.textures.stones.bond import Irregular
+from texgen.textures.stones.laying import Mason
 from texgen.textures.texture_sets import PhotoFiles
 from texgen.textures.tiling import roomy_side
-from texgen_export.sgan import export_sgan, integer_cycles
+from texgen_export.sgan import export_paving, export_sgan, integer_cycles
 
 from ..checkpoint import Part, digest, load_state, prefixed, state_of, under
 from ..ema import frozen_copy, recalibrate_batch_norm, update_ema
@@ -34,12 +36,14 @@ from .config import Settings, SganConfig, choose_preset
 from .data import Crops, choose_scale, read_exemplar
 from .losses import TextureLosses, hinge_loss
 from .networks import Generator, patch_discriminator
+from .stones import Stonework
 
 DISCRIMINATOR_LR, BETAS = 1e-3, (0.5, 0.99)
 STEADY_STEPS = 600  # at the full learning rate
 EMA_SPAN = 0.1  # share of the run so far that the EMA covers
 TRAINING_CELLS = 256  # a side of the torus that crops are generated on
 PREVIEW_SIDE, PREVIEW_CELLS = 512, 4
+COLOUR_MINUTES = 0.3  # the budget where the bond is measured, and only its colours are learned
 DIVERGED_CONTRAST = 8.0  # times the photo's, either way, past which the run has diverged
 
 
@@ -47,15 +51,23 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
     kind, config_type = "sgan", SganConfig
 
     def __init__(
-        self, exemplar: Exemplar, settings: Settings, hardware: Hardware, seed: int
+        self,
+        exemplar: Exemplar,
+        settings: Settings,
+        hardware: Hardware,
+        seed: int,
+        stonework: Stonework | None = None,
     ) -> None:
+        self.stonework = stonework
         self.exemplar, self.settings, self.hardware = exemplar, settings, hardware
         preset, self.minutes, self.credit = (
             settings.preset,
             settings.preset.minutes,
             settings.credit,
         )
-        self.crops = crops = Crops(exemplar, settings.quilting, preset.crop, hardware.device)
+        self.crops = crops = Crops(
+            exemplar, settings.quilting, preset.crop, hardware.device, flips=bool(stonework)
+        )
         torch.manual_seed(seed)
         channels, harmonics = len(crops.image), len(crops.harmonics)
         self.generator = Generator(preset.widths, preset.depth, channels, harmonics)
@@ -83,12 +95,15 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
         preset = choose_preset(config.quilting, hardware.is_gpu)
         scale = choose_scale(data, config.scale, preset.pixels, progress)
         delight = config.delight
+        # Only quilting can carry estimated maps at no cost to the colour.
+        networks = Networks(delight, with_maps=config.quilting)
+        exemplar, stonework = read_exemplar(data, scale, networks, config.quilting, progress)
+        if stonework and not isinstance(stonework.paving.bond, Irregular):
+            preset = replace(preset, minutes=COLOUR_MINUTES)
         settings = Settings(
             preset, config.quilting, scale, delight > 0, config.trained_on, config.credit, delight
         )
-        # Only quilting can carry estimated maps at no cost to the colour.
-        networks = Networks(delight, with_maps=config.quilting)
-        return cls(read_exemplar(data, scale, networks, progress), settings, hardware, seed)
+        return cls(exemplar, settings, hardware, seed, stonework)
 
     @staticmethod
     def data_digest(data: Sequence[PhotoFiles]) -> str:
@@ -167,7 +182,7 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
         return not (rms < DIVERGED_CONTRAST and has_contrast)
 
     def preview(self) -> Pixels:
-        """Side by side: the photo, the generator's output and, with quilting, the finished tile."""
+        """Side by side: what is learned, the generator's output, and any finished tile."""
         generator, exemplar = self._eval_generator(), self.exemplar
         quilting, size = self.settings.quilting, (PREVIEW_SIDE, PREVIEW_SIDE)
         cell = exemplar.cell if quilting else generator.stride
@@ -178,9 +193,16 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
         fake = generator.generate_torus(cells, integer_cycles(exemplar.waves, (h, w)), 0)[..., :3]
         photo = to_float(exemplar.pixels[:side, :side, :3]) * exemplar.usable[:side, :side, None]
         panels = [np.pad(photo, ((0, side), (0, side), (0, 0))), resize(fake, (h, w), wrap=True)]
-        if quilting:
-            panels.append(to_float(quilt(self._quilting, exemplar, fake, (h, w)).maps["color"]))
-        return to_depth(np.hstack([resize(panel[:side, :side], size) for panel in panels]), 8)
+        panels = [resize(panel[:side, :side], size) for panel in panels]
+        if self.stonework:
+            shape = round(h * self.stonework.zoom), round(w * self.stonework.zoom)
+            mason = Mason(self.stonework.paving, "cpu")
+            tile = mason.draw(mason.plan(shape, np.random.default_rng(0), lambda: fake), shape)[0]
+            panels.append(to_float(resize(tile.maps["color"], size)))
+        elif quilting:
+            tile = quilt(self._quilting, exemplar, fake, (h, w))
+            panels.append(resize(to_float(tile.maps["color"][:side, :side]), size))
+        return to_depth(np.hstack(panels), 8)
 
     @cached_property
     def _quilting(self) -> Session:
@@ -190,9 +212,10 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
         settings = self.settings
         generator = self._eval_generator().to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         training = training | {"scale": round(settings.scale, 4), "preset": asdict(settings.preset)}
-        return export_sgan(
-            generator, self.exemplar, settings.quilting, settings.trained_on, self.credit, training
-        )
+        facts = settings.trained_on, self.credit, training
+        if stones := self.stonework:
+            return export_paving(generator, self.exemplar, stones.zoom, stones.paving, *facts)
+        return export_sgan(generator, self.exemplar, settings.quilting, *facts)
 
     def _parts(self) -> dict[str, Part]:
         networks = {n: getattr(self, n) for n in ("generator", "generator_ema", "discriminator")}
@@ -203,13 +226,18 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
         arrays = {k: torch.tensor(v) for k, v in fields.items() if isinstance(v, np.ndarray)}
         plain = {k: v for k, v in fields.items() if k not in arrays}
         facts = {"settings": asdict(self.settings), "exemplar": plain}
-        return facts, state_of(self._parts()) | prefixed("exemplar", arrays)
+        tensors = state_of(self._parts()) | prefixed("exemplar", arrays)
+        if self.stonework:
+            facts["stonework"], stones = self.stonework.state()
+            tensors |= stones
+        return facts, tensors
 
     @classmethod
     def restore(cls, facts: dict[str, Any], tensors: dict[str, Tensor], hardware: Hardware) -> Self:
         arrays = {name: tensor.numpy() for name, tensor in under(tensors, "exemplar").items()}
         exemplar = Exemplar(**(facts["exemplar"] | arrays))
-        learner = cls(exemplar, from_plain(Settings, facts["settings"]), hardware, seed=0)
+        stonework = Stonework.restore(facts["stonework"], tensors) if "stonework" in facts else None
+        learner = cls(exemplar, from_plain(Settings, facts["settings"]), hardware, 0, stonework)
         load_state(learner._parts(), tensors)
         return learner
 
