@@ -9,7 +9,7 @@ from scipy import ndimage
 from ..image.arrays import Floats, Mask, Pixels, Plane, to_float
 from ..image.resampling import resize, resize_mask
 
-PLAIN, STRIKING = 2.5, 5.0  # robust standard deviations: lower avoids more, and repeats the rest
+PLAIN, STRIKING = 1.8, 3.8  # robust standard deviations: lower avoids more, and repeats the rest
 NOISE_FLOOR = 0.008  # of white: smaller differences strike nobody
 CELL_SAMPLES = 24  # across a quilting cell, in which landmarks are sought
 SCALES = (1.0, 2.2, 4.5)  # of the centre, in those samples; the surround is three times as wide

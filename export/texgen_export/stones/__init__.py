@@ -52,12 +52,13 @@ def standalone_graphs() -> dict[str, onnx.ModelProto]:
         seed: Value,
         steps: Value,
         follow: Value,
+        areas: Value,
         kept: Value,
         own: Value,
         **stones: Value,
     ) -> list[Value]:
         given = stones_of(**stones)
-        plan = plan_tile(given, Cells.of(cells), size, seed, steps, follow, kept, own)
+        plan = plan_tile(given, Cells.of(cells), size, seed, steps, follow, areas, kept, own)
         return [plan.table(), distortions(plan.cells, given.posed(plan.picks))]
 
     def vary(plan: Value, size: Value, seed: Value, **stones: Value) -> list[Value]:
@@ -76,9 +77,13 @@ def standalone_graphs() -> dict[str, onnx.ModelProto]:
         "axis": (np.int64, []),
     }
     motif: Signature = {"basis": (np.float32, [2, 2]), "motif": (np.float32, ["motif", COLUMNS])}
-    field: Signature = {"field": (np.float32, ["rows", "columns"]), "areas": (np.float32, [2])}
+    field: Signature = {
+        "field": (np.float32, ["rows", "columns"]),
+        "areas": (np.float32, ["quantiles"]),
+    }
     closing: Signature = {
-        "steps": (np.int64, [2]),
+        "steps": (np.int64, [3]),
+        "areas": (np.float32, ["quantiles"]),
         "follow": (np.float32, []),
         "kept": (np.float32, ["rows", "columns"]),
         "own": (np.int64, ["cells"]),

@@ -9,7 +9,7 @@ import numpy as np
 
 from texgen.textures.stones.cells import RAYS
 
-from ..graph import Value, arange, concat, nonzero, op, outputs_of, scan, vector, where
+from ..graph import Value, arange, concat, nonzero, op, outputs_of, scan, top_k, vector, where
 from ..hashing import uniform
 from ..quilting.filters import grid_indices
 from .cells import Cells, Polar, determinant, inverse, square_root, transformed, wrapped
@@ -19,6 +19,7 @@ TRIALS = 32  # ways to lay a course, of which the best is kept: more staggers th
 STRETCH_COST = 4.0  # of fitting a course to the tile's width, against joints that line up
 SHEAR_COST = 16.0  # of turning a lattice to fit the torus, against stretching it
 SADDLE = 0.72  # of a basin's peak: a higher pass joins it to the next. Lower makes longer stones
+SMALLEST, LARGEST = 0.4, 1.2  # of a basin, times the photo's smallest and largest stone
 POINTER_JUMPS = 6  # each doubles the length of the paths that are followed
 
 
@@ -114,7 +115,7 @@ def lattice(size: Value, seed: Value, basis: Value, motif: Cells) -> Cells:
 def watershed(size: Value, field: Value, areas: Value) -> Cells:
     """The convex hulls of the basins of an (h, w) field, which is stretched over the torus.
 
-    areas: (2,) the least and the most of a cell, in pixels. Smaller basins are left as gaps.
+    areas: quantiles of the stones' areas. Only as many basins stay as they would fill, the largest.
     """
     shape = field.shape()
     pitch = size / shape.to_float()
@@ -148,7 +149,7 @@ def watershed(size: Value, field: Value, areas: Value) -> Cells:
             x.reshape(shape).take(lines, axis).reshape(-1) for x in (labels, heights, peak, area)
         )
         joins = (its_peak > peak) & (op("Min", heights, height) > peak * SADDLE)
-        joins = nonzero(joins & (area + its_area < areas.take(1)))
+        joins = nonzero(joins & (area + its_area < areas.max(0) * LARGEST))
         parents = op(
             "ScatterElements", parents, labels.take(joins), label.take(joins), reduction="max"
         )
@@ -156,7 +157,9 @@ def watershed(size: Value, field: Value, areas: Value) -> Cells:
     groups = _roots(where(parents < 0, basins, parents))
     # A chain of passes can join far more than one stone, and is then left as it was.
     joined = op("ScatterElements", total(ones) * 0.0, groups, total(ones), reduction="add")
-    labels = where(joined.take(groups) * pixel_area < areas.take(1), groups, basins).take(labels)
+    labels = where(joined.take(groups) * pixel_area < areas.max(0) * LARGEST, groups, basins).take(
+        labels
+    )
 
     def position(indices: Value, axis: int) -> Value:
         return (indices % shape.take(1) if axis else indices // shape.take(1)).to_float()
@@ -182,8 +185,9 @@ def watershed(size: Value, field: Value, areas: Value) -> Cells:
     radii = op("ScatterElements", least.reshape(-1), rays, at.norm.reshape(-1), reduction="max")
     cells = Cells(cells.centres, cells.frames, radii.reshape(-1, RAYS))
     # The largest always stays, so that a flat field still gives a cell.
-    is_kept = counts * pixel_area > op("Min", areas.take(0), (counts.max(0) - 0.5) * pixel_area)
-    return cells.take(nonzero(is_kept)).hull().hull()
+    wanted = (size.take(0) * size.take(1) / areas.mean(0)).round_to_int()
+    large = (counts * pixel_area > areas.min(0) * SMALLEST).to_int().sum(0)
+    return cells.take(top_k(counts, op("Max", op("Min", wanted, large), 1))).hull().hull()
 
 
 def _roots(parents: Value) -> Value:

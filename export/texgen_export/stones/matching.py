@@ -55,8 +55,12 @@ def choose_stones(
     seed: Value,
     own: Value | None = None,
     colours: Value | None = None,
+    former: Value | None = None,
 ) -> Value:
-    """(n,) posed stones. own: (n,) the stone that each cell had, or -1. colours: (n, 3) wanted."""
+    """(n,) posed stones. colours: (n, 3) those wanted.
+
+    own: (n,) the stone that each cell should keep, or -1. former: (n,) one that it should not.
+    """
     count, kinds, poses = cells.count(), stones.cells.count(), stones.poses.shape(0, 1)
     every = arange(kinds * poses)
     keys, queries = _descriptors(stones.posed(every)), _descriptors(cells)
@@ -86,6 +90,9 @@ def choose_stones(
             reduction="add",
         )
         cost = cost.slice(0, -1, 1) + uses.slice(0, -1) * per_use + fixed
+        if former:
+            had = op("Equal", former.take(batch).unsqueeze(1), arange(kinds))
+            cost = cost + had.to_float() * NEARBY_COST
         cost = cost + uniform(seed, number * 2 + 10**6, rows, kinds) * NOISE
         cost = (
             cost.unsqueeze(2)

@@ -24,11 +24,13 @@ def plan_tile(
     seed: Value,
     steps: Value,
     follow: Value,
+    areas: Value,
     kept: Value | None = None,
     own: Value | None = None,
     colours: Callable[[Value], Value] | None = None,
 ) -> Plan:
-    """steps: (2,) of fitting the frames, and of straightening the joints, in each of two rounds.
+    """steps: (3,) of fitting frames and of straightening joints in each of two rounds, and of
+        matching the quantiles `areas` between those.
 
     follow: how far a stone's own outline replaces its cell's, from 0 to 1. Its dents always do.
     kept: as in `Surroundings`. own: as in `choose_stones`.
@@ -41,10 +43,10 @@ def plan_tile(
         return around.fit_outlines(cells, steps.take(1), convex=True).centred(), around
 
     # A cell that its neighbours crush is one too many, and they close over its place.
-    fitted = closed(cells)[0]
+    fitted, around = closed(cells)
     left = (determinant(fitted.frames) / determinant(cells.frames)).reshape(-1)
     survivors = nonzero(left > op("Min", left.max(0) / 2.0, CRUSHED))
-    cells, around = closed(fitted.take(survivors))
+    cells, around = closed(around.fit_areas(fitted, steps.take(2), areas).take(survivors))
     own = own and own.take(survivors)
     picks = choose_stones(
         stones, cells, around.nearby, seed, own, colours and colours(cells.centres)
@@ -62,8 +64,8 @@ def plan_tile(
 def vary_plan(stones: Stones, table: Value, size: Value, seed: Value) -> Value:
     """The table of a plan with the same joints and the same border, and other stones within."""
     cells = Cells.of(table)
-    centred = cells.centred()
-    picks = choose_stones(stones, centred, nearby_cells(cells, size), seed)
+    centred, former = cells.centred(), stones.split(Plan.of(table).picks)[0]
+    picks = choose_stones(stones, centred, nearby_cells(cells, size), seed, former=former)
     gains = _log_gains(stones, picks, seed).exp()
     varied = Plan(aligned(centred, stones.posed(picks)), picks, gains, gains * 0.0 + 1.0)
     room = (wrapped(cells.centres, size).abs() - cells.reach()) / size

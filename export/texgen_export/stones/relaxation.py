@@ -8,11 +8,12 @@ from texgen.textures.stones.cells import COLUMNS, RAYS
 
 from ..graph import Value, arange, concat, op, repeat, scan, top_k, vector
 from ..quilting.filters import ceil_div
-from .cells import PREVIOUS, Cells, Outlines, wrapped
+from .cells import PREVIOUS, Cells, Outlines, determinant, wrapped
 
 NEARBY = 24  # cells among which a stone should not recur
 TOUCHING = 14  # of those, the nearest, which a cell may touch
 BATCH = 128  # cells whose neighbours are sought at once: bounds the memory
+AREA_GAIN = 1.3  # a cell is resized by more than it should be, since its neighbours push back
 MAX_STEP = 0.15  # of a radius, in one step: more is quicker, and overshoots
 # Five rays through each side of the frame: right, top, left, bottom.
 SIDE_RAYS = (np.arange(4)[:, None] * RAYS // 4 + np.array([2, 5, 8, 11, 14]) * RAYS // 64).ravel()
@@ -75,6 +76,23 @@ class Surroundings:
             cells = Cells.of(table).hull() if convex else Cells.of(table)
             radii = cells.radii * (self._moves(cells, np.arange(RAYS)) + 1.0)
             return replace(cells, radii=radii).table()
+
+        return Cells.of(repeat(step, steps, cells.table()).reshape(-1, COLUMNS))
+
+    def fit_areas(self, cells: Cells, steps: Value, quantiles: Value) -> Cells:
+        """Histogram matching: the cells' areas move towards the photo's, rank by rank."""
+
+        def step(table: Value) -> Value:
+            cells = Cells.of(table.reshape(-1, COLUMNS))
+            areas, count = determinant(cells.frames).reshape(-1), cells.count()
+            order = top_k(areas * -1.0, count)
+            ranks = op("ScatterElements", order, order, arange(count))
+            wanted = quantiles.take((ranks * 2 + 1) * quantiles.shape() // (count * 2))
+            change = (wanted / wanted.mean(0) * areas.mean(0) / areas).log() * (AREA_GAIN / 2)
+            frames = cells.frames * change.clip(-0.3, 0.3).exp().reshape(-1, 1, 1)
+            return (
+                self.fit_outlines(replace(cells, frames=frames), 1, convex=True).centred().table()
+            )
 
         return Cells.of(repeat(step, steps, cells.table()).reshape(-1, COLUMNS))
 

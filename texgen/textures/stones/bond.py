@@ -13,12 +13,14 @@ from .segmentation import Segmentation
 
 LATTICE_TOLERANCE = 0.13  # of a cell's frame, by which its translate may differ and be the same
 MIN_REPEATED = 0.85  # share of the cells that a lattice vector must take to their like
+MIN_EXPLAINED = 0.7  # share of the middle cells that must be like one of the motif
 MAX_MOTIF = 12  # cells in a lattice's repeat
 MIN_BOXINESS = 0.76  # share of its bounding box that a coursed stone fills; a hexagon has 0.75
 CRISP_BOXINESS = 0.88  # sawn stones, whose joints must not slant as an irregular layout's may
 COURSE_TOLERANCE = 0.3  # of a course's height, by which neighbours' tops and bottoms may differ
 MIN_COURSED = 0.72  # share of the neighbours that must be in line
 MAX_SLOPE = 0.08  # of courses
+QUANTILES = 24
 CYCLE = 96  # lengths of stones that are kept for each course
 
 
@@ -42,7 +44,7 @@ class Courses:
 
 @dataclass(frozen=True)
 class Irregular:
-    """areas: (2,) the least and the most of a cell, in pixels."""
+    """areas: evenly spaced quantiles of the cells' areas, in pixels."""
 
     areas: NDArray[np.float32]
 
@@ -64,7 +66,12 @@ def measure_bond(found: Segmentation) -> Bond | None:
             return _courses(found, axis, links[axis][0])
     if _best_boxiness(cells) > CRISP_BOXINESS:
         return None
-    return Irregular((np.percentile(areas, [5, 95]) * [0.7, 1.2]).astype(np.float32))
+    # Large stones are more often cut by the photo's edge, so each counts for more.
+    order = np.argsort(areas)
+    weights = 1 / (found.shape - np.ptp(vertices_of(cells[order]), axis=1)).clip(1).prod(1)
+    shares = (np.cumsum(weights) - weights / 2) / weights.sum()
+    quantiles = np.interp((np.arange(QUANTILES) + 0.5) / QUANTILES, shares, areas[order])
+    return Irregular(quantiles.astype(np.float32))
 
 
 def _best_boxiness(cells: Table) -> float:
@@ -91,7 +98,7 @@ def _repeat(found: Segmentation) -> Repeat | None:
         changes = np.maximum(changes[:, 0, 0], changes[:, 1, 1])
         counted = found.is_sound[targets]
         same = counted & (np.maximum(slips / 1.5, changes) < LATTICE_TOLERANCE)
-        if same.sum() < max(3, len(cells) / 5):
+        if same.sum() < max(2, len(cells) / 6):
             return 0.0, vector
         return same.sum() / counted.sum(), moves[same].mean(0)
 
@@ -110,16 +117,21 @@ def _repeat(found: Segmentation) -> Repeat | None:
     steps = (centres - centres[middle[0]]) @ np.linalg.inv(basis)
     pending = list(np.argsort(np.linalg.norm(steps @ basis, axis=1))[: 6 * MAX_MOTIF])
     motif, covered, total = [], 0.0, abs(np.linalg.det(basis))
+    explained, folded = 0, len(pending)
     while pending and covered < 0.9 * total:
         apart = steps[pending] - steps[pending[0]]
         apart = (apart - apart.round()) @ basis
         is_same = np.abs(apart @ inverses[pending[0]]).max(1) < 0.6
         alike = np.median(cells[pending][is_same], 0)
         alike[CENTRE] = steps[pending[0]] @ basis + np.median(apart[is_same], 0)
+        changes = np.abs(frames[pending] @ inverses[pending[0]] - np.eye(2)).max((1, 2))
+        explained += (is_same & (changes < 2 * LATTICE_TOLERANCE)).sum()
         motif.append(alike)
         covered += areas_of(alike[None])[0]
         pending = [cell for cell, same in zip(pending, is_same, strict=True) if not same]
-    if abs(covered / total - 1) > 0.1 or len(motif) > MAX_MOTIF:
+    if abs(covered / total - 1) > 0.1 or len(motif) > min(MAX_MOTIF, folded / 3):
+        return None
+    if explained < MIN_EXPLAINED * folded:
         return None
     return Repeat(basis.astype(np.float32), np.array(motif, np.float32))
 

@@ -25,7 +25,8 @@ from .paving import Paving, first_channel
 
 CHUNK = 700  # pixels a side that are drawn at once: more is a little quicker, and takes more memory
 NO_NORMALS = -2  # as `normal_channel`
-STRAIGHTENING_STEPS = 5  # for irregular stones: each halves the bend in a joint
+AREA_STEPS = 3  # of matching irregular cells' areas to the photo's
+STRAIGHTENING_STEPS = 4  # for irregular stones: each halves the bend in a joint
 MENDING_STEPS = 7  # of fitting frames in a crop, whose gaps can be half a stone wide
 USED_COST = 0.02  # of a stone that a crop shows already
 
@@ -52,13 +53,16 @@ def joint_inputs(paving: Paving) -> Arrays:
     }
 
 
-def closing_inputs(bond: Bond | None, frame_steps: int = 0) -> Arrays:
+def closing_inputs(bond: Bond | None, is_crop: bool = False) -> Arrays:
     """Irregular cells keep their straightened shape. Others take their stone's outline."""
-    is_irregular = isinstance(bond, Irregular)
-    return {
-        "steps": np.array([frame_steps, STRAIGHTENING_STEPS if is_irregular else 0], np.int64),
-        "follow": np.array(0 if is_irregular else 1, np.float32),
-    }
+    steps, follow, areas = [MENDING_STEPS if is_crop else 0, 0, 0], 1, np.ones(1, np.float32)
+    if isinstance(bond, Irregular):
+        steps[1:], follow, areas = (
+            [STRAIGHTENING_STEPS, 0 if is_crop else AREA_STEPS],
+            0,
+            bond.areas,
+        )
+    return {"steps": np.array(steps, np.int64), "follow": np.array(follow, "f"), "areas": areas}
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class Mason:
 
     def plan_crop(self, crop: Crop, random: Generator) -> tuple[Table, Floats]:
         """The same around the part that a crop keeps, and the log distortion of each stone."""
-        inputs = stone_inputs(self.paving) | closing_inputs(self.paving.bond, MENDING_STEPS)
+        inputs = stone_inputs(self.paving) | closing_inputs(self.paving.bond, is_crop=True)
         is_shown = np.isin(np.arange(len(self.paving.stones)), [*crop.unmoved, *crop.own])
         inputs["costs"] = self.paving.costs + np.float32(USED_COST) * is_shown
         inputs |= {"cells": crop.cells, "kept": crop.kept, "own": crop.own, "seed": _seed(random)}

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
 
 from ... import limits
 from ...image.arrays import Image, Shape, to_float
@@ -57,7 +58,7 @@ class StoneTiler:
 
     def unchanged(self, tile: Material) -> Laid:
         """For a photo that tiles already."""
-        return Laid(tile, _plan_of(self.paving.stones), 0)
+        return Laid(tile, self._plan_of(np.arange(len(self.paving.stones))), 0)
 
     def cropped(
         self, shape: Shape | None, wrap: str, shrinks: bool, random: Generator
@@ -123,10 +124,9 @@ class StoneTiler:
             *(slice(a, a + n) for a, n in zip(crop.corner, sides, strict=True))
         )
         tile = overlaid(part, drawn, (0.5 + kept / 2).clip(0, 1))
-        unmoved = self.paving.stones[crop.unmoved]
-        unmoved[:, CENTRE] -= crop.corner
+        unmoved = self._plan_of(crop.unmoved, crop.corner)
         is_sound = plan[:, PICK] < len(self.paving.stones) * len(self.paving.poses)
-        return Laid(tile, np.vstack([plan[is_sound], _plan_of(unmoved)]), len(plan))
+        return Laid(tile, np.vstack([plan[is_sound], unmoved]), len(plan))
 
     def grown(self, shape: Shape, random: Generator) -> Laid | None:
         """Every stone laid anew. None if texgen cannot lay this bond, or not at this size."""
@@ -167,7 +167,9 @@ class StoneTiler:
     def _field(self) -> tuple[float, Exemplar]:
         return field_zoom(self.paving, [self._found]), distance_field(self.paving, [self._found])
 
-
-def _plan_of(stones: Table) -> Table:
-    """Cells that can be varied, but have no stone to be drawn with."""
-    return np.pad(stones, ((0, 0), (0, PLAN_COLUMNS - COLUMNS)))
+    def _plan_of(self, numbers: NDArray[np.int64], corner: ArrayLike = 0) -> Table:
+        """Of these stones where they lie in the photo, seen from `corner`."""
+        plan = np.pad(self.paving.stones[numbers], ((0, 0), (0, PLAN_COLUMNS - COLUMNS)))
+        plan[:, CENTRE] -= corner
+        plan[:, PICK] = numbers * len(self.paving.poses)
+        return plan
