@@ -3,6 +3,7 @@ from importlib import import_module
 
 PARTS = (
     "photos",
+    "stones",
     "lighting",
     "maps",
     "texture_sets",
