@@ -139,7 +139,7 @@ def models(steps: int | None) -> None:
 
 
 def speed() -> None:
-    """CPU seconds of the whole command at 2048², beside a photo of the same size that is quilted."""
+    """CPU seconds of the whole command at 2048², beside a quilted photo of the same size."""
 
     def seconds(photo: Path) -> float:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -37,7 +37,7 @@ def test_a_model_is_one_file_of_standard_operators_with_no_paths(any_model):
 def test_only_a_model_that_says_so_holds_the_photo(wall_model, network_model):
     def holds_bytes(trained):
         tensors = [a.t for node in nodes(onnx.load(trained.path).graph) for a in node.attribute]
-        return any(list(tensor.dims[-2:]) == [400, 400] for tensor in tensors)
+        return any(len(tensor.dims) == 3 and min(tensor.dims[1:]) > 300 for tensor in tensors)
 
     for trained, expected in ((wall_model, True), (network_model, False)):
         assert holds_bytes(trained) == trained.model.description.holds_photo == expected

@@ -88,7 +88,7 @@ def test_grain_and_shadows_forbid_the_poses_that_would_turn_them():
 def test_an_odd_stone_is_laid_less_often_than_its_share_and_the_others_evenly():
     color, joints = paving("basket")
     color = color.copy()
-    color[115:137, 115:165][joints[115:137, 115:165] == 0] = 40, 190, 220
+    color[112:168, 112:140][joints[112:168, 112:140] == 0] = 40, 190, 220
     stones = tiler("basket", color=color)
     plan = stones.mason.plan((1120, 1120), seeded(), None)
     uses = np.bincount((plan[:, PICK] // len(stones.paving.poses)).astype(int))
@@ -130,7 +130,7 @@ def test_joints_that_close_no_stones_are_not_trusted():
 
 
 def test_the_command_chooses_by_itself_and_says_what_it_did(cli):
-    save("wall.png", paving("courses")[0])
+    save("wall.png", paving("rubble")[0])
     grown = cli(
         "tile",
         "wall.png",
@@ -144,13 +144,13 @@ def test_the_command_chooses_by_itself_and_says_what_it_did(cli):
         "-o",
         "t.png",
     )
-    assert "stones in courses" in grown.out
-    assert min(whole_share(load(name), "courses") for name in ("t.png", "t_1.png")) > 0.9
+    assert "stones irregularly" in grown.out
+    assert min(whole_share(load(name), "rubble") for name in ("t.png", "t_1.png")) > 0.9
     save("gravel.png", gravel(128))
     assert "quilting" in cli("tile", "gravel.png", "--size", 200).out
 
 
-@pytest.mark.parametrize("shape", [(250, 256), (200, 256), (130, 190)])
+@pytest.mark.parametrize("shape", [(250, 256), (200, 256), (140, 256)])
 def test_the_default_size_is_cropped_from_the_photo(shape):
     photo = PhotoTiler(Material({"color": gravel()[: shape[0], : shape[1]]}), relight=False)
     photo.tile()

@@ -20,6 +20,7 @@ STRETCH_COST = 4.0  # of fitting a course to the tile's width, against joints th
 SHEAR_COST = 16.0  # of turning a lattice to fit the torus, against stretching it
 SADDLE = 0.72  # of a basin's peak: a higher pass joins it to the next. Lower makes longer stones
 SMALLEST, LARGEST = 0.4, 1.2  # of a basin, times the photo's smallest and largest stone
+UNCUT = 1.6  # times its largest stone: a larger basin is cut up
 POINTER_JUMPS = 6  # each doubles the length of the paths that are followed
 
 
@@ -163,6 +164,14 @@ def watershed(size: Value, field: Value, areas: Value) -> Cells:
 
     def position(indices: Value, axis: int) -> Value:
         return (indices % shape.take(1) if axis else indices // shape.take(1)).to_float()
+
+    # A basin that is far too large, as a barely trained generator draws, is cut up like brickwork.
+    side = (areas.mean(0) / pixel_area).sqrt()
+    row = op("Floor", position(samples, 0) / side)
+    column = op("Floor", position(samples, 1) / side + row * 0.38)
+    piece = (row.to_int() * shape.take(1) + column.to_int() + 1) * peaks.shape()
+    is_large = total(ones).take(labels) * pixel_area > areas.max(0) * UNCUT
+    _, peaks, labels = outputs_of(3, "Unique", where(is_large, labels + piece, labels))
 
     y, x = (
         wrapped(position(samples, a) - position(peaks, a).take(labels), shape.take(a).to_float())

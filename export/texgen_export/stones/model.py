@@ -33,7 +33,7 @@ def lay_stones(
     otherwise the colours of the stones.
     """
     stones = stones_of(**{name: constant(table) for name, table in stone_inputs(paving).items()})
-    sides, bond = size.to_float(), paving.bond
+    sides, bond = size.to_float().abs(), paving.bond
 
     def planned() -> Value:
         image, colours = field(), None

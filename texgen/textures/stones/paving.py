@@ -5,22 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from ...image.arrays import Floats, Pixels, Shape, to_float
-from ...image.colour import grey
 from ...image.resampling import thumbnail
 from ..exemplar import side_by_side, stacked_maps
 from ..landmarks import strikingness
 from ..material import MAPS, Material
 from ..preprocessing import Preprocessed
 from .bond import Bond, Courses, Irregular, Repeat, measure_bond
-from .cells import CENTRE, Table, areas_of, extents_of, vertices_of
+from .cells import CENTRE, DIRECTIONS, Table, areas_of, extents_of, vertices_of
 from .segmentation import Segmentation, segment
 
 WRAP_MARGIN = 0.3  # of a picture that tiles, repeated past its edges to make those stones whole
 MAX_POSED = 4000  # stones times poses: more fit better, and are slower to search
 MAX_TURNS = 24  # angles to which an irregular stone may be turned
 MAX_SHADING_CHANGE = 0.09  # in log tone across a stone, by a pose: more lets shadows turn with it
+MAX_OFF_CENTRE = 1.2  # pixels by which the outlines may all miss their joints' middles
+MAX_MOTIF_CHANGE = 0.03  # of the variance on a stone's face, by a pose
 MAX_GRAIN_CHANGE = 0.2  # of the grain's coherence, by a pose
 JOINT_MATCHING = 0.7  # how far each stone's joint is tinted to the mean joint
 
@@ -137,7 +139,13 @@ def measure_paving(photos: Sequence[Material], found: Sequence[Segmentation]) ->
     shifts[:, :3] = JOINT_MATCHING * (np.median(joints, 0) - joints)[:, :3]
     if height := first_channel(depths, "height"):
         shifts[:, height] = np.median(joints[:, height]) - joints[:, height]
-    poses = _poses(pixels, stones, best.joint_width, isinstance(bond, Irregular))
+    poses = _poses(
+        pixels,
+        first_channel(depths, "normal"),
+        stones,
+        best.joint_width,
+        isinstance(bond, Irregular),
+    )
     measured = (
         x.astype(np.float32)
         for x in (poses, colours, strikingness(features), np.zeros(len(stones)), shifts)
@@ -158,37 +166,64 @@ def _rings(picture: Pixels, full: Pixels, stones: Table, radii: Floats) -> Float
     return _sampled(picture, full, points)
 
 
-def _poses(pixels: Pixels, stones: Table, joint_width: float, any_angle: bool) -> Floats:
-    """The flips and turns that change neither the side a stone is lit from nor its grain."""
+def _poses(
+    pixels: Pixels, normal: int | None, stones: Table, joint_width: float, any_angle: bool
+) -> Floats:
+    """The flips and turns under which the mean stone looks the same. normal: that map's channel."""
     turns = 4 * int(np.clip(MAX_POSED / len(stones) / 8, 1, MAX_TURNS / 4)) if any_angle else 4
     cos, sin = (f(np.arange(turns) * 2 * np.pi / turns).round(12) for f in (np.cos, np.sin))
     poses = np.stack([cos, -sin, sin, cos], 1).reshape(-1, 2, 2)
     poses = np.concatenate([poses, poses * [1, -1]])
 
-    # The first harmonic of the tone around each stone, at several depths from its outline.
+    color, radii = pixels[..., :3], np.linspace(0.2, 0.7, 6)
+    directions = _shading(color, stones, joint_width)
+    if normal:  # shingles and roof tiles all lean one way
+        right, up = _rings(pixels[..., normal : normal + 2], pixels, stones, radii).mean((0, 1, 2))
+        directions = np.vstack([directions, [1 - 2 * up, 2 * right - 1]])
+    allowed = np.linalg.norm(directions @ poses - directions, axis=2).max(1) < MAX_SHADING_CHANGE
+    for step in (1.0, np.sqrt(np.median(areas_of(stones))) / 24):
+        tensor = _structure_tensor(color, stones, step)
+        change = poses @ tensor @ poses.transpose(0, 2, 1) - tensor
+        allowed &= np.linalg.norm(change, 2, (1, 2)) < MAX_GRAIN_CHANGE
+
+    # A motif that all stones carry shows in their mean, beyond what chance leaves there.
+    faces = _rings(color, color, stones, radii).mean(3)
+    faces -= faces.mean((1, 2), keepdims=True)
+    units = DIRECTIONS / np.linalg.norm(DIRECTIONS, axis=1, keepdims=True)
+    mean = faces.mean(0)
+    changes = ((mean[:, (units @ poses @ units.T).argmax(2)] - mean[:, None]) ** 2).mean((0, 2)) / 2
+    allowed &= changes <= faces.var() * (MAX_MOTIF_CHANGE + 1.5 / len(stones))
+    return np.asarray(poses[allowed])
+
+
+def _shading(color: Pixels, stones: Table, joint_width: float) -> Floats:
+    """(depths, 2): the first harmonic of the log tone around the stones, from their outlines in."""
     vertices = vertices_of(stones)
     along = np.roll(vertices, 1, 1) - np.roll(vertices, -1, 1)
     normals = along[..., ::-1] * [1, -1] / (np.linalg.norm(along, axis=2, keepdims=True) + 1e-6)
     normals *= np.sign((normals * vertices).sum(2, keepdims=True))
-    depths = joint_width * np.array([0.25, 0.5, 0.8, 1.3])[:, None, None, None]
-    points = stones[:, None, CENTRE] + vertices - depths * normals
-    tones = np.log(_sampled(pixels[..., :3], pixels, points).mean(3) + 0.05)
+    depths = joint_width * np.linspace(0, 1.4, 10)
+    points = stones[:, None, CENTRE] + vertices - depths[:, None, None, None] * normals
+    tones = np.log(_sampled(color, color, points).mean(3).clip(0) + 0.05)
+    tones = ndimage.gaussian_filter1d(tones, 1.2, axis=0)
     shading = 2 * ((tones - tones.mean(2, keepdims=True))[..., None] * normals).mean((1, 2))
-    keeps_light = np.linalg.norm(shading @ poses - shading, axis=2).max(1) < MAX_SHADING_CHANGE
+    # Outlines that are a little off the joints' middles also give one, which is not light.
+    slope = np.gradient(tones.mean((1, 2)), depths)[:, None]
+    shift = (slope * shading).sum(0) / ((slope**2).sum() + 1e-9)
+    return np.asarray(shading - slope * shift.clip(-MAX_OFF_CENTRE, MAX_OFF_CENTRE))
 
-    # The structure tensor of the stones' faces, at two scales.
-    keeps_grain = np.ones(len(poses), bool)
-    faces = (
-        stones[:, None, None, CENTRE] + vertices[:, None] * np.linspace(0.2, 0.55, 4)[:, None, None]
-    )
-    for step in (1.0, np.sqrt(np.median(areas_of(stones))) / 24):
-        ends = [
-            _sampled(pixels[..., :3], pixels, faces + step * d) for d in (*np.eye(2), *-np.eye(2))
+
+def _structure_tensor(color: Pixels, stones: Table, step: float) -> Floats:
+    """(2, 2) with a trace of 1, of the differences over `step` pixels on the stones' faces."""
+    radii = np.linspace(0.2, 0.55, 4)[:, None, None]
+    faces = stones[:, None, None, CENTRE] + vertices_of(stones)[:, None] * radii
+    gradients = np.stack(
+        [
+            (_sampled(color, color, faces + way) - _sampled(color, color, faces - way))
+            .mean(3)
+            .ravel()
+            for way in step * np.eye(2)
         ]
-        down, up, right, left = (grey(ends[i].astype(np.float32)).ravel() for i in (0, 2, 1, 3))
-        gradients = np.stack([down - up, right - left])
-        tensor = gradients @ gradients.T
-        tensor /= tensor.trace() + 1e-9
-        change = poses @ tensor @ poses.transpose(0, 2, 1) - tensor
-        keeps_grain &= np.linalg.norm(change, 2, (1, 2)) < MAX_GRAIN_CHANGE
-    return np.asarray(poses[keeps_light & keeps_grain])
+    )
+    tensor = gradients @ gradients.T
+    return np.asarray(tensor / (tensor.trace() + 1e-9))

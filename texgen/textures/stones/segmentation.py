@@ -96,7 +96,9 @@ def segment(photo: Material, joints: Plane) -> Segmentation | None:
     outline = outlines(labels)
     width = max(1.0, 2 * (joints > STRONG).sum() / outline.sum())
     inside = ~ndimage.maximum_filter(outline, 2 * round(width) + 3)
-    cells = _traced(labels, count)
+    # Ties in the middle of a joint all fall one way, so the other way is averaged in.
+    mirrored = _nearest(((labels + 1) * (joints < STRONG))[::-1, ::-1])[::-1, ::-1] - 1
+    cells = (_traced(labels, count) + _traced(mirrored, count)) / 2
     is_closed = is_usable & ~is_cut.any(1)
     is_movable = is_closed & (areas_of(cells) > MIN_STAR * pixels)
     is_movable &= share(ndimage.maximum_filter(joints, 3) > WEAK, outline) > MIN_SUPPORT
