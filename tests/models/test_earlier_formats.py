@@ -74,7 +74,12 @@ def test_a_checkpoint_of_format_1_exports_and_resumes(cli, name):
 
 @pytest.mark.parametrize("name", DATA)
 def test_migration_keeps_every_tensor_and_setting(name):
-    skipped = "inputs", "data_digest", "delight"  # the last is newer than format 1
+    skipped = (
+        "inputs",
+        "data_digest",
+        "delight",
+        "avoids_landmarks",
+    )  # two are newer than format 1
 
     def values(data):
         if isinstance(data, dict):
