@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pictures import as_bytes, clouds, edge_jump, gravel, hardest_line, wall
+from pictures import as_bytes, clouds, edge_jump, gravel, wall
 from scipy import ndimage
 
 from texgen import Look, Material, Networks, PhotoTiler, derive_maps
@@ -53,7 +53,9 @@ def test_maps_wrap_since_sliding_the_tile_only_slides_them(down, across):
 def test_no_map_has_a_seam_at_any_size(size):
     color = as_bytes(np.dstack([clouds(size, 2, 3)] * 3))
     for pixels in maps(color=color).values():
-        assert hardest_line(pixels[..., :1].astype(float)) < 1.6
+        for axis in (0, 1):
+            steps = np.abs(pixels - np.roll(pixels, 1, axis).astype(float)).mean((1 - axis, 2))
+            assert steps[0] < 1.1 * steps[1:].max()
 
 
 @pytest.mark.parametrize("zoom", [1, 3])

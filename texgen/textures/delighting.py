@@ -21,7 +21,7 @@ from .material import Material
 GAMMA = 2.2  # near enough to sRGB's curve that a gain can be applied without undoing it
 BLACK = 0.03  # sRGB that is added before a logarithm, so that noise in shadows is not magnified
 SIDES = (128, 288)  # at which the network looks; a larger second one also flattens stains
-CROSSOVER = 21  # pixels of the second view, above which the first is believed
+CROSSOVER = 45  # pixels of the second view, above which the first is believed
 GUIDE_SIDE = 640  # at which the light's edges are snapped to the photo's
 GUIDE_NOISE = 0.03  # variance of log brightness that is taken for grain, and not for an edge
 WELL_LIT = 0.7  # the quantile of the light whose colour the result has
