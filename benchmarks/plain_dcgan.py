@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn.functional import softplus
 
-from texgen.sprites.generator import Learned
+from texgen.sprites.sampler import Learned
 from texgen_training.hardware import choose_hardware
 
 NOISE, BATCH, WIDTH = 100, 64, 64
@@ -49,7 +49,7 @@ def _networks() -> tuple[nn.Module, nn.Module]:
 
 
 class PlainDcgan:
-    """Trained at the same precision as ours. As a `Generator`, it gets our finishing too."""
+    """Trained at the same precision as ours. As a `SpriteSampler`, it gets our finishing too."""
 
     noise, device = NOISE, "cpu"
 

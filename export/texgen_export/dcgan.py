@@ -7,7 +7,7 @@ from torch import Tensor
 from texgen.errors import TexgenError
 from texgen.models.session import open_session
 from texgen.sprites.dcgan import SpriteDescription
-from texgen.sprites.generator import Learned
+from texgen.sprites.sampler import Learned
 
 from .graph import Signature, Value, build, concat, op, serialise
 from .layers import Exportable, round_to_half

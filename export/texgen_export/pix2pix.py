@@ -1,4 +1,7 @@
-"""A Pix2Pix generator, and any k-NN prior with its key frames, as one checked model file."""
+"""A Pix2Pix generator, and any k-NN prior with its key frames, as one checked model file.
+
+`PaintGenerator` is an interface: the U-Net is in training/texgen_training/pix2pix/networks.py.
+"""
 
 from typing import Literal
 

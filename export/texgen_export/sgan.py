@@ -1,4 +1,7 @@
-"""A texture generator, alone or with image quilting or stone laying, as one checked model file."""
+"""A texture generator, alone or with image quilting or stone laying, as one checked model file.
+
+`TextureGenerator` is an interface: the network is in training/texgen_training/sgan/networks.py.
+"""
 
 from abc import abstractmethod
 from typing import Any

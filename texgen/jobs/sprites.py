@@ -26,7 +26,7 @@ from ..sheets.frames_json import RECORD
 from ..sheets.packing import Packing, pack_sheet
 from ..sheets.reading import set_folders, source_files
 from ..sprites.dcgan import ModelDrawer
-from ..sprites.generator import Generator, parse_seed
+from ..sprites.sampler import SpriteSampler, parse_seed
 from .models import provenance
 from .options import CELL_HELP, Result, option, parse_cell
 from .pack import check_sheet_options, named_output, writable_folder
@@ -93,7 +93,7 @@ def _at_most_one(options: dict[str, object]) -> None:
 class _Source:
     name: str  # for the sheet
     inputs: list[Path]
-    generator: Generator
+    generator: SpriteSampler
     lines: list[str]
     facts: dict[str, Any]
     report: Pixels | None = None  # a picture that explains the method, if it has one

@@ -9,7 +9,7 @@ from ..errors import TexgenError
 from ..image.arrays import Image, Pixels, to_depth
 from ..models.description import Metadata
 from ..models.model import Model
-from .generator import Learned
+from .sampler import Learned
 from .sets import Labels
 
 BATCH_PIXELS = 2**15  # per call: more overflows the CPU's cache, and is slower
@@ -39,7 +39,7 @@ class SpriteDescription(Metadata):
 
 
 class ModelDrawer:
-    """A `Generator` that runs a model's own, and scores with its discriminator."""
+    """A `SpriteSampler` that runs a model's generator, and scores with its discriminator."""
 
     def __init__(self, model: Model) -> None:
         description = model.described(SpriteDescription)

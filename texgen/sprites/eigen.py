@@ -12,8 +12,8 @@ from scipy.sparse.linalg import svds
 from ..image.arrays import Image, Mask, Pixels, to_depth
 from ..image.contact_sheets import TARGET_WIDTH, captioned, contact_sheet
 from ..image.reading import without_hidden_colour
-from .generator import Learned
 from .postprocessing import clean_alpha
+from .sampler import Learned
 from .sets import Labels, SpriteSet
 from .similarity import (
     OUTLINE_BRIGHTNESS,
@@ -33,7 +33,7 @@ SHOWN_COMPONENTS = 10
 
 
 class Eigen:
-    """A `Generator` by PCA. The four channels are RGB and the SDF."""
+    """A `SpriteSampler` by PCA. The four channels are RGB and the SDF."""
 
     noise, device = 1 + NEIGHBOURS, "cpu"
 

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from ..image.arrays import Image, Pixels
 from ..image.palettes import nearest_colours, palette_of, to_perceptual
-from .generator import Learned
+from .sampler import Learned
 from .sets import Labels, SpriteSet
 from .similarity import neighbours, sample_class_members, shape_descriptors
 
@@ -24,7 +24,7 @@ HISTORY_WEIGHT = 8.0  # of the running mean mismatch against this pixel's: less 
 
 
 class Markov:
-    """A `Generator` by a Markov chain over pixels.
+    """A `SpriteSampler` by a Markov chain over pixels.
 
     A context that occurs only once would copy its sprite to the end. So each example has a quota of
     pixels, after which the chain must continue through another.

@@ -18,9 +18,9 @@ from ..names import did_you_mean, normalised_name
 from ..progress import SILENT, Progress
 from ..seeds import check_seed
 from ..sheets.frames import Frame, Sprites
-from .generator import SEED_RANGE, Generator, Learned, Seed, noise_of, parse_seed
 from .perceptual_hash import HASH_LENGTH, SAME_COLOUR, PerceptualHashes, project_pixels
 from .postprocessing import Finish, add_outline, clean_alpha, darkest, quantise_sprite
+from .sampler import SEED_RANGE, Learned, Seed, SpriteSampler, noise_of, parse_seed
 from .sets import check_pixels
 
 # Two sprites are duplicates below an RMS difference (of 255) over their visible pixels, or above a
@@ -38,7 +38,7 @@ MIN_AREA = 4  # pixels; a smaller sprite is empty
 
 
 def generate_sprites(
-    drawer: Generator,
+    drawer: SpriteSampler,
     count: int = 64,
     seed: int = 0,
     classes: Sequence[str] = (),
@@ -85,7 +85,11 @@ def generate_sprites(
     return _named(learned, {each: kept[each] for each in by_class})
 
 
-def redraw_sprites(drawer: Generator, names: Sequence[str], finish: Finish = Finish()) -> Sprites:  # noqa: B008
+def redraw_sprites(
+    drawer: SpriteSampler,
+    names: Sequence[str],
+    finish: Finish = Finish(),  # noqa: B008
+) -> Sprites:
     """Regenerate exactly the sprites with these names or seeds."""
     learned, seeds = drawer.learned, list(dict.fromkeys(map(parse_seed, names)))
     batches = _batches(learned, iter(seeds), len(seeds))
@@ -169,7 +173,7 @@ def _batches(learned: Learned, seeds: Iterator[Seed], count: float) -> Iterator[
     return (list(islice(seeds, size)) for size in np.diff(ends))
 
 
-def _candidates(generator: Generator, seeds: list[Seed], finish: Finish) -> list[_Candidate]:
+def _candidates(generator: SpriteSampler, seeds: list[Seed], finish: Finish) -> list[_Candidate]:
     learned, labels = generator.learned, _labels(generator.learned, seeds)
     raw, scores = generator.sample(np.stack([noise_of(s, generator.noise) for s in seeds]), labels)
     sprites = clean_alpha(raw, not learned.art.palette, finish.symmetry)

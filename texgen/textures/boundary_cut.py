@@ -2,6 +2,7 @@
 
 The cut is that of image quilting (Efros and Freeman 2001), found by dynamic programming. Here it
 may also run sideways, so that it can follow a mortar joint, and may close into a loop.
+Quilting a whole tile is in quilting.py, whose cuts run in export/texgen_export/quilting/.
 """
 
 import numpy as np

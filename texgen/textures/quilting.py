@@ -1,7 +1,8 @@
 """Image quilting (Efros and Freeman 2001) without a trained model.
 
-The patch search and the cuts run in an ONNX graph. This file prepares its inputs: the exemplar, and
-a low-resolution layout that guides the choice of patches, as in texture transfer.
+The patch search and the cuts run in an ONNX graph, which export/texgen_export/quilting/ builds.
+This file prepares its inputs: the exemplar, and a low-resolution layout that guides the choice of
+patches, as in texture transfer. boundary_cut.py has the cut in numpy, to join two pictures.
 """
 
 from collections.abc import Callable, Sequence

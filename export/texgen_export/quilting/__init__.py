@@ -4,6 +4,9 @@ overlapping patches of a photo, joined along minimum-error boundary cuts.
 This is the paper's texture transfer, with the layout as its correspondence map. It departs in
 three ways. Patches lie on a torus, so the result tiles. They are chosen in repeated checkerboard
 sweeps, not once in raster order. And each cut gets a seam colour correction.
+
+texgen/textures/quilting.py runs this graph on a photo, and texgen/textures/boundary_cut.py has the
+cut in numpy, to join two pictures.
 """
 
 import numpy as np

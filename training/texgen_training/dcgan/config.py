@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from texgen.sprites.generator import Learned
+from texgen.sprites.sampler import Learned
 
 from ..learner import TrainConfig
 

@@ -15,20 +15,21 @@ from texgen.names import listed
 from texgen.plain import from_plain
 from texgen.progress import SILENT, Progress
 from texgen.sprites.dcgan import SpriteDescription
-from texgen.sprites.generator import Learned
+from texgen.sprites.sampler import Learned
 from texgen.sprites.sets import SpriteSet
 from texgen_export.dcgan import export_dcgan, to_pixels, to_premultiplied
 
 from .. import distributed
 from ..checkpoint import Part, digest, load_state, prefixed, state_of, under
 from ..ema import frozen_copy, is_finite, recalibrate_batch_norm, update_ema
+from ..gan_loss import REAL
 from ..hardware import Hardware
 from ..learner import Learner
 from ..optimisers import Muon, Optimisers, inverse_sqrt_decay, scale_adversarial_gradient
 from ..pretrained import RESNET, ResNetFeatures
 from .config import DcganConfig, Settings, choose_preset
 from .data import LATENT_DIMS, Clusters, as_batch, diff_augment, premultiplied, prepare_set
-from .losses import logistic_loss, overshoot_loss, reconstruction_loss
+from .losses import adversarial_loss, overshoot_loss, reconstruction_loss
 from .networks import NOISE_DIMS, Discriminator, Generator
 from .validation import Validator
 
@@ -141,7 +142,7 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
             features = [self._features_of(indices), self.generator.sample_features(noise, classes)]
             reconstructed, generated = self.generator.decode(torch.cat(features)).chunk(2)
             fake = diff_augment(to_premultiplied(generated, self._is_smooth))
-            adversarial = logistic_loss(self.discriminator.logits(fake, classes), 1.0)
+            adversarial = adversarial_loss(self.discriminator.logits(fake, classes), REAL)
         reconstruction = reconstruction_loss(reconstructed, real)
         (pixel_grad,) = torch.autograd.grad(reconstruction, reconstructed)
         (gan_grad,) = torch.autograd.grad(adversarial, generated)
@@ -158,7 +159,7 @@ class Dcgan(Learner[DcganConfig, SpriteSet]):
         self.discriminator.requires_grad_(True)
         target = torch.tensor([1.0, -1.0]).repeat_interleave(len(sprites) // 2).to(sprites.device)
         with self.hardware.autocast():
-            loss = logistic_loss(self.discriminator.logits(sprites, classes), target[:, None])
+            loss = adversarial_loss(self.discriminator.logits(sprites, classes), target[:, None])
         self._discriminator_optimisers.step(loss, lr_scale)
         return loss
 

@@ -6,6 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from ..gan_loss import logistic_loss
+
 COLOUR_WEIGHT = 3.0  # against alpha's 1
 EDGE_WEIGHT = 1.5  # of the gradient loss: keeps eyes and highlights, which L1 alone blurs
 
@@ -23,6 +25,6 @@ def overshoot_loss(output: Tensor) -> Tensor:
     return ((output[:, :3].abs() - 1).relu() * (output[:, 3:] > 0)).mean()
 
 
-def logistic_loss(logits: Sequence[Tensor], target: Tensor | float) -> Tensor:
-    """The non-saturating GAN loss, summed over heads. target: 1 for real and -1 for fake."""
-    return torch.stack([functional.softplus(-target * each).mean() for each in logits]).sum()
+def adversarial_loss(logits: Sequence[Tensor], target: Tensor | float) -> Tensor:
+    """The logistic GAN loss, summed over the discriminator's heads."""
+    return torch.stack([logistic_loss(each, target) for each in logits]).sum()

@@ -1,4 +1,4 @@
-"""Pix2Pix in training: its losses, the generator and discriminator steps, and export."""
+"""Pix2Pix in training: the generator and discriminator steps, and export."""
 
 from dataclasses import asdict
 from functools import cached_property
@@ -6,12 +6,11 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.optim import Adam
 
 from texgen.image.arrays import Pixels, to_float
 from texgen.names import listed
-from texgen.painting.character import LINE, PaintDescription
+from texgen.painting.character import PaintDescription
 from texgen.painting.key_frames import KeyFrames
 from texgen.painting.previews import as_learned
 from texgen.plain import from_plain
@@ -20,12 +19,14 @@ from texgen_export.pix2pix import export_pix2pix
 
 from ..checkpoint import Part, load_state, prefixed, state_of
 from ..ema import frozen_copy, is_finite, recalibrate_batch_norm, update_ema
+from ..gan_loss import FAKE, REAL, logistic_loss
 from ..hardware import Hardware
 from ..learner import Learner, TrainConfig
 from ..optimisers import Muon, Optimisers, inverse_sqrt_decay, scale_adversarial_gradient
 from .config import Pix2PixConfig, Settings, choose_preset
 from .data import Batches, frames_digest, held_out, index_of, reference_frames, stored_frames
-from .networks import UNetGenerator, patch_discriminator
+from .losses import cross_entropy_loss, l1_loss
+from .networks import PatchDiscriminator, UNetGenerator
 from .validation import ValidationSet
 
 MUON_LR, ADAM_LR, DISCRIMINATOR_LR = 1e-2, 5e-3, 5e-4
@@ -55,7 +56,7 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
         self.discriminator: nn.Module | None = None
         if not self._has_palette:
             channels = character.channels + character.planes - 1
-            self.discriminator = patch_discriminator(channels, preset.widths[0])
+            self.discriminator = PatchDiscriminator(channels, preset.widths[0])
             hardware.place(self.discriminator)
             adam = Adam(self.discriminator.parameters(), DISCRIMINATOR_LR, (0.5, 0.99), fused=True)
             self._discriminator_optimisers = Optimisers("discriminator", adam=adam)
@@ -97,7 +98,7 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
             lines = inputs.float()  # the discriminator is conditional
             real = torch.cat([lines, target / 255], 1)
             fake = torch.cat([lines, output.float()[:, :-1]], 1)
-            losses["adversarial"] = functional.softplus(-self._logits(fake)).mean()
+            losses["adversarial"] = logistic_loss(self._logits(fake), REAL)
             (adversarial,) = torch.autograd.grad(losses["adversarial"], output)
             weight = self.settings.preset.adversarial_weight
             gradient = gradient + scale_adversarial_gradient(adversarial, gradient, weight)
@@ -109,7 +110,7 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
 
     def _discriminator_step(self, real: Tensor, fake: Tensor) -> Tensor:
         real_logits, fake_logits = self._logits(torch.cat([real, fake])).chunk(2)
-        loss = (functional.softplus(-real_logits) + functional.softplus(fake_logits)).mean()
+        loss = logistic_loss(real_logits, REAL) + logistic_loss(fake_logits, FAKE)
         self._discriminator_optimisers.step(loss)
         return loss
 
@@ -170,15 +171,3 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
         learner = cls(KeyFrames(settings.character, *stored_frames(tensors)), settings, hardware)
         load_state(learner._parts(), tensors)
         return learner
-
-
-def cross_entropy_loss(logits: Tensor, target: Tensor) -> Tensor:
-    """(n, paints, h, w) against (n, 1, h, w) palette indices. Pixels under lines are ignored."""
-    rows = logits.permute(0, 2, 3, 1).flatten(0, 2)
-    return functional.cross_entropy(rows, target.flatten().long(), ignore_index=LINE)
-
-
-def l1_loss(output: Tensor, target: Tensor) -> Tensor:
-    """(n, c + 1, h, w) against (n, c, h, w) uint8. The last plane regresses the others' error."""
-    error = (output[:, :-1] - target / 255).abs()
-    return error.mean() + (output[:, -1] - error.detach().amax(1)).square().mean()

@@ -89,9 +89,11 @@ class UNetGenerator(PaintGenerator):
         return logits
 
 
-def patch_discriminator(planes: int, width: int) -> nn.Sequential:
-    """Lines and paint together -> a logit for each patch of about 35 pixels."""
-    layers: list[nn.Module] = []
-    for before, after in pairwise([planes, width, 2 * width, 4 * width]):
-        layers += [nn.Conv2d(before, after, 4, 2, 1), nn.LeakyReLU(0.2)]
-    return nn.Sequential(*layers, nn.Conv2d(4 * width, 1, 3))
+class PatchDiscriminator(nn.Sequential):
+    """A PatchGAN: lines and paint together -> a logit for each patch of about 35 pixels."""
+
+    def __init__(self, planes: int, width: int) -> None:
+        layers: list[nn.Module] = []
+        for before, after in pairwise([planes, width, 2 * width, 4 * width]):
+            layers += [nn.Conv2d(before, after, 4, 2, 1), nn.LeakyReLU(0.2)]
+        super().__init__(*layers, nn.Conv2d(4 * width, 1, 3))

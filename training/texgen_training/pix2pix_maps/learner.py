@@ -13,7 +13,6 @@ from PIL import Image
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn import functional
 from torch.optim import Adam
 
 from texgen.image.arrays import Pixels, at_depth, to_depth
@@ -27,6 +26,7 @@ from texgen_export.image_to_image import export_image_to_image
 
 from ..checkpoint import Part, digest, load_state, prefixed, state_of, under
 from ..ema import frozen_copy, is_finite, update_ema
+from ..gan_loss import FAKE, REAL, logistic_loss
 from ..hardware import Hardware
 from ..learner import Learner, TrainConfig
 from ..optimisers import Muon, Optimisers, scale_adversarial_gradient
@@ -152,7 +152,7 @@ class ScanLearner(Learner[TrainConfig, Scans]):
         (gradient,) = torch.autograd.grad(torch.stack([*losses.values()]).sum(), output)
         if preset.adversarial_weight and number >= preset.adversarial_start:
             fake = self.judged(output)
-            losses["adversarial"] = functional.softplus(-self.discriminator(srgb, fake)).mean()
+            losses["adversarial"] = logistic_loss(self.discriminator(srgb, fake), REAL)
             (adversarial,) = torch.autograd.grad(losses["adversarial"], output)
             weight = preset.adversarial_weight
             gradient = gradient + scale_adversarial_gradient(adversarial, gradient, weight)
@@ -167,7 +167,7 @@ class ScanLearner(Learner[TrainConfig, Scans]):
     def _discriminator_step(self, srgb: Tensor, real: Tensor, fake: Tensor) -> Tensor:
         logits = self.discriminator(torch.cat([srgb, srgb]), torch.cat([real, fake]))
         real_logits, fake_logits = logits.chunk(2)
-        loss = (functional.softplus(-real_logits) + functional.softplus(fake_logits)).mean()
+        loss = logistic_loss(real_logits, REAL) + logistic_loss(fake_logits, FAKE)
         self._discriminator_optimisers.step(loss)
         return loss
 

@@ -91,7 +91,7 @@ def _blurred(plane: Tensor) -> Tensor:
 
 
 class PatchDiscriminator(nn.Module):
-    """Logits for overlapping patches of 38 pixels: does this output belong to this picture?"""
+    """A PatchGAN: logits for patches of 38 pixels. Does this output belong to this picture?"""
 
     def __init__(self, channels: int, width: int) -> None:
         super().__init__()

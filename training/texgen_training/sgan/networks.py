@@ -156,7 +156,7 @@ def _block(width: int, depth: int) -> nn.Sequential:
 
 
 def patch_discriminator(channels: int, width: int) -> nn.Sequential:
-    """(b, channels, h, w) -> (b, 1, h / 8, w / 8): a logit for each patch of 38 pixels."""
+    """A PatchGAN: (b, channels, h, w) -> (b, 1, h / 8, w / 8), a logit for each 38-pixel patch."""
     layers: list[nn.Module] = []
     for ins, outs in [(channels, width), (width, 2 * width), (2 * width, 2 * width)]:
         layers += [nn.Conv2d(ins, outs, 4, 2, 1), nn.LeakyReLU(SLOPE)]

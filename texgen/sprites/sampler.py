@@ -1,4 +1,4 @@
-"""A sprite generator's interface: a summary of its training set, and a sprite's seed and noise."""
+"""What every sprite method implements, a summary of its training set, and seeds and noise."""
 
 import re
 from dataclasses import dataclass
@@ -49,7 +49,9 @@ class Learned:
         return PerceptualHashes.from_text(self.prints, count, self.width * self.height)
 
 
-class Generator(Protocol):
+class SpriteSampler(Protocol):
+    """Draws sprites from noise. The DCGAN's networks are in training/texgen_training/dcgan/."""
+
     learned: Learned
     noise: int  # the length of one sprite's noise vector
     device: str
