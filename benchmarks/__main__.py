@@ -5,6 +5,8 @@ PARTS = (
     "photos",
     "stones",
     "lighting",
+    "rectification",
+    "checking",
     "maps",
     "texture_sets",
     "style",

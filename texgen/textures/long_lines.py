@@ -13,7 +13,7 @@ from scipy import ndimage
 
 from ..image.arrays import Floats
 from .local_spectra import Spectra
-from .vanishing_points import Family
+from .vanishing_points import MIN_STRENGTH, Family
 
 STRIPS = 14  # more allow a wider search, and are noisier
 REACH = 6  # trials on either side of the estimate, in each parameter
@@ -21,6 +21,19 @@ STEPS = np.array([np.radians(0.25), 0.015])  # between trials: about a pixel and
 MIN_COHERENCE = 0.1  # mean correlation between strips: less takes grain for joints
 LONG = 0.25  # the coherence from which lines surely cross the photo
 ERRORS = np.array([np.radians(0.02), 0.002])  # of the angle and convergence, at a coherence of 1
+
+
+def confirmed(families: list[Family], spectra: Spectra) -> list[Family]:
+    """Aligned, strongest first, and without those that a few flagstones' edges form by chance."""
+    found = [aligned(family, spectra) for family in families]
+    # Lines are real if they are long, or else if they are everywhere.
+    found = [
+        each
+        if each.coherence > LONG
+        else replace(each, strength=min(each.strength, 1.5 * each.typical))
+        for each in found
+    ]
+    return sorted((f for f in found if f.strength > MIN_STRENGTH), key=lambda f: -f.strength)
 
 
 def aligned(family: Family, spectra: Spectra) -> Family:

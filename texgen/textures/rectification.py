@@ -10,7 +10,7 @@ from ..image.lens import Lens
 from ..image.resampling import resize_mask, thumbnail
 from ..progress import SILENT, Progress
 from .local_spectra import Spectra, local_spectra
-from .long_lines import aligned
+from .long_lines import confirmed
 from .material import Material
 from .texture_gradient import texture_gradient
 from .vanishing_points import find_families
@@ -61,7 +61,7 @@ def analyse(photo: Material) -> Spectra | None:
 
 def estimate_view(spectra: Spectra, lens: Lens | None) -> View | None:
     """None for a photo that is square on and level. Stops if it recedes, and no view fits."""
-    families = [aligned(family, spectra) for family in find_families(spectra)]
+    families = confirmed(find_families(spectra), spectra)
     gradient = texture_gradient(spectra)
     if _is_rectified(lens):
         return fit_view(families, gradient, None)

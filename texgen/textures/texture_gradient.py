@@ -18,6 +18,7 @@ SECTORS = 18  # angular bins
 RING = np.log(2) / 4  # width of a radial bin, in log frequency
 LOWEST = 3.0  # cycles per window, at the first ring
 HIGHEST = 0.25  # cycles per pixel: finer detail shows the lens and the noise, which do not recede
+MAX_EXCESS = 2.5  # log power over the expected, beyond which a bin counts no more
 STEPS = 8
 MAX_STEP, CONVERGED = 0.5, 0.015  # of the perspective, in one step
 MIN_NEARNESS = 0.25  # a window farther than four times the centre is left out
@@ -157,15 +158,22 @@ def _linearised(logs: Floats, points: Floats, perspective: Floats) -> tuple[Floa
 
     warped = warped.reshape(count, -1, 1)
     mean = (warped * weights).sum(0) / weights.sum(0)
+    offsets = nuisances @ (projection @ (warped - mean))
     for _ in range(2):
-        mean += (unexplained(warped - mean) * weights).sum(0) / weights.sum(0)
-    residuals = unexplained(warped - mean)
+        offsets += nuisances @ (projection @ _excess(warped - mean - offsets))
+        mean += (_excess(warped - mean - offsets) * weights).sum(0) / weights.sum(0)
+    residuals = unexplained(_excess(warped - mean - offsets))
     misfit = (residuals**2 * weights).sum(1) / weights.sum(1)
-    weights = weights / (misfit + np.median(misfit) + 1e-9)[:, None]
+    weights = weights / (misfit + 2 * np.median(misfit) + 1e-9)[:, None]
     mean = mean.reshape(SECTORS, rings)
     design = unexplained(_sensitivities(mean).reshape(-1, 4))
     weighted = (design * weights).swapaxes(1, 2)
     return weighted @ design, -(weighted @ residuals)[..., 0]
+
+
+def _excess(log_ratios: Floats) -> Floats:
+    """The residual of Whittle's likelihood. A logarithm's would be biased where lines are few."""
+    return np.asarray(np.expm1(log_ratios.clip(None, MAX_EXCESS)))
 
 
 def _sensitivities(spectrum: Floats) -> Floats:

@@ -33,7 +33,7 @@ class Family:
     """Lines that meet at the point (cos angle, sin angle) / convergence.
 
     errors: the standard errors of the angle and of the convergence.
-    strength: the windows' mean ray.
+    strength: the windows' mean ray. typical: their median one.
     is_fine: they are threads or grain, with no trace at the scale of joints.
     coherence: how alike the lines are from one end of the photo to the other, where measured.
     """
@@ -42,6 +42,7 @@ class Family:
     convergence: float
     errors: tuple[float, float]
     strength: float
+    typical: float
     is_fine: bool = False
     coherence: float = 0.0
 
@@ -72,7 +73,7 @@ def find_families(spectra: Spectra) -> list[Family]:
         if family is None or family.strength < MIN_STRENGTH:
             break
         along = _directions(points, family.angle, family.convergence)
-        families.append(replace(family, is_fine=_mean_ray(coarse, along) < MIN_RAY))
+        families.append(replace(family, is_fine=bool(_along(coarse, along).mean() < MIN_RAY)))
         rays = np.where(np.abs(wrapped(angles - along[:, None])) < np.radians(CLEARED), 0, rays)
     return sorted(families, key=lambda family: -family.strength)
 
@@ -120,13 +121,16 @@ def _refined(
             fit += inverse @ weighted @ residuals
     influence = inverse @ weighted
     errors = scatter * np.sqrt(OVERLAP * (influence**2).sum(1))
-    strength = _mean_ray(rays, _directions(points, *fit))
-    return Family(float(fit[0]), float(fit[1]), (float(errors[0]), float(errors[1])), strength)
+    heights = _along(rays, _directions(points, *fit))
+    angle, convergence = fit.tolist()
+    strengths = float(heights.mean()), float(np.median(heights))
+    return Family(angle, convergence, (float(errors[0]), float(errors[1])), *strengths)
 
 
-def _mean_ray(rays: NDArray[np.float32], directions: Floats) -> float:
+def _along(rays: NDArray[np.float32], directions: Floats) -> Floats:
+    """Each window's ray in its own direction."""
     bins = np.rint(directions * ANGLES / np.pi).astype(int) % ANGLES
-    return float(rays[np.arange(len(rays)), bins].mean())
+    return np.asarray(rays[np.arange(len(rays)), bins], float)
 
 
 def _nearest_rays(rays: NDArray[np.float32], predicted: Floats) -> tuple[Floats, Floats]:

@@ -148,7 +148,7 @@ def _vanishing_line(families: list[Family], gradient: Measurement | None) -> Mea
         precisions, axes = np.linalg.eigh(gradient.precision)
         errors = np.hypot(2 / np.sqrt(precisions), bias)
         rows += zip(axes.T, axes.T @ gradient.value, errors, strict=True)
-        costs += [0.7, 0.7]
+        costs += [0.9, 0.9]
     else:  # what no lines measure is taken to be square on: a camera is mostly tilted one way only
         rows += [(axis, 0.0, 0.15) for axis in np.eye(2)]
         costs += [0.35, 0.35]

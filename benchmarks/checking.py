@@ -1,0 +1,101 @@
+"""What `texgen check` refuses and passes, beside 0.2.0's."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from .harness import ROOT, SHARED, WORK, publish, released, run_jobs, yardstick
+
+FOLDER = WORK / "checking"
+# Of 0.2.0's tiles of the raw photos, seen 2 by 2: model-labelled.
+UNUSABLE = (
+    "brick_diagonal_shadow",
+    "concrete_flash",
+    "metal_diamond_plate_blue",
+    "pavers_interlocking_shadow",
+    "pavers_perspective",
+    "paving_slabs_oblique",
+    "planks_dark_vignette",
+    "plaster_rough_flash",
+    "tiles_diagonal_moss",
+    "wood_table_flash",
+)
+
+_WORKER = """import json, sys
+from pathlib import Path
+from texgen import check_tile
+from texgen.image.reading import read_picture
+json.dump([check_tile(read_picture(Path(p)).rgb).faults for p in sys.argv[1:]], sys.stdout)"""
+
+
+def _saved(name: str, pixels: np.ndarray) -> Path:
+    Image.fromarray(pixels).save(path := FOLDER / f"{name}.png", compress_level=1)
+    return path
+
+
+def _pooled(path: Path) -> Path:
+    """Seamless light, which is half as bright in its hollows."""
+    color = np.asarray(Image.open(path).convert("RGB"))
+    y, x = np.meshgrid(*(np.arange(n) * 2 * np.pi / n for n in color.shape[:2]), indexing="ij")
+    light = 0.75 + 0.125 * (np.cos(y + 1) + np.cos(x + 2))
+    return _saved(f"light_{path.stem}", (color * light[..., None] ** (1 / 2.2)).astype(np.uint8))
+
+
+def _swelling(path: Path) -> Path:
+    """Seamless, and twice as tall in one part as in another."""
+    tile = Image.open(path).convert("RGB")
+    phase = np.arange(tile.height) / tile.height
+    rows = 4 * tile.height * (phase + np.sin(2 * np.pi * phase) / (6 * np.pi))
+    fine = np.asarray(tile.resize((tile.width, 4 * tile.height)))
+    return _saved(f"scale_{path.stem}", fine[rows.astype(int)])
+
+
+def _old_tile(name: str, photo, **options: object) -> Path:
+    if not (path := FOLDER / f"{name}.png").exists():
+        job = {"photo": _saved("photo", photo()), "seed": 1, "output": path}
+        run_jobs(released(), "tile", [job | options])
+    return path
+
+
+def _shrunk(path: Path) -> np.ndarray:
+    photo = Image.open(path).convert("RGB")
+    photo.thumbnail((1024, 1024))
+    return np.asarray(photo)
+
+
+def main() -> None:
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    data, stones = SHARED / "data", yardstick("stones")
+    materials = sorted(data.glob("materials/*.jpg"))
+    scans = sorted([*data.glob("pbr/*/color.jpg"), *data.glob("scans/test/*/color.jpg")])
+    photos = {
+        path.stem: _old_tile(path.stem, lambda path=path: _shrunk(path))
+        for path in sorted(data.glob("photos/*.jpg"))
+    }
+    groups = {
+        "True scans": materials + scans,
+        "Pools of light": [*map(_pooled, materials[::2])],
+        "A scale that doubles": [*map(_swelling, materials[::2])],
+        "0.2.0's grown pavings": [
+            _old_tile(kind, lambda kind=kind: stones.photo(kind, 1), size="1280")
+            for kind in stones.KINDS[:4]
+        ],
+        "0.2.0's unusable tiles of photos": [photos.pop(name) for name in UNUSABLE],
+        "Its other tiles of photos": [*photos.values()],
+    }
+    rows = []
+    for group, paths in groups.items():
+        rows.append([group, len(paths)])
+        for version in (ROOT, released()):
+            command = [sys.executable, "-c", _WORKER, *paths]
+            found = json.loads(subprocess.check_output(command, cwd=version))
+            rows[-1].append(sum(map(bool, found)))
+            if version == ROOT:
+                for path, faults in zip(paths, found, strict=True):
+                    if bool(faults) == (group == "True scans" or "other" in group):
+                        print(path.parent.name, path.stem, *faults)
+    publish("checking", [["Tiles", "Count", "Refused", "By 0.2.0"], *rows])
