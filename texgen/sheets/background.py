@@ -1,19 +1,32 @@
 """Colour keying: detect the background colour of an opaque sheet, and make it transparent."""
 
+from typing import Literal
+
 import numpy as np
 from scipy import ndimage
 
 from ..image.arrays import Mask, Pixels, at_depth
 from ..image.palettes import pack_rgb
+from .profiles import are_thin
 
 Colour = tuple[int, int, int]
+Background = Colour | Literal["found"] | None
 
 MAGENTA: Colour = (255, 0, 255)
 MIN_SHARE = 0.15  # of the sheet and of its border, for a colour that makes no whole line
 TOLERANCE = 14  # of 255: more accepts noisier backgrounds, and eats into the art
 NEAR_BLACK = 48  # of 255
 MAX_PEAK_SPREAD = 1.3  # growth in matching pixels at twice the tolerance: more accepts gradients
+FRAME_LINE = 0.85  # of a row or column, for it to be a frame's side: corners may be rounded
+MAX_FRAME_RIM = 0.2  # of the pixels beside a frame, that have its colour: more keeps backgrounds
 MIN_COMPONENT_AREA = 6  # pixels; on a noisy background, anything smaller is noise too
+
+
+def without_background(pixels: Pixels, background: Background) -> tuple[Pixels, Colour | None]:
+    """The sheet with that colour cleared, and the colour."""
+    colour = find_background(pixels) if background == "found" else background
+    keyed = cleared(pixels, colour) if colour else pixels
+    return (pixels, None) if background == "found" and not keyed.any() else (keyed, colour)
 
 
 def find_background(pixels: Pixels) -> Colour | None:
@@ -42,14 +55,44 @@ def find_background(pixels: Pixels) -> Colour | None:
         is_sharp_peak = (distance <= 2 * TOLERANCE).mean() < MAX_PEAK_SPREAD * share
         # A tileset's floor is common too, so a colour that is rare on the border must be nearly
         # black, nearly white or saturated.
-        low, high = min(colour), max(colour)
-        is_key_like = high < NEAR_BLACK or low > 255 - NEAR_BLACK or high - low > 200
-        surrounds = on_border > 0.5 or (is_key_like and on_border > MIN_SHARE)
-        if share < 1 and (
-            is_key or is_gutter or (share > MIN_SHARE and surrounds and is_sharp_peak)
-        ):
+        surrounds = on_border > 0.5 or (_is_key_like(colour) and on_border > MIN_SHARE)
+        is_backdrop = is_gutter or (share > MIN_SHARE and surrounds and is_sharp_peak)
+        if share < 1 and (is_key or (is_backdrop and not _only_frames(rgb, colour))):
             found.append((share + on_border + is_key + is_gutter, colour))
     return max(found)[1] if found else None
+
+
+def is_behind_tiles(colour: Colour, rim_share: float) -> bool:
+    """Whether it is the background of tiles that touch, and not their floor, fill or outlines.
+
+    rim_share: how much of the drawn tiles' edges it covers.
+    """
+    if _is_black_or_white(colour):
+        return False
+    is_pure = all(value in (0, 255) for value in colour)
+    return is_pure or (_is_key_like(colour) and rim_share > MAX_FRAME_RIM)
+
+
+def _is_key_like(colour: Colour) -> bool:
+    low, high = min(colour), max(colour)
+    return high < NEAR_BLACK or low > 255 - NEAR_BLACK or high - low > 200
+
+
+def _is_black_or_white(colour: Colour) -> bool:
+    return max(colour) < 8 or min(colour) > 247
+
+
+def _only_frames(rgb: Pixels, colour: Colour) -> bool:
+    """Whether it draws thin lines around solid pictures. A background would reach in between."""
+    mask = _chebyshev_distance(rgb, colour) == 0
+    columns, rows = mask.mean(0) >= FRAME_LINE, mask.mean(1) >= FRAME_LINE
+    if not (columns.any() or rows.any()) or not (are_thin(columns) and are_thin(rows)):
+        return False
+    rims = (
+        each[~across][:, ndimage.binary_dilation(along) & ~along].ravel()
+        for each, across, along in ((mask, rows, columns), (mask.T, columns, rows))
+    )
+    return bool(np.concatenate([*rims]).mean() < MAX_FRAME_RIM)
 
 
 def cleared(pixels: Pixels, colour: Colour) -> Pixels:
@@ -64,7 +107,7 @@ def cleared(pixels: Pixels, colour: Colour) -> Pixels:
     ):
         tolerance = max(TOLERANCE, 3 * np.quantile(distance[near], 0.95))
         is_background = _without_specks(distance <= tolerance)
-    if max(colour) < 8 or min(colour) > 247:  # eyes and outlines share it: flood fill instead
+    if _is_black_or_white(colour):  # eyes and outlines share it: flood fill instead
         labels = ndimage.label(np.pad(is_background, 1, constant_values=True))[0]
         is_background = (labels == labels[0, 0])[1:-1, 1:-1]
     return np.asarray(pixels * ~is_background[..., None])

@@ -4,11 +4,13 @@ Sprites that touch only by their soft edges are split at their opaque cores. Sma
 as particles, are merged into the sprite that they lie in or near.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..image.arrays import Pixels, at_depth
+from ..image.arrays import Mask, Pixels, at_depth
 from .frames import Box, check_amount
 
 OPAQUE_ALPHA = 250  # above this, a pixel is part of a sprite's core
@@ -21,13 +23,29 @@ MEDIAN_SHARE = 0.03  # if it is also below this share of the median sprite's
 PARTICLE_DISTANCE = 0.35  # of the sprite's size: more gathers farther particles, and neighbours
 
 
+class Components(NamedTuple):
+    """labels: (h, w), from 1. boxes: (n, 4) left, top, right and bottom. areas: (n,)."""
+
+    labels: NDArray[np.int64]
+    boxes: NDArray[np.int64]
+    areas: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, visible: Mask) -> "Components":
+        return cls.labelled(ndimage.label(visible, np.ones((3, 3)))[0])
+
+    @classmethod
+    def labelled(cls, labels: NDArray[np.int64]) -> "Components":
+        boxes = [(x.start, y.start, x.stop, y.stop) for y, x in ndimage.find_objects(labels)]
+        return cls(labels, np.array(boxes, int).reshape(-1, 4), np.bincount(labels[labels > 0])[1:])
+
+
 def find_sprites(pixels: Pixels, name: str) -> list[tuple[Box, Pixels]]:
     """Each sprite's box and its own pixels, in reading order."""
     labels, count = _label_components(at_depth(pixels[..., 3], 8))
     check_amount(name, count)
-    slices = ndimage.find_objects(labels)
-    boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in slices]).reshape(-1, 4)
-    owners = _merge_components(boxes, np.bincount(labels.ravel())[1:])
+    _, boxes, areas = Components.labelled(labels)
+    owners = _merge_components(boxes, areas)
     owner_of = np.append(-1, owners)
     found = []
     for i in _reading_order(boxes, np.unique(owners)):

@@ -6,6 +6,8 @@ from itertools import pairwise, product
 from ..errors import Message, Option
 from .frames import Box
 
+NO_GRID = (0, 0)  # the cell that says to find each sprite by its outline
+
 
 @dataclass(frozen=True)
 class Axis:
