@@ -38,4 +38,6 @@ def main() -> None:
     boxes = [box for box, _ in pieces] + sorted(
         {each.box._replace(x=each.box.x + left) for each in packed.placed}
     )
-    Image.fromarray(outlined(both, boxes)).save(PICTURES / "sheets.png", optimize=True)
+    Image.fromarray(outlined(both, dict(enumerate(boxes)))).save(
+        PICTURES / "sheets.png", optimize=True
+    )

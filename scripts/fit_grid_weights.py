@@ -18,7 +18,7 @@ from texgen.sheets.grid_detection import Evidence
 from texgen.sheets.grid_features import pair_features
 from texgen.sheets.grid_weights import WEIGHTS
 
-SHEETS = 3600
+SHEETS = 3800
 ROUNDS = 3
 RIVALS = 40  # grids of each sheet that a round adds
 DECAY = 0.15  # the L2 penalty: more is less sure of itself, and safer on sheets unlike these
@@ -109,4 +109,6 @@ def write(weights):
 
 if __name__ == "__main__":
     art = Art.read(SHARED, half=0)
-    write(fit([example(random_sheet(art, seed)) for seed in range(SHEETS)], WEIGHTS))
+    sheets = (random_sheet(art, seed) for seed in range(SHEETS))
+    # The slicer turns a sheet with a title upside down, so the model never sees one.
+    write(fit([example(sheet) for sheet in sheets if not sheet.has_title], WEIGHTS))

@@ -1,10 +1,13 @@
 """Sheets laid out at random, whose grids are known: for tests, benchmarks and fitting."""
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
+
+from texgen.sheets.slicing import AmbiguousGrid, cut_sheet
 
 NEAREST, SMOOTH = Image.Resampling.NEAREST, Image.Resampling.BOX
 KEYS = [(255, 0, 255), (0, 128, 128), (94, 129, 162), (255, 255, 255), (0, 255, 0)]
@@ -57,9 +60,15 @@ class RandomSheet:
     boxes: list | None
     cell: tuple = (0, 0)
     pitch: tuple = (0, 0)
+    has_title: bool = False
 
-    def is_cut_by(self, boxes):
-        """Whether 95% of the frames each lie alone and whole in a box, all at one place in it."""
+    def is_right(self, has_grid, boxes):
+        """Whether 95% of the frames each lie alone and whole in a box, all at one place in it.
+
+        Where there is no grid, finding none is right too, though sprites that touch stay joined.
+        """
+        if self.boxes is None and not has_grid:
+            return True
         sizes, places, filled = np.bincount(self.cells.ravel(), minlength=2), {}, 0
         for x, y, w, h in boxes:
             counts = np.bincount(self.cells[y : y + h, x : x + w].ravel(), minlength=len(sizes))
@@ -70,6 +79,15 @@ class RandomSheet:
                 places.setdefault((x - left, y - top), set()).add(best)
         drawn = np.count_nonzero(sizes[1:])
         return max(map(len, places.values()), default=0) >= 0.95 * drawn and filled <= 1.05 * drawn
+
+
+def verdict(sheet):
+    """How the slicer does on it with no options: right, asked or wrong."""
+    try:
+        cut = cut_sheet(sheet.pixels, background="found")
+    except AmbiguousGrid:
+        return "asked"
+    return "right" if sheet.is_right(cut.grid, [box for box, _ in cut.pieces]) else "wrong"
 
 
 def random_sheet(art, seed, kind=None):
@@ -188,7 +206,14 @@ def _walker(art, rng):
         (each := walkers[i % columns * len(walkers) // columns])[i % len(each)]
         for i in range(columns * rows)
     ]
-    if how < 0.55:
+    if how < 0.5:
+        return _ragged(frames, columns, rng)
+    if how < 0.6:  # tall figures whose head, body and legs lie apart
+        w, h, parts = _pick(rng, [16, 32, 48, 64]), _pick(rng, [32, 48, 64]), _between(rng, 2, 4)
+        size = min(w, _between(rng, h // 3, h // 2)), h - _between(rng, 0, 4)
+        frames = [_centred(each.resize(size, NEAREST), (w, h)) for each in frames]
+        for frame, part in product(frames, range(1, parts)):
+            frame.paste(0, (0, h * part // parts - 1, w, h * part // parts + 1))
         return _ragged(frames, columns, rng)
     size = _between(rng, 16, 30), _between(rng, 22, 48)
     frames = [each.resize(size, NEAREST) for each in frames]
@@ -509,7 +534,7 @@ def _laid_out(kind, frames, columns, rng):
     elif kind == "tileset" and spacing and rng.random() < 0.3:  # a stray pixel in a gutter
         pixels[top + margin + h // 2, margin + w] = _colour(rng)
     pixels *= pixels[..., 3:] > 0
-    return RandomSheet(kind, pixels, cells, boxes, (w, h), pitch)
+    return RandomSheet(kind, pixels, cells, boxes, (w, h), pitch, bool(top))
 
 
 def _keyed(pixels, cells, rng):
@@ -543,7 +568,7 @@ def _atlas(art, rng):
 
 def _loose(art, rng):
     """Trimmed sprites on shelves or anywhere, a single sprite, or a photo."""
-    how = _pick(rng, ["atlas", "shelves", "poses", "anywhere", "one", "photo"], [3, 2, 2, 2, 3, 1])
+    how = _pick(rng, ["atlas", "shelves", "poses", "anywhere", "one", "photo"], [3, 2, 2, 2, 6, 1])
     if how == "atlas":
         return _atlas(art, rng)
     if how == "photo":
@@ -551,7 +576,10 @@ def _loose(art, rng):
         return RandomSheet("no grid", pixels, np.ones(pixels.shape[:2], np.int32), None)
     if how == "one":
         sprite = _pick(rng, _pick(rng, art.actors) if rng.random() < 0.5 else art.sprites)
-        sprite = _scaled(sprite, _pick(rng, [1, 1, rng.uniform(0.5, 3)]))
+        if rng.random() < 0.3:
+            sprite = Image.alpha_composite(sprite, ImageOps.mirror(sprite))
+        zoom = _pick(rng, [1, 1, rng.uniform(0.5, 3), rng.uniform(100, 300) / max(sprite.size)])
+        sprite = _scaled(sprite, zoom, _pick(rng, [NEAREST, SMOOTH]))
         pixels = np.array(_in_cells([sprite], rng)[0] if rng.random() < 0.6 else sprite)
         return RandomSheet("no grid", pixels, (pixels[..., 3] > 32).astype(np.int32), None)
     poses, scale = _pick(rng, art.actors), rng.uniform(0.25, 0.7)
@@ -580,7 +608,7 @@ def _loose(art, rng):
 # Each kind's frames, and how often it comes.
 KINDS = {
     "actor": (_actor, 20),
-    "walker": (_walker, 9),
+    "walker": (_walker, 10),
     "crawler": (_crawler, 6),
     "effect": (_effect, 9),
     "icons": (_icons, 14),
@@ -588,5 +616,5 @@ KINDS = {
     "plates": (_plates, 11),
     "tileset": (_tileset, 22),
     "floors": (_floors, 4),
-    "no grid": (None, 12),
+    "no grid": (None, 15),
 }

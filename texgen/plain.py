@@ -23,6 +23,8 @@ def _convert(kind: Any, data: object, name: str) -> object:
         return data
     if origin is list and isinstance(data, list | tuple):
         return [_convert(parts[0], item, name) for item in data]
+    if origin is list and parts[0] is Path and isinstance(data, str | Path):
+        return [Path(data)]
     if origin is dict and isinstance(data, dict):
         return {str(key): _convert(parts[1], value, key) for key, value in data.items()}
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(data, dict):

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from figures import ball, blob, grid, rgba, same, save_frames, sliced
+from figures import ball, blob, grid, rgba, robot, same, save_frames, sliced
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import gravel, save
@@ -221,6 +221,83 @@ def test_rows_become_animations_and_empty_cells_are_kept_on_request(cli):
         "walk": 4,
         "run": 3,
     }
+
+
+@pytest.mark.parametrize(
+    ("options", "wanted"),
+    [
+        (["--rows", "walk"], {"walk": [0, 1, 2, 3]}),
+        (["--rows", ",,die"], {"die": [8, 9, 10]}),
+        (
+            ["--column-names", "down,up,,right"],
+            {"down": [0, 4, 8], "up": [1, 5, 9], "right": [3, 7]},
+        ),
+        (
+            ["--animation", "walk=2-5", "--animation", "back=10-8,9", "--rows", "idle"],
+            {"idle": [0, 1, 2, 3], "walk": [2, 3, 4, 5], "back": [10, 9, 8, 9]},
+        ),
+    ],
+)
+def test_animations_are_named_by_row_column_or_range_and_no_frame_is_lost(cli, options, wanted):
+    assert same(cut(cli, save("a.png", grid(FIGURES[:11], 4)), *options)[1], FIGURES[:11])
+    frames, record = sliced("out")
+    found = {a["name"]: [list(frames).index(n) for n in a["frames"]] for a in record["animations"]}
+    assert found == wanted
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--rows", "a,b,c,d"], "--rows has 4 names, but there are 3 rows"),
+        (["--column-names", ","], "--column-names needs a name"),
+        (["--animation", "walk"], "must look like walk=0-7"),
+        (["--animation", "walk=0-999999999"], "no frame 12; they are numbered 0 to 11"),
+    ],
+)
+def test_names_that_do_not_fit_the_sheet_are_refused(cli, options, cause):
+    result = cli("slice", save("a.png", grid(FIGURES, 4)), *options)
+    assert (result.status, cause in result.error[0], os.listdir()) == (2, True, ["a.png"])
+
+
+def test_ranges_split_a_gif_and_keep_its_timing(cli):
+    first, *rest = (Image.fromarray(ball(i)) for i in range(3))
+    first.save("a.gif", save_all=True, append_images=rest, duration=[40, 50, 250], disposal=2)
+    cut(cli, "a.gif", "--animation", "up=0-1", "--animation", "rest=2")
+    found = {each["name"]: each["durations"] for each in sliced("out")[1]["animations"]}
+    assert found == {"up": [40, 50], "rest": [250]}
+
+
+def test_one_call_takes_many_sheets_and_a_doubtful_one_holds_up_no_other(cli):
+    save_frames({"a/hero": grid(FIGURES, 4), "a/noise": gravel(64), "b/hero": grid(FIGURES, 6)})
+    Path("a/notes.doc").write_text("")
+    result = cli(
+        "slice", "a", "b/hero.png", "a/hero.png", "-o", "out", "--preview", "p.png", "--json"
+    )
+    found = [each.get("columns") or each["error"] for each in json.loads(result.out)["sheets"]]
+    assert (result.status, found[::2], "--cell" in found[1]) == (1, [4, 6], True)
+    assert sorted(glob("*", root_dir="out")) == ["hero", "hero-2"]
+    assert sorted(glob("p_*")) == ["p_hero-2.png", "p_hero.png"]
+    assert any("notes.doc" in line for line in result.error)
+
+
+def test_a_sheet_named_with_its_atlas_is_sliced_once(cli):
+    cli(
+        "pack",
+        *(f"{name}.png" for name in save_frames({"x": blob(0), "y": blob(1)})),
+        "-o",
+        "s.png",
+    )
+    assert "Sliced 1 of 1" in cli("slice", "s.json", "s.png").out
+
+
+def test_one_sprite_enlarged_by_a_fraction_is_unscaled_whole(cli):
+    small = Image.fromarray(grid([robot(1)], 1, 4, background=(255, 255, 255)))
+    small.resize((296, 296), Image.Resampling.NEAREST).save("a.jpg", quality=90)
+    assert len(cut(cli, "a.jpg")[1]) == 1
+    facts, (frame,) = cut(cli, "a.jpg", "--unscale")
+    wanted = Image.fromarray(robot(1))
+    assert facts["pixel_size"] == pytest.approx(7.4, abs=0.03)
+    assert np.array_equal(frame[..., 3], np.asarray(wanted.crop(wanted.getbbox()))[..., 3])
 
 
 @pytest.mark.parametrize("kind", ["json", "xml", "utf-16"])

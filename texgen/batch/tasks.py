@@ -61,6 +61,8 @@ def tasks(entry: Entry, root: Path) -> Iterator[Task]:
     first, *others = (field.name for field in path_fields(job))
     recipe = dict(entry.options)
     wanted = recipe.get(first)
+    if job.is_per_file and isinstance(wanted, list) and len(wanted) == 1:
+        (wanted,) = wanted
     if isinstance(wanted, list):
         recipe[first] = [match for pattern in wanted for match in _matches(pattern, root)]
     named = {"": wanted}

@@ -38,7 +38,7 @@ def app_meta(sheet: Sheet | None = None, keys: Sequence[str] = ()) -> dict[str, 
     about: dict[str, Any] = {"app": "texgen", "version": __version__}
     if sheet:
         about["texgen"] = Record.of(
-            [each.frame for each in sheet.placed], keys, sheet.animations
+            [each.frame for each in sheet.placed], keys, sheet.animations, sheet.layout
         ).to_plain()
     return about
 

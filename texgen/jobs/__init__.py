@@ -29,7 +29,7 @@ JOBS = {
         sprites.SpritesOptions, sprites.run, sprites.inputs, writes_file=pack.writes_file
     ),
     "paint": Job(paint.PaintOptions, paint.run, paint.inputs),
-    "slice": Job(slice.SliceOptions, slice.run, slice.inputs),
+    "slice": Job(slice.SliceOptions, slice.run, slice.inputs, is_per_file=True),
     "pack": Job(pack.PackOptions, pack.run, pack.inputs, writes_file=pack.writes_file),
     "models": Job(models.ModelsOptions, models.run),
     "train sgan": Job(train.SganOptions, train.run_sgan),

@@ -6,8 +6,9 @@ from dataclasses import MISSING, Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from ..errors import Option, UsageError
+from ..errors import Message, Option, UsageError
 from ..progress import Progress
+from ..sheets.grid import NO_GRID
 
 ALIGN_HELP = "Put the sprites on one canvas, by their feet (if no word follows) or their centre."
 ALPHA_HELP = "What a picture's alpha holds; mask is parts to leave out. Default: by its look."
@@ -55,6 +56,7 @@ class Job:
     sources: Callable[[list[Path]], list[tuple[str, Path]]] = lambda ps: [(p.stem, p) for p in ps]
     # Plain options -> whether its output names a picture, and not a folder.
     writes_file: Callable[[Mapping[str, Any]], bool] = lambda options: False
+    is_per_file: bool = False  # it takes a list, but each file is a job of its own
 
 
 def parse_size(text: str, name: Option) -> tuple[int, int]:
@@ -66,10 +68,19 @@ def parse_size(text: str, name: Option) -> tuple[int, int]:
 
 
 def parse_cell(text: str | None) -> tuple[int, int] | None:
+    if text and text.strip().lower() == "none":
+        return NO_GRID
     cell = parse_size(text, Option("cell")) if text else None
     if cell and not min(cell):
         raise UsageError(Option("cell"), " must be more than 0")
     return cell
+
+
+def check_gutters(cell: str | None, margin: int, spacing: int) -> None:
+    has_grid = parse_cell(cell) not in (None, NO_GRID)
+    if min(margin, spacing) < 0 or (max(margin, spacing) and not has_grid):
+        both = Message(Option("margin"), " and ", Option("spacing"))
+        raise UsageError(both, " go with ", Option("cell"), ", and cannot be less than 0")
 
 
 def numbers(text: str, counts: tuple[int, ...], name: Option, example: str) -> list[float]:

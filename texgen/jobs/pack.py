@@ -1,23 +1,33 @@
 """`texgen pack`: frames into a sheet for an engine."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from ..engines import SheetFormat
 from ..engines.tiled import NEEDS_GRID
 from ..engines.writers import gif_writers
-from ..errors import Option, TexgenError, UsageError
+from ..errors import Message, Option, TexgenError, UsageError
+from ..image.reading import is_picture
 from ..image.writing import is_picture_name
 from ..names import did_you_mean, listed
 from ..output.atomic import Writers, check_writable
 from ..progress import Progress
 from ..sheets.alignment import Anchor, aligned
-from ..sheets.frames import CENTRE, FEET, Pivot, Sprites, check_amount
+from ..sheets.animations import without_icon_sets
+from ..sheets.frames import CENTRE, FEET, Box, Layout, Pivot, Sprites, check_amount
 from ..sheets.frames_json import FURTHEST_PIVOT
+from ..sheets.grid import NO_GRID, Axis
+from ..sheets.naming import named_pieces
 from ..sheets.packing import Packing, pack_sheet
 from ..sheets.reading import find_folders, read_sprites, source_files
-from .options import ALIGN_HELP, Result, argument, numbers, option
+from ..sheets.sheet import Sheet
+from .options import ALIGN_HELP, Result, argument, check_gutters, numbers, option, parse_cell
+from .slice import described
 from .writing import WriteOptions, add_sprites, file_facts, open_output
 
 MAX_SCALE = 64
@@ -29,7 +39,9 @@ _DESCRIPTIONS = (".json", ".tres", ".tsx", ".paper2dsprites")
 class PackOptions(WriteOptions):
     """Pack frames into a sprite sheet, with their animations, for a game engine."""
 
-    frames: list[Path] = argument("Frames, folders of them, GIFs, and sheets with an atlas.")
+    frames: list[Path] = argument(
+        "Frames, folders of them, GIFs, sheets with an atlas, or one tileset or sheet."
+    )
     format: SheetFormat = option("phaser", "The engine, or loose frames in a folder.")
     fps: list[str] | None = option(
         None, "Frames a second: 12 for all, or walk=8 for one. May repeat.", shown="[NAME=]N"
@@ -41,7 +53,15 @@ class PackOptions(WriteOptions):
         None, "centre, feet, or shares from the top left, as 0.5,0.9.", shown="WHERE"
     )
     align: Anchor | None = option(None, ALIGN_HELP, bare="feet")
-    columns: int | None = option(None, "Of the grid. Default: nearly square.", shown="N")
+    cell: str | None = option(
+        None, "Of a lone sheet, where it is not found; none keeps it whole.", shown="32x32"
+    )
+    margin: int = option(0, "With --cell: pixels before its first frame.", shown="N")
+    spacing: int = option(0, "With --cell: pixels between its frames.", shown="N")
+    tileset: bool = option(False, "The frames are the tiles of a map. Default: by their look.")
+    columns: int | None = option(
+        None, "Of the grid. Default: as sliced, or nearly square.", shown="N"
+    )
     tight: bool = option(False, "Pack tightly, not in a grid.")
     trim: bool = option(
         False, "Pack tightly, without transparent borders. Offsets keep the motion."
@@ -65,6 +85,12 @@ class PackOptions(WriteOptions):
         if not self.frames:
             raise UsageError("name some frames to pack")
         check_sheet_options(self.output, self.format, self.packing(), self.scale)
+        check_gutters(self.cell, self.margin, self.spacing)
+        if self.tileset and (self.tight or self.trim or self.dedupe):
+            given = next(key for key in ("tight", "trim", "dedupe") if getattr(self, key))
+            raise UsageError(
+                Option("tileset"), " keeps each tile in a cell; leave out ", Option(given)
+            )
         self.pivot_point()
         self.speeds()
 
@@ -127,11 +153,18 @@ def run(options: PackOptions, progress: Progress) -> Result:
     folders = find_folders(options.frames, progress)
     named = named_output(options.output, options.format)
     within = writable_folder(options.output, options.format)
-    sprites, passed = read_sprites(folders, options.normals, progress)
+    sprites, passed = read_sprites(
+        folders, options.normals, progress, partial(_without_icon_sets, options, progress)
+    )
     if not sprites.frames:
         raise TexgenError(f"{options.frames[0]}: no frames here, only what texgen made from some")
-    sprites = _adjusted(sprites, options)
+    sprites, found = _sliced(sprites, options)
+    layout, sprites = sprites.layout, _adjusted(sprites, options)
     sheet = None if options.format == "frames" else pack_sheet(sprites, options.packing(), progress)
+    if sheet and layout and layout.is_tileset and _columns(sheet) != layout.columns:
+        progress.note(
+            "These options move the tiles, so maps made with the old tile ids will break."
+        )
 
     def gifs(first: Path) -> Writers:
         return gif_writers(sprites, first.parent, first.stem) if options.gif else {}
@@ -147,10 +180,70 @@ def run(options: PackOptions, progress: Progress) -> Result:
     names = [each.name for each in sprites.animations]
     shown = [str(p) for p in output.written if p.suffix != ".meta"] if sheet else [str(first)]
     on = f" on {listed([f'{w}x{h}' for w, h in sizes])}" if sheet else ""
-    lines = [f"Animations: {listed(names)}."] if names else []
+    lines = found + ([f"Animations: {listed(names)}."] if names else [])
     lines.append(f"Wrote {listed(shown)}: {len(sprites.frames)} frames{on}, for {options.format}.")
     facts = {"output": str(first), "frames": len(sprites.frames), "animations": names}
     return Result(facts | {"pages": [list(size) for size in sizes], **file_facts(output)}, lines)
+
+
+def _without_icon_sets(options: PackOptions, progress: Progress, loose: Sprites) -> Sprites:
+    """An animation that the options name is one, however it looks."""
+    wanted = {each.name for each in without_icon_sets(loose).animations}
+    wanted |= {*options.speeds(), *(options.once or [])}
+    for each in loose.animations:
+        if each.name not in wanted:
+            why = f"The {len(each.frames)} pictures of {each.name} are unlike each other"
+            how = Message(Option("fps"), f" {each.name}=10 makes them one.")
+            progress.note(Message(f"{why}, so they are no animation; ", how))
+    return replace(loose, animations=[each for each in loose.animations if each.name in wanted])
+
+
+def _sliced(sprites: Sprites, options: PackOptions) -> tuple[Sprites, list[str]]:
+    """A lone picture that has a grid is a sheet. Its colours all stay. Also what to say of it."""
+    path, cell = options.frames[0], parse_cell(options.cell)
+    if len(options.frames) > 1 or len(sprites.frames) > 1 or not is_picture(path) or path.is_dir():
+        if cell:
+            raise UsageError(Option("cell"), " goes with one still picture that has no atlas")
+        return sprites, []
+    (whole,) = sprites.frames
+    if cell == NO_GRID or not whole.pixels[..., 3].any():
+        return sprites, []
+    from ..sheets.slicing import AmbiguousGrid, cut_sheet
+
+    try:
+        cut = cut_sheet(
+            whole.pixels, str(path), cell, options.margin, options.spacing, "found", False
+        )
+    except AmbiguousGrid as doubt:
+        if max(doubt.guesses, key=lambda guess: guess.probability).grid:
+            is_offered = not all(guess.grid for guess in doubt.guesses)
+            whole_option = "" if is_offered else Message(", or ", Option("cell"), " none (no grid)")
+            raise TexgenError(doubt.message, whole_option) from doubt
+        cut = None
+    if not (cut and cut.grid and len(cut.sides)):
+        return sprites, [
+            Message(f"{path}: no grid, so it is one frame; ", Option("cell"), " cuts it.")
+        ]
+    parts, boxes = named_pieces(cut, path.stem, whole.size)
+    if whole.normal is not None:
+        normal = np.pad(
+            whole.normal, [(0, side) for side in parts.frames[0].size[::-1]] + [(0, 0)], "edge"
+        )
+        frames = [
+            replace(frame, normal=Box(box.x, box.y, *frame.size).of(normal))
+            for frame, box in zip(parts.frames, boxes.values(), strict=True)
+        ]
+        parts = replace(parts, frames=frames)
+    return parts, [f"{path}: {described(cut, parts)}."]
+
+
+def _columns(sheet: Sheet) -> int | None:
+    """A tileset's columns as map editors count them, which is by the picture's width."""
+    if tiles := sheet.tileset:
+        return Axis.fitting(
+            sheet.pages[0].size[0], tiles.cell[0], tiles.margin, tiles.spacing
+        ).count
+    return None
 
 
 def named_output(output: Path | None, engine: str) -> Path | None:
@@ -187,7 +280,11 @@ def _adjusted(sprites: Sprites, options: PackOptions) -> Sprites:
         animations.append(
             replace(each, durations=durations, repeat=1 if each.name in once else each.repeat)
         )
-    frames = (aligned(sprites, options.align) if options.align else sprites).frames
+    sprites = aligned(sprites, options.align) if options.align else sprites
+    frames, layout = sprites.frames, sprites.layout and sprites.layout.scaled(options.scale)
+    if options.tileset:
+        frames = frames if layout else [replace(frame, cell=None) for frame in frames]
+        layout = replace(layout or Layout(math.isqrt(len(frames) - 1) + 1, 0), is_tileset=True)
     check_amount(
         Option("scale"), 0, sum(frame.pixels.size // 4 for frame in frames) * options.scale**2
     )
@@ -199,4 +296,4 @@ def _adjusted(sprites: Sprites, options: PackOptions) -> Sprites:
         frames = [
             replace(f, normal=sprite_normals(f.pixels)) if f.normal is None else f for f in frames
         ]
-    return Sprites([frame.enlarged(options.scale) for frame in frames], animations)
+    return Sprites([frame.enlarged(options.scale) for frame in frames], animations, layout)

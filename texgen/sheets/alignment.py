@@ -25,7 +25,7 @@ def aligned(sprites: Sprites, anchor: Anchor) -> Sprites:
         normal = None if frame.normal is None else np.pad(box.of(frame.normal), margins, "edge")
         pixels = np.pad(box.of(frame.pixels), margins)
         frames.append(Frame(frame.name, pixels, FEET if anchor == "feet" else CENTRE, normal))
-    return replace(sprites, frames=frames)
+    return replace(sprites, frames=frames, layout=None)
 
 
 def unscaled(sprites: Sprites) -> tuple[Sprites, int]:
@@ -39,4 +39,5 @@ def unscaled(sprites: Sprites) -> tuple[Sprites, int]:
         replace(f, pixels=small(f.pixels), normal=None if f.normal is None else small(f.normal))
         for f in sprites.frames
     ]
-    return replace(sprites, frames=frames), zoom
+    layout = sprites.layout and sprites.layout.scaled(1 / zoom)
+    return replace(sprites, frames=frames, layout=layout), zoom

@@ -5,8 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from ..image.arrays import Pixels, at_depth
 from ..names import unique_names
-from .frames import DURATION, Animation, Sprites
+from .frames import DURATION, Animation, Frame, Sprites
+
+MIN_ICONS = 13  # fewer numbered pictures are an animation, however they look
+COMPARED_FRAMES = 48
+THUMBNAIL = 24  # pixels
+# The change from one frame to the next, over that between any two. In no order, it is 1.
+SMOOTH_STEP, ONE_INK_STEP, CYCLING_STEP = 0.65, 0.85, 1.15
+SHARED_COLOURS = 0.58  # from frame to frame, that show one figure: less loops more icon sets
 
 _NUMBERED = re.compile(r"(?P<action>.*?)[-_ .]*\(?(?P<number>[0-9]+)\)?")
 # Adobe Animate appends four digits to a symbol's name, even to one that ends in a digit.
@@ -39,19 +49,67 @@ def animations_of(names: Sequence[str], default_name: str) -> list[Animation]:
     return found
 
 
+def without_icon_sets(sprites: Sprites) -> Sprites:
+    by_name = {frame.name: frame for frame in sprites.frames}
+    played = [a for a in sprites.animations if not is_icon_set([by_name[n] for n in a.frames])]
+    return replace(sprites, animations=played)
+
+
+def is_icon_set(frames: Sequence[Frame]) -> bool:
+    """Whether numbered frames are a collection, and no animation."""
+    return len(frames) >= MIN_ICONS and are_unrelated(frames)
+
+
+def are_unrelated(frames: Sequence[Frame]) -> bool:
+    """Whether the frames neither change little by little, nor show one figure in its colours."""
+    small = np.stack([_thumbnail(frame) for frame in frames[:COMPARED_FRAMES]])
+    flat = small.reshape(len(small), -1).astype(np.int16)
+    distances = np.array([np.abs(flat - each).mean(1) for each in flat])
+    typical = distances.sum() / (len(flat) * (len(flat) - 1))
+    step = np.median(np.diagonal(distances, 1)) / max(typical, 1e-9)
+    if not SMOOTH_STEP < step < CYCLING_STEP:
+        return False
+    # What never changes, such as the plate behind icons, says nothing.
+    bins = (small[..., :3] // 32).astype(int) @ [64, 8, 1]
+    counts = (small[..., 3] > 0) & (small != np.median(small, 0)).any(3)
+    histograms = np.array(
+        [
+            np.bincount(b[c], minlength=512) / max(1, c.sum())
+            for b, c in zip(bins, counts, strict=True)
+        ]
+    )
+    shared = np.minimum(histograms[1:], histograms[:-1]).sum(1)
+    is_one_ink = histograms.mean(0).max() > 0.9
+    return bool(step > ONE_INK_STEP if is_one_ink else np.median(shared) < SHARED_COLOURS)
+
+
+def _thumbnail(frame: Frame) -> Pixels:
+    columns, rows = (
+        (2 * np.arange(THUMBNAIL) + 1) * side // (2 * THUMBNAIL) for side in frame.size
+    )
+    return at_depth(frame.pixels[np.ix_(rows, columns)], 8)
+
+
 def merged(parts: Sequence[Sprites]) -> Sprites:
-    """Concatenate sets. Colliding names get a suffix, and animations follow their frames."""
+    """Concatenate sets. Colliding names get a suffix, and animations follow their frames.
+
+    A layout is kept if it is the only one.
+    """
+    layouts = [part.layout for part in parts if part.layout]
     names = iter(unique_names(frame.name for part in parts for frame in part.frames))
     titles = iter(unique_names(each.name for part in parts for each in part.animations))
     frames, animations = [], []
     for part in parts:
         new = {frame.name: next(names) for frame in part.frames}
-        frames += [replace(frame, name=new[frame.name]) for frame in part.frames]
+        frames += [
+            replace(frame, name=new[frame.name], cell=frame.cell if part.layout else None)
+            for frame in part.frames
+        ]
         animations += [
             replace(each, name=next(titles), frames=[new[name] for name in each.frames])
             for each in part.animations
         ]
-    return Sprites(frames, animations)
+    return Sprites(frames, animations, layouts[0] if len(layouts) == 1 else None)
 
 
 def prefixed(sprites: Sprites, prefix: str) -> Sprites:
@@ -62,4 +120,5 @@ def prefixed(sprites: Sprites, prefix: str) -> Sprites:
             replace(each, frames=[f"{prefix}/{n}" for n in each.frames])
             for each in sprites.animations
         ],
+        sprites.layout,
     )

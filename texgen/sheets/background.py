@@ -15,6 +15,7 @@ Background = Colour | Literal["found"] | None
 MAGENTA: Colour = (255, 0, 255)
 MIN_SHARE = 0.15  # of the sheet and of its border, for a colour that makes no whole line
 TOLERANCE = 14  # of 255: more accepts noisier backgrounds, and eats into the art
+MAX_RINGING = 42  # of 255, that JPEG leaves beside an outline
 NEAR_BLACK = 48  # of 255
 MAX_PEAK_SPREAD = 1.3  # growth in matching pixels at twice the tolerance: more accepts gradients
 FRAME_LINE = 0.85  # of a row or column, for it to be a frame's side: corners may be rounded
@@ -106,7 +107,9 @@ def cleared(pixels: Pixels, colour: Colour) -> Pixels:
         and (near & ~is_background).sum() > 0.05 * near.sum()
     ):
         tolerance = max(TOLERANCE, 3 * np.quantile(distance[near], 0.95))
-        is_background = _without_specks(distance <= tolerance)
+        is_background = distance <= tolerance
+        is_ringing = ndimage.binary_dilation(is_background) & (distance <= MAX_RINGING)
+        is_background = _without_specks(is_background | is_ringing)
     if _is_black_or_white(colour):  # eyes and outlines share it: flood fill instead
         labels = ndimage.label(np.pad(is_background, 1, constant_values=True))[0]
         is_background = (labels == labels[0, 0])[1:-1, 1:-1]

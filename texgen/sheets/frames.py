@@ -30,12 +30,16 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True)
 class Frame:
-    """pixels: (h, w, 4) RGBA in 8 or 16 bits, black where it is transparent. normal: (h, w, 3)."""
+    """pixels: (h, w, 4) RGBA in 8 or 16 bits, black where it is transparent. normal: (h, w, 3).
+
+    cell: its place in the `Layout` of its set, counted along the rows.
+    """
 
     name: str
     pixels: Pixels
     pivot: Pivot = CENTRE
     normal: Pixels | None = None
+    cell: int | None = None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -73,9 +77,34 @@ class Animation:
 
 
 @dataclass(frozen=True)
+class Layout:
+    """The grid that frames were sliced from, which packing puts them back in.
+
+    is_tileset: maps refer to the frames by their cells. The rest is a tileset's, in pixels.
+    extrusion: of each tile's edge into the gutters. right, bottom: canvas beyond the last cell.
+    """
+
+    columns: int
+    rows: int
+    is_tileset: bool = False
+    margin: int = 0
+    spacing: int = 0
+    extrusion: int = 0
+    right: int = 0
+    bottom: int = 0
+
+    def scaled(self, zoom: float) -> "Layout":
+        lengths = (self.margin, self.spacing, self.extrusion, self.right, self.bottom)
+        return Layout(
+            self.columns, self.rows, self.is_tileset, *(int(n * zoom + 1e-6) for n in lengths)
+        )
+
+
+@dataclass(frozen=True)
 class Sprites:
     frames: list[Frame]
     animations: list[Animation] = field(default_factory=list)
+    layout: Layout | None = None
 
 
 def check_amount(source: object, frames: int, pixels: int = 0) -> None:

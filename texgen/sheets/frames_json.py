@@ -12,13 +12,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .. import limits
 from ..errors import TexgenError
 from ..image.writing import write_picture
 from ..names import file_stems
 from ..output.atomic import Writers, write_text
 from ..output.record import Records, digest
 from ..plain import from_plain
-from .frames import Animation, Frame, Sprites
+from .frames import Animation, Frame, Layout, Sprites
 
 FORMAT = 1
 LONGEST = 3_600_000  # milliseconds, of one frame
@@ -31,11 +32,12 @@ FRAMES = "frames"  # what wrote a folder of frames, in the record of our files
 
 @dataclass(frozen=True)
 class Entry:
-    """key: the frame's file, or its name in the atlas."""
+    """key: the frame's file, or its name in the atlas. cell: its place in the layout."""
 
     name: str
     key: str
     pivot: list[float]
+    cell: int | None = None
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,21 @@ class Record:
     frames: list[Entry]
     animations: list[Animation]
     stale: list[str] = field(default_factory=list)
+    layout: Layout | None = None
 
     @classmethod
     def of(
-        cls, frames: Sequence[Frame], keys: Sequence[str], animations: list[Animation]
+        cls,
+        frames: Sequence[Frame],
+        keys: Sequence[str],
+        animations: list[Animation],
+        layout: Layout | None = None,
     ) -> "Record":
-        return cls(
-            [Entry(f.name, key, list(f.pivot)) for f, key in zip(frames, keys, strict=True)],
-            animations,
-        )
+        entries = [
+            Entry(f.name, key, list(f.pivot), f.cell if layout else None)
+            for f, key in zip(frames, keys, strict=True)
+        ]
+        return cls(entries, animations, layout=layout)
 
     @classmethod
     def from_plain(cls, data: object) -> "Record":
@@ -68,21 +76,26 @@ class Record:
             check_pivot(entry.pivot)
         for animation in record.animations:
             check_animation(animation)
+        if record.layout:
+            _check_layout(record.layout, [e.cell for e in record.frames if e.cell is not None])
         return record
 
     def to_plain(self) -> dict[str, Any]:
-        lists = {
-            "frames": [vars(entry) for entry in self.frames],
+        plain = {
+            "format": FORMAT,
+            "frames": [_without_none(vars(entry)) for entry in self.frames],
             "animations": [vars(each) for each in self.animations],
+            "stale": self.stale or None,
+            "layout": self.layout and vars(self.layout),
         }
-        return {"format": FORMAT, **lists, **({"stale": self.stale} if self.stale else {})}
+        return _without_none(plain)
 
     def applied(self, found: Mapping[str, Frame]) -> Sprites:
         """Those of the frames, by their keys, that it knows. Animations skip any that are gone."""
         frames = [
-            replace(found[entry.key], name=entry.name, pivot=(entry.pivot[0], entry.pivot[1]))
-            for entry in self.frames
-            if entry.key in found
+            replace(found[e.key], name=e.name, pivot=(e.pivot[0], e.pivot[1]), cell=e.cell)
+            for e in self.frames
+            if e.key in found
         ]
         names, animations = {frame.name for frame in frames}, []
         for each in self.animations:
@@ -92,7 +105,23 @@ class Record:
                 animations.append(
                     replace(each, frames=[n for n, _ in steps], durations=[d for _, d in steps])
                 )
-        return Sprites(frames, animations)
+        return Sprites(frames, animations, self.layout if frames else None)
+
+
+def _without_none(plain: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in plain.items() if value is not None}
+
+
+def _check_layout(layout: Layout, cells: list[int]) -> None:
+    count = layout.columns * layout.rows
+    if not (
+        0 < count <= limits.FRAMES and all(0 <= n <= limits.FRAMES for n in vars(layout).values())
+    ):
+        raise ValueError("its layout is out of range")
+    if 2 * layout.extrusion > min(2 * layout.margin, layout.spacing):
+        raise ValueError("its layout has no room for its extrusion")
+    if len(set(cells)) < len(cells) or not all(0 <= cell < count for cell in cells):
+        raise ValueError(f"each frame needs a cell of its own, from 0 to {count - 1}")
 
 
 def check_pivot(pivot: Sequence[float]) -> None:
@@ -137,7 +166,9 @@ def folder_writers(
                 folder / f"{stem}_normal.png", partial(write_picture, pixels=frame.normal)
             )
     stale = [name for name in _lasting_frames(folder) if folder / name not in writers]
-    record = replace(Record.of(sprites.frames, keys, sprites.animations), stale=stale)
+    record = replace(
+        Record.of(sprites.frames, keys, sprites.animations, sprites.layout), stale=stale
+    )
     text = json.dumps({"texgen": record.to_plain()}, ensure_ascii=False, indent=1) + "\n"
     writers[folder / RECORD] = partial(write_text, text=text)
     return writers

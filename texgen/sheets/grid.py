@@ -27,6 +27,11 @@ class Axis:
     def spacing(self) -> int:
         return max(0, int(self.pitch) - self.cell)
 
+    def mirrored(self, length: int) -> "Axis":
+        """The same cells, counted from the other end of that length."""
+        ends = [first + size for first, size in self.spans() if first + size <= length]
+        return Axis(len(ends), self.cell, self.pitch, length - ends[-1])
+
     def spans(self) -> list[tuple[int, int]]:
         """Each cell's first pixel and its length."""
         starts = [self.margin + round(i * self.pitch) for i in range(self.count + 1)]

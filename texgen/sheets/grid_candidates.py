@@ -18,6 +18,8 @@ MIN_CELL = 6  # pixels
 MAX_GUTTER = 32  # pixels of margin or spacing, where the sheet's size is all that suggests them
 MAX_FRACTIONAL_CELLS = 24  # along an axis whose length they do not divide
 DIRT = 0.03  # of the mean column's mass, that a gutter may hold: more loses thin tips
+MAX_LOST = 0.001  # of the whole mass, that all gutters together may hold
+MAX_COPIES = 0.2  # of the columns, besides extruded ones: with more, the art was merely enlarged
 FOLDED_PITCHES = 16  # the most periodic, whose gutters are measured
 # The margin, spacing and extrusion that packers write.
 EXTRUDED = ((1, 2, 1), (2, 4, 2), (4, 8, 4), (1, 3, 1), (2, 3, 1), (1, 4, 1), (3, 4, 1), (2, 6, 2))
@@ -139,7 +141,7 @@ def _valid(profile: Profile, shared: set[Division]) -> Candidates:
     differences = between(~profile.is_copy, first - extrusion + 1, first + 1)
     differences += between(~profile.is_copy, last, last + extrusion)
     gutters = np.maximum(found.spacing - 2 * found.extrusion, 0) * (found.used - 1)
-    is_empty = found.lost <= DIRT * profile.mean_mass * gutters
+    is_empty = found.lost <= MAX_LOST * profile.mass.sum() * (gutters > 0)
     return _candidates(profile, table[is_empty & (found.total(differences) == 0)])
 
 
@@ -185,8 +187,9 @@ def _by_folding(profile: Profile) -> Iterator[Division]:
 
 
 def _extruded(profile: Profile) -> Iterator[Division]:
+    copies = profile.is_copy[:-1][profile.mass > 0].mean()
     for margin, spacing, extrusion in EXTRUDED:
         if margin < profile.length and profile.is_copy[margin] and profile.mass[margin]:
             for cell in np.flatnonzero(profile.is_copy[margin:] & (profile.mass > 0)[margin - 1 :]):
-                if cell >= MIN_CELL:
+                if cell >= MIN_CELL and copies < 2 * extrusion / (cell + spacing) + MAX_COPIES:
                     yield int(cell) + spacing, margin, spacing, extrusion

@@ -65,7 +65,8 @@ def find_grids(pixels: Pixels, named_cell: tuple[float, float] | None = None) ->
     """The likely ways to slice an (h, w, 4) 8-bit sheet, best first.
 
     Grids of one pitch give the same frames with more or less canvas. They pool their probability,
-    and the best of them stands for all.
+    and the best of them stands for all. So do all grids with as many cells as the best one, if
+    that divides the sheet exactly and cuts nothing.
     """
     evidence = Evidence.of(pixels)
     (across, down), (i, j, scores) = evidence.axes, evidence.scores(WEIGHTS)
@@ -76,9 +77,14 @@ def find_grids(pixels: Pixels, named_cell: tuple[float, float] | None = None) ->
     chances = np.exp(logits - np.logaddexp.reduce(logits))
     pooled: dict[object, Guess] = {None: Guess(None, float(chances[-1]))}
     likely = np.flatnonzero(chances[:-1] > NEGLIGIBLE)
-    for n in likely[np.argsort(-chances[likely], kind="stable")]:
+    neat = None
+    for rank, n in enumerate(likely[np.argsort(-chances[likely], kind="stable")]):
         a, d = int(i.flat[n // j.size]), int(j.flat[n % j.size])
-        key = across.pitch[a] * (across.used[a] > 1), down.pitch[d] * (down.used[d] > 1)
+        counts = across.used[a], down.used[d]
+        if not rank and pair_features(across, a, down, d)["both_divide_cleanly"]:
+            neat = counts
+        pitches = across.pitch[a] * (counts[0] > 1), down.pitch[d] * (counts[1] > 1)
+        key = "neat" if counts == neat else pitches
         extrusion = int(min(across.extrusion[a], down.extrusion[d]))
         best = pooled.get(key) or Guess(_grid((across, a), (down, d)), 0, extrusion)
         pooled[key] = Guess(best.grid, best.probability + float(chances[n]), best.extrusion)

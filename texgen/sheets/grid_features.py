@@ -26,7 +26,9 @@ def axis_features(found: Candidates) -> Features:
     return _size(found) | _gutters(found) | lines | evidence | touching
 
 
-def pair_features(across: Candidates, i: Integers, down: Candidates, j: Integers) -> Features:
+def pair_features(
+    across: Candidates, i: Integers | int, down: Candidates, j: Integers | int
+) -> Features:
     """Features of the grids that candidates `i` and `j` make, broadcast together."""
     aspect = np.abs(np.log2(across.cell[i] / down.cell[j]))
     is_strip = (across.used[i] == 1) | (down.used[j] == 1)

@@ -1,10 +1,11 @@
 """Pack frames into atlas pages, in a grid or tightly, with extrusion and alpha bleeding."""
 
 import hashlib
+import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -16,9 +17,9 @@ from ..image.arrays import DEPTHS, Pixels, at_depth, depth_of
 from ..image.bleeding import bleed_colour
 from ..image.normals import FLAT_NORMAL
 from ..progress import SILENT, Progress
-from .frames import Box, Frame, Sprites, check_amount
+from .frames import Box, Frame, Layout, Sprites, check_amount
 from .grid import Axis, Grid
-from .sheet import Page, Placed, Sheet
+from .sheet import Page, Placed, Sheet, Tileset
 from .skyline import Size, next_power_of_two, pack_rectangles
 
 USUAL_PAGE = 4096  # the texture size that every phone's GPU supports
@@ -70,7 +71,7 @@ class _Piece(NamedTuple):
     key: object
 
 
-class _Layout(NamedTuple):
+class _Arrangement(NamedTuple):
     size: Size
     corners: dict[object, tuple[int, int]]
     grid: Grid | None
@@ -79,10 +80,15 @@ class _Layout(NamedTuple):
 def pack_sheet(
     sprites: Sprites, packing: Packing = Packing(), progress: Progress = SILENT
 ) -> Sheet:
-    """Pack frames into pages. An animation stays on one, unless it alone needs more."""
+    """Pack frames into pages. An animation stays on one, unless it alone needs more.
+
+    Frames that have a layout go back to their cells, unless the options ask for another.
+    """
     if not sprites.frames:
         raise TexgenError("there are no frames to pack")
     progress.advance("Packing", 0.0)
+    if sheet := _in_layout(sprites, packing):
+        return sheet
     pieces = [_piece(frame, packing) for frame in sprites.frames]
     cell = max(p.part.w for p in pieces), max(p.part.h for p in pieces)
     if packing.is_grid:
@@ -90,7 +96,7 @@ def pack_sheet(
         check_amount(cause, 0, len(pieces) * math.prod(cell))
     max_side = _page_side(pieces, packing)
 
-    def lay_out(page_pieces: Sequence[_Piece]) -> _Layout | None:
+    def lay_out(page_pieces: Sequence[_Piece]) -> _Arrangement | None:
         stored = list({piece.key: piece for piece in page_pieces}.values())
         if packing.is_grid:
             return _grid_layout(stored, cell, max_side, packing)
@@ -108,6 +114,59 @@ def pack_sheet(
         placed |= {each.frame.name: each for each in on_page}
         progress.advance("Packing", len(placed) / len(pieces))
     return Sheet(pages, [placed[frame.name] for frame in sprites.frames], sprites.animations)
+
+
+def _in_layout(sprites: Sprites, packing: Packing) -> Sheet | None:
+    layout, frames = sprites.layout, sprites.frames
+    if not layout or not packing.is_grid or packing.dedupe:
+        return None
+    ((cell, _),) = Counter(frame.size for frame in frames).most_common(1)
+    odd = next((frame for frame in frames if frame.size != cell), None)
+    is_reflowed = packing.columns not in (None, layout.columns)
+    if not layout.is_tileset and (odd or is_reflowed or any(f.cell is None for f in frames)):
+        return None
+    if odd:
+        sizes = "is {}x{}, but the other tiles are {}x{}".format(*odd.size, *cell)
+        raise TexgenError(f"{odd.name} {sizes}; resize it, or pack with ", Option("tight"))
+    if packing.columns and is_reflowed:
+        frames = [replace(frame, cell=None) for frame in frames]
+        layout = replace(layout, columns=packing.columns, rows=0)
+    if packing.extrude or packing.padding is not None:
+        edge, spacing = packing.extrude, 2 * packing.extrude + packing.gap
+        layout = Layout(layout.columns, layout.rows, layout.is_tileset, edge, spacing, *[edge] * 3)
+    # New tiles go in new rows, so that the others keep their ids.
+    unused = itertools.count(layout.columns * layout.rows)
+    cells = [next(unused) if frame.cell is None else frame.cell for frame in frames]
+    layout = replace(layout, rows=max(layout.rows, max(cells) // layout.columns + 1))
+    counts, spare = (layout.columns, layout.rows), (layout.right, layout.bottom)
+    axes = [
+        Axis(n, side, side + layout.spacing, layout.margin)
+        for n, side in zip(counts, cell, strict=True)
+    ]
+    width, height = (
+        sum(a.spans()[-1]) + max(n, layout.extrusion) for a, n in zip(axes, spare, strict=True)
+    )
+    size = (
+        (next_power_of_two(width), next_power_of_two(height))
+        if packing.power_of_two
+        else (width, height)
+    )
+    max_side = packing.max_size or (limits.PAGE_SIDE if layout.is_tileset else USUAL_PAGE)
+    if max(size) > max_side:
+        if not layout.is_tileset:
+            return None
+        needs = f"the tileset needs a page of {max(size)} pixels to keep its layout"
+        raise TexgenError(f"{needs}, but the limit is {max_side}")
+    grid = Grid(*axes)
+    boxes, whole = grid.cells(), Box(0, 0, *cell)
+    placed = [
+        Placed(replace(f, cell=n), 0, boxes[n], whole) for f, n in zip(frames, cells, strict=True)
+    ]
+    page = _compose_page(placed, size, grid, layout.extrusion, packing.bleed)
+    drawn = {n for frame, n in zip(frames, cells, strict=True) if frame.pixels[..., 3].any()}
+    empty = frozenset(divmod(n, layout.columns)[::-1] for n in range(len(boxes)) if n not in drawn)
+    tileset = Tileset(cell, layout.margin, layout.spacing, *counts, empty)
+    return Sheet([page], placed, sprites.animations, tileset if layout.is_tileset else None, layout)
 
 
 def _piece(frame: Frame, packing: Packing) -> _Piece:
@@ -155,15 +214,18 @@ def _page_groups(pieces: Sequence[_Piece], sprites: Sprites) -> list[list[tuple[
 
 
 def _paginate(
-    groups: list[list[tuple[int, _Piece]]], lay_out: Callable[[Sequence[_Piece]], _Layout | None]
-) -> Iterator[tuple[list[_Piece], _Layout]]:
+    groups: list[list[tuple[int, _Piece]]],
+    lay_out: Callable[[Sequence[_Piece]], _Arrangement | None],
+) -> Iterator[tuple[list[_Piece], _Arrangement]]:
     """Fill page after page with about as many groups as fit, found by bisection."""
     guess = len(groups)
     while groups:
         fitting, failing, best = 0, len(groups) + 1, None
         count = min(guess, len(groups))
         while failing - fitting > max(1, fitting // 40):
-            page_pieces = [piece for _, piece in sorted(chain(*groups[:count]), key=itemgetter(0))]
+            page_pieces = [
+                piece for _, piece in sorted(itertools.chain(*groups[:count]), key=itemgetter(0))
+            ]
             if layout := lay_out(page_pieces):
                 fitting, best = count, (page_pieces, layout)
             else:
@@ -178,18 +240,20 @@ def _paginate(
             groups = [*([each] for each in groups[0]), *groups[1:]]
 
 
-def _skyline_layout(pieces: Sequence[_Piece], max_side: int, packing: Packing) -> _Layout | None:
+def _skyline_layout(
+    pieces: Sequence[_Piece], max_side: int, packing: Packing
+) -> _Arrangement | None:
     pad = packing.extrude
     sizes = [(piece.part.w + 2 * pad, piece.part.h + 2 * pad) for piece in pieces]
     if not (packed := pack_rectangles(sizes, max_side, packing.gap, packing.power_of_two)):
         return None
     corners = {p.key: (x + pad, y + pad) for p, (x, y) in zip(pieces, packed.corners, strict=True)}
-    return _Layout(packed.size, corners, None)
+    return _Arrangement(packed.size, corners, None)
 
 
 def _grid_layout(
     pieces: Sequence[_Piece], cell: Size, max_side: int, packing: Packing
-) -> _Layout | None:
+) -> _Arrangement | None:
     margin, spacing = packing.extrude, 2 * packing.extrude + packing.gap
 
     def size(columns: int) -> Size:
@@ -225,7 +289,7 @@ def _grid_layout(
             for room, at in zip(spare, piece.frame.pivot, strict=True)
         )
         corners[piece.key] = box.x + x, box.y + y
-    return _Layout(size(columns), corners, grid)
+    return _Arrangement(size(columns), corners, grid)
 
 
 def _compose_page(

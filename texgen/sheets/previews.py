@@ -1,6 +1,6 @@
 """Previews: the frames found in a sheet, and an animation's frames aligned by their pivots."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -12,15 +12,15 @@ from .frames import Box, Frame
 PREVIEW_SIDE = 1200  # up to which a small sheet is enlarged
 
 
-def outlined(sheet: Pixels, boxes: Sequence[Box]) -> Pixels:
-    """An (h, w, 4) sheet on a checkerboard, with each box outlined and numbered."""
+def outlined(sheet: Pixels, boxes: Mapping[int, Box]) -> Pixels:
+    """An (h, w, 4) sheet on a checkerboard, with each box outlined and given its number."""
     zoom = max(1, min(8, PREVIEW_SIDE // max(sheet.shape[:2])))
     shown = Image.fromarray(enlarged(at_depth(sheet, 8), zoom))
     y, x = (np.arange(n, dtype=np.int32) // 8 % 2 == 0 for n in (shown.height, shown.width))
     page = Image.fromarray(np.where(y[:, None] ^ x, np.uint8(110), np.uint8(130))).convert("RGBA")
     page.alpha_composite(shown)
     draw = ImageDraw.Draw(page)
-    for number, box in enumerate(boxes):
+    for number, box in boxes.items():
         left, top, width, height = (n * zoom for n in box)
         draw.rectangle((left, top, left + width - 1, top + height - 1), outline="yellow")
         if min(width, height) >= 32:

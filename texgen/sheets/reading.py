@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -117,12 +117,18 @@ def set_folders(paths: Sequence[Path], progress: Progress = SILENT) -> list[Fold
 
 
 def read_sprites(
-    folders: Sequence[Folder], with_normals: bool, progress: Progress = SILENT
+    folders: Sequence[Folder],
+    with_normals: bool,
+    progress: Progress = SILENT,
+    reviewed: Callable[[Sprites], Sprites] = lambda sprites: sprites,
 ) -> tuple[Sprites, set[Path]]:
-    """The frames and animations, and the files that were skipped as texgen's own sheets."""
+    """The frames and animations, and the files that were skipped as texgen's own sheets.
+
+    reviewed: gets each folder's loose frames, with the animations that their numbers suggest.
+    """
     check_ahead(files := files_of(folders))
     reader = _Reader(len(files), with_normals, progress)
-    parts = [part for folder in folders for part in reader.folder(folder)]
+    parts = [part for folder in folders for part in reader.folder(folder, reviewed)]
     return merged(parts), reader.skipped_own
 
 
@@ -136,7 +142,7 @@ class _Reader:
         self._files = self._frames = self._pixels = 0
         self.skipped_own: set[Path] = set()
 
-    def folder(self, folder: Folder) -> list[Sprites]:
+    def folder(self, folder: Folder, reviewed: Callable[[Sprites], Sprites]) -> list[Sprites]:
         record, parts = read_record(folder.path), []
         atlases = atlases_of(folder.files)
         normals = self._normal_maps(folder)
@@ -176,7 +182,7 @@ class _Reader:
             prefixed(p, folder.label) if folder.label else p for p in (known, loose, *parts)
         )
         animations = animations_of([f.name for f in loose.frames], folder.path.resolve().name)
-        return [known, Sprites(loose.frames, animations), *parts]
+        return [known, reviewed(Sprites(loose.frames, animations)), *parts]
 
     def _normal_maps(self, folder: Folder) -> dict[Path, Path]:
         """Frame -> its normal map, checked by content: `walk_n.png` may be a walk north."""

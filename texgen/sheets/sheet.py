@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..image.arrays import Pixels
-from .frames import Animation, Box, Frame
+from .frames import Animation, Box, Frame, Layout
 from .grid import Grid
 
 
@@ -53,12 +53,16 @@ class Tileset:
 
 @dataclass(frozen=True)
 class Sheet:
-    """tileset: None unless the frames are the tiles of a map. They then lie on one page."""
+    """tileset: None unless the frames are the tiles of a map. They then lie on one page.
+
+    layout: None unless the frames kept the cells that they were sliced from.
+    """
 
     pages: list[Page]
     placed: list[Placed]
     animations: list[Animation]
     tileset: Tileset | None = None
+    layout: Layout | None = None
 
     @cached_property
     def by_name(self) -> dict[str, Placed]:

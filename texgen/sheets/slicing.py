@@ -76,15 +76,23 @@ def cut_sheet(
     margin: int = 0,
     spacing: int = 0,
     background: Background = None,
+    clear: bool = True,
 ) -> Cut:
-    """Slice an (h, w, 4) sheet. With no `cell`, detect the frames, or raise AmbiguousGrid."""
+    """Slice an (h, w, 4) sheet. With no `cell`, detect the frames, or raise AmbiguousGrid.
+
+    Without `clear`, the background only helps to find the grid, and stays in the frames.
+    """
     keyed, colour = without_background(pixels, background)
     cut = _given(keyed, name, cell, margin, spacing) if cell else _detected(keyed, name)
-    if colour and background == "found" and cut.grid and cut.has_tiles:
-        has_gutters = cut.grid.facts()["spacing"] > 2 * cut.extrusion
-        if not (has_gutters or is_behind_tiles(colour, 1 - float(cut.sides.mean()))):
-            return _along(pixels, name, cut.grid, cut.extrusion)
+    if colour and cut.grid and (not clear or (background == "found" and _is_art(colour, cut))):
+        return _along(pixels, name, cut.grid, cut.extrusion)
     return replace(cut, background=colour)
+
+
+def _is_art(colour: Colour, cut: Cut) -> bool:
+    """Whether the keyed colour belongs to tiles that touch, where no gutter vouches for it."""
+    has_gutters = cut.grid and cut.grid.facts()["spacing"] > 2 * cut.extrusion
+    return cut.has_tiles and not (has_gutters or is_behind_tiles(colour, 1 - cut.sides.mean()))
 
 
 def _given(pixels: Pixels, name: str, cell: tuple[int, int], margin: int, spacing: int) -> Cut:
@@ -103,7 +111,15 @@ def _detected(pixels: Pixels, name: str) -> Cut:
         raise TexgenError(f"{name}: it is fully transparent")
     shown = at_depth(pixels, 8)
     text = find_text(shown) if shown[..., 3].any() else []
-    guesses = _guesses(without(shown, text), name)
+    art = without(shown, text)
+    # Cells begin where the sheet does. Below a title they end where it does.
+    is_titled = any(not art[: each.box.y + each.box.h, :, 3].any() for each in text)
+    guesses = _guesses(art[::-1] if is_titled else art, name)
+    if is_titled:
+        guesses = [
+            replace(g, grid=g.grid and Grid(g.grid.across, g.grid.down.mirrored(len(art))))
+            for g in guesses
+        ]
     if (grid := guesses[0].grid) and any(_fills_cells(each, grid) for each in text):
         text, guesses = [], _guesses(shown, name)
     best = guesses[0]

@@ -86,7 +86,8 @@ def _slice_sheets(
             are_sheets = are_few or has_parts or (is_huge and len(frames) < RARE_SIZE_RATIO)
         for frame, picture in zip(group, pictures, strict=True):
             if are_sheets and picture[..., 3].any():
-                cut = cut_sheet(picture, str(folder / Path(frame.name).name), cell)
+                name = str(folder / Path(frame.name).name)
+                cut = cut_sheet(frame.pixels, name, cell, background="found" if is_keyed else None)
                 sprites += [part for _, part in cut.pieces]
             else:
                 sprites.append(picture)

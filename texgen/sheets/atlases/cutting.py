@@ -10,7 +10,7 @@ from ...image.arrays import Floats, Mask, Pixels, at_depth, unpremultiplied
 from ...image.blending import composite
 from ...names import unique_names
 from ...progress import SILENT, Progress
-from ..animations import animations_of, merged
+from ..animations import animations_of, merged, without_icon_sets
 from ..aseprite import slice_notes, sprite_slices
 from ..frames import Box, Frame, Sprites, check_amount
 from ..frames_json import Record
@@ -53,7 +53,9 @@ def atlas_frames(atlas: Atlas, pages: list[Pixels], progress: Progress = SILENT)
     frames = [replace(frame, name=names[key]) for key, frame in found.items()]
     title = where.name.partition(".atlas")[0] if ".atlas" in where.name else where.stem
     played = [each for each in animations if each.frames]
-    return merged([Sprites(frames, played or animations_of(stems, title))])
+    if played:
+        return merged([Sprites(frames, played)])
+    return merged([without_icon_sets(Sprites(frames, animations_of(stems, title)))])
 
 
 def _record_covers_atlas(record: Record, atlas: Atlas) -> bool:
