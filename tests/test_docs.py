@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from figures import armoury, blob, grid, save_frames
 from pictures import gravel, load, save, wall
@@ -38,6 +39,9 @@ def test_the_commands_run(cli, page, paint_model):
     save("feet.png", wall()[..., 0] * 0)
     save("dirt.png", gravel(24))
     save("hero.png", grid([blob(i) for i in range(8)], 4))
+    save_frames({name: grid([blob(i) for i in range(16)], 4) for name in "ab"}, "cast")
+    tints = np.random.default_rng(0).integers(0, 128, (6, 8, 3), np.uint8)
+    save("village.png", gravel(128)[:96] // 2 + tints.repeat(16, 0).repeat(16, 1))
     save_frames(armoury(8), "my_sprites")
     save_poses(Path("knight"), range(4))
     save_poses(Path("walk"), range(4, 6), ["lines"])

@@ -164,6 +164,13 @@ def test_a_question_names_options_that_each_work():
     assert same(frames_of(cut_sheet(sheet, cell=NO_GRID)), [sheet])
 
 
+def test_the_blocks_of_a_jpeg_are_no_tiles():
+    smooth = Image.fromarray(gravel(32)).resize((192, 192), Image.Resampling.BICUBIC)
+    smooth.save(file := io.BytesIO(), "JPEG", quality=60)
+    with pytest.raises(AmbiguousGrid, match="none"):
+        cut_sheet(rgba(file))
+
+
 def test_a_size_in_the_name_is_evidence_but_no_proof():
     frames = [robot(i) for i in range(12)]
     assert same(frames_of(cut_sheet(grid(frames, 4), "hero_16x16.png")), frames)

@@ -142,7 +142,11 @@ def _valid(profile: Profile, shared: set[Division]) -> Candidates:
     differences += between(~profile.is_copy, last, last + extrusion)
     gutters = np.maximum(found.spacing - 2 * found.extrusion, 0) * (found.used - 1)
     is_empty = found.lost <= MAX_LOST * profile.mass.sum() * (gutters > 0)
-    return _candidates(profile, table[is_empty & (found.total(differences) == 0)])
+    # The last cell may be cropped, but only if those before it show the pitch.
+    fits = (found.used > 2) | (
+        found.margin + found.used * found.pitch - found.spacing <= length + 0.5
+    )
+    return _candidates(profile, table[is_empty & fits & (found.total(differences) == 0)])
 
 
 def _candidates(profile: Profile, table: Floats) -> Candidates:

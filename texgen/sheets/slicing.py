@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import Message, Option, TexgenError, UsageError
 from ..image.arrays import Floats, Pixels, at_depth
+from ..image.palettes import pack_rgb
 from ..image.resampling import pixel_size
 from .background import Background, Colour, is_behind_tiles, without_background
 from .connected_components import find_sprites
@@ -21,6 +22,9 @@ from .grid_detection import Guess, find_grids
 SURE = 0.75  # the probability at which a guess is taken: more asks more often, and errs less
 MAX_CHOICES = 3  # that a question names
 MAX_ZOOM = 16  # plain blocks look like larger pixels than that
+JPEG_BLOCK = 8  # pixels
+MAX_BLOCK_STEP = 8  # of 255 and summed over the channels, beyond the mean step between pixels
+PALETTE = 64  # colours: even a grey JPEG has more
 SOLID_SIDE = 0.95  # of a cell's side that is visible, for the tile to join its neighbour
 TILESET_SHARE = 0.15  # of the drawn cells that have such a side
 
@@ -146,10 +150,32 @@ def _guesses(pixels: Pixels, name: str) -> list[Guess]:
     zoom = zoom if zoom <= MAX_ZOOM and min(pixels.shape[:2]) // zoom >= 2 * MIN_CELL else 1
     match = re.search(r"([0-9]{1,4})[x×]([0-9]{1,4})", PurePath(name).name)
     named = (int(match[1]) / zoom, int(match[2]) / zoom) if match else None
-    return [
+    guesses = [
         Guess(each.grid and each.grid.enlarged(zoom), each.probability, each.extrusion * zoom)
         for each in find_grids(pixels[::zoom, ::zoom], named)
     ]
+    likely = (each for each in guesses[:MAX_CHOICES] if each.probability > 0.01)
+    grids = [each for each in likely if each.grid and _is_faint(each.grid, pixels)]
+    if not grids:
+        return guesses
+    none = sum(each.probability for each in guesses if each in grids or not each.grid)
+    others = [each for each in guesses if each.grid and each not in grids]
+    return sorted([Guess(None, none), *others], key=lambda each: -each.probability)
+
+
+def _is_faint(grid: Grid, pixels: Pixels) -> bool:
+    """Whether its lines are only the blocks that JPEG leaves in a picture, however regular."""
+    axes = grid.down, grid.across
+    if any(axis.pitch % JPEG_BLOCK or axis.spacing for axis in axes):
+        return False
+    if max(axis.pitch for axis in axes) > JPEG_BLOCK and not pixels[..., 3].all():
+        return False
+    for axis, lines in zip(axes, (pixels.swapaxes(0, 1), pixels), strict=True):
+        steps = np.abs(np.diff(lines[:: len(lines) // 128 + 1].astype(np.int16), axis=1)).sum(2)
+        seams = steps[:, axis.margin + axis.cell - 1 :: axis.cell]
+        if axis.count > 1 and abs(seams.mean() - steps.mean()) > MAX_BLOCK_STEP:
+            return False
+    return len(np.unique(pack_rgb(pixels[..., :3]))) > PALETTE
 
 
 def _square_grids(pixels: Pixels) -> list[Guess]:
