@@ -297,7 +297,9 @@ def test_one_sprite_enlarged_by_a_fraction_is_unscaled_whole(cli):
     facts, (frame,) = cut(cli, "a.jpg", "--unscale")
     wanted = Image.fromarray(robot(1))
     assert facts["pixel_size"] == pytest.approx(7.4, abs=0.03)
-    assert np.array_equal(frame[..., 3], np.asarray(wanted.crop(wanted.getbbox()))[..., 3])
+    wanted = np.asarray(wanted.crop(wanted.getbbox()))
+    assert frame.shape == wanted.shape
+    assert np.abs(frame.astype(int) - wanted)[wanted[..., 3] > 0].mean() < 8
 
 
 @pytest.mark.parametrize("kind", ["json", "xml", "utf-16"])

@@ -86,6 +86,12 @@ def test_options_that_change_tile_ids_say_so(cli, options):
     assert any("tile ids" in line for line in result.error)
 
 
+def test_tiles_that_are_picked_by_name_leave_their_layout(cli):
+    run(cli, "slice", save("map.png", grid(TILES, 7)), "-o", "tiles")
+    run(cli, "pack", "tiles/map_03.png", "tiles/map_20.png", "-o", "out.png")
+    assert np.array_equal(rgba("out.png"), grid([TILES[3], TILES[20]], 2))
+
+
 def test_a_tileset_is_never_split_over_pages(cli):
     result = cli("pack", save("map.png", grid(TILES, 7)), "--max-size", 64)
     assert (result.status, "112 pixels to keep its layout" in result.error[0]) == (1, True)

@@ -17,6 +17,8 @@ HARMONIC_SHARE = 0.7  # of the highest peak, that the fundamental reaches
 MAX_INNER_CONTRAST = 0.22  # inside the large pixels, over the mean: more accepts art that is 1:1
 EDGE_BLUR = 1.6  # pixels, which raise that limit for small factors
 MAX_ERROR = 0.1  # of a large pixel's samples, over the step between neighbours
+NOISY = 0.02  # of the samples that differ from their large pixel, in a picture that was compressed
+MAX_NOISE = 24  # of 255
 MIN_DRAWN_LINES = 0.8  # of the lines after one that has an edge, that have one too
 
 
@@ -45,8 +47,16 @@ def without_fake_pixels(pixels: Pixels) -> tuple[Pixels, float]:
             steps = sum(np.abs(np.diff(median, axis=axis)).mean() for axis in (0, 1)) / 2
             if errors.mean() < MAX_ERROR * steps:  # tiles have a comb of edges too
                 medoid = errors.sum(3).argmin(0)[None, ..., None]
-                return np.take_along_axis(samples, medoid, 0)[0], zoom
+                small = np.take_along_axis(samples, medoid, 0)[0]
+                return _with_plain_corner(small) if np.mean(errors > 0) > NOISY else small, zoom
     return pixels, 1.0
+
+
+def _with_plain_corner(pixels: Pixels) -> Pixels:
+    """Take the noise out of the corner's colour, so that a background can be cleared whole."""
+    shown = at_depth(pixels, 8).astype(np.int16)
+    is_near = np.abs(shown - shown[0, 0]).max(2, keepdims=True) <= MAX_NOISE
+    return np.where(is_near, pixels[0, 0], pixels)
 
 
 def _spectrum(contrast: Floats, size: int) -> NDArray[np.complex128]:
@@ -70,4 +80,5 @@ def _is_comb(contrast: Floats, start: float, zoom: float) -> bool:
 def _samples(start: float, zoom: float, length: int) -> NDArray[np.int64]:
     """(3, n) three places in the middle half of each large pixel."""
     centres = np.arange((start + zoom / 2) % zoom, length, zoom)
-    return (centres + np.array([[-0.22], [0], [0.22]]) * zoom).astype(int).clip(0, length - 1)
+    places = centres + np.array([[-0.22], [0], [0.22]]) * zoom
+    return np.asarray(places.clip(0, length - 1), np.int64)

@@ -105,7 +105,9 @@ class Record:
                 animations.append(
                     replace(each, frames=[n for n, _ in steps], durations=[d for _, d in steps])
                 )
-        return Sprites(frames, animations, self.layout if frames else None)
+        # Only a tileset is worth its gaps.
+        is_kept = len(frames) == len(self.frames) or (self.layout and self.layout.is_tileset)
+        return Sprites(frames, animations, self.layout if frames and is_kept else None)
 
 
 def _without_none(plain: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,9 @@ MAX_FRACTIONAL_CELLS = 24  # along an axis whose length they do not divide
 DIRT = 0.03  # of the mean column's mass, that a gutter may hold: more loses thin tips
 MAX_LOST = 0.001  # of the whole mass, that all gutters together may hold
 MAX_COPIES = 0.2  # of the columns, besides extruded ones: with more, the art was merely enlarged
+MAX_FIGURES = 6  # that are sought in one cell
+LIKE_FIGURES = 0.5  # the correlation of their profiles
+FIGURE_CUT = 0.12  # between them, of the mean line's cut
 FOLDED_PITCHES = 16  # the most periodic, whose gutters are measured
 # The margin, spacing and extrusion that packers write.
 EXTRUDED = ((1, 2, 1), (2, 4, 2), (4, 8, 4), (1, 3, 1), (2, 3, 1), (1, 4, 1), (3, 4, 1), (2, 6, 2))
@@ -37,7 +40,7 @@ class Candidates:
 
     @cached_property
     def cell(self) -> Integers:
-        return np.ceil(self.pitch).astype(int) - self.spacing
+        return np.asarray(np.ceil(self.pitch) - self.spacing, np.int64)
 
     @cached_property
     def used(self) -> Integers:
@@ -95,9 +98,24 @@ class Candidates:
         sides = (self.mean(mass[x], is_drawn) for x in (first, last - 1))
         return np.asarray(np.minimum(*sides) / self.profile.mean_mass)
 
+    @cached_property
+    def holds_several_figures(self) -> Mask:
+        """(n,) whether each cell parts cleanly into like figures, as a repeated run of frames does.
+
+        It rules out only cells across, since one figure's parts often lie above each other.
+        """
+        profile, first, found = self.profile, self.bounds[0], np.zeros(len(self.pitch), bool)
+        for n in range(2, MAX_FIGURES + 1):
+            step = self.pitch / n
+            lines = (np.rint(first + k * step[self.owner]).astype(int) for k in range(1, n))
+            cuts = self.total(np.sum([profile.cuts.take(at, mode="clip") for at in lines], 0))
+            are_alike = profile.repeats["mass"][np.rint(step).astype(int)] > LIKE_FIGURES
+            found |= are_alike & (cuts < FIGURE_CUT * (n - 1) * self.used) & (step >= 2 * MIN_CELL)
+        return found
+
     def total(self, values: Floats | Mask) -> Floats:
         """(m,) -> (n,)"""
-        return np.add.reduceat(values, self.offsets, dtype=float)  # type: ignore[no-any-return]
+        return np.add.reduceat(values, self.offsets, dtype=float)
 
     def mean(self, values: Floats | Mask, weights: Floats | Mask) -> Floats:
         """(m,) -> (n,), and 0 where all weights are."""

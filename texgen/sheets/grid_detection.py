@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..image.arrays import Floats, Mask, Pixels
+from ..image.arrays import Floats, Pixels
 from .grid import Axis, Grid
 from .grid_candidates import Candidates, find_candidates
 from .grid_features import SOLID_SIDE, Features, axis_features, no_grid_features, pair_features
@@ -21,8 +21,7 @@ from .profiles import profiles_of
 
 SHORTLIST = 96  # candidates of each axis that are paired
 NEGLIGIBLE = 1e-4  # the probability below which a grid is not listed
-CROWDED = 0.3  # of the sprites, that share a cell with the next
-EQUAL_SPRITES = 0.9  # the correlation of their profiles
+CROWDED = 0.15  # of the sprites, that share a cell with the next
 NAMED_CELL_BONUS = 3.0  # for the cell that the file's name gives: names are sometimes wrong
 
 
@@ -52,19 +51,12 @@ class Evidence:
 
     def scores(self, weights: Mapping[str, float]) -> tuple[Any, Any, Floats]:
         """The shortlisted candidates across (n, 1) and down (1, m), and their (n, m) scores."""
-        across, down = (
-            np.where(_holds_copies(each), -np.inf, score(each, weights)) for each in self.features
-        )
+        across, down = (score(each, weights) for each in self.features)
+        across = np.where(self.axes[0].holds_several_figures, -np.inf, across)
         i, j = np.ix_(*(np.argsort(-each, kind="stable")[:SHORTLIST] for each in (across, down)))
         pairs = score(pair_features(self.axes[0], i, self.axes[1], j), weights)
         is_one_cell = (self.axes[0].used[i] == 1) & (self.axes[1].used[j] == 1)
         return i, j, np.where(is_one_cell, -np.inf, across[i] + down[j] + pairs)
-
-
-def _holds_copies(features: Features) -> Mask:
-    """Cells with several equal sprites side by side are no frames, however well they repeat."""
-    is_crowded = features["crowded"] > 2 * CROWDED
-    return np.asarray(is_crowded & (features["mass_repeats_sooner"] > EQUAL_SPRITES))
 
 
 def score(features: Mapping[str, Any], weights: Mapping[str, float]) -> Any:
@@ -96,7 +88,7 @@ def find_grids(pixels: Pixels, named_cell: tuple[float, float] | None = None) ->
         pitches = across.pitch[a] * (counts[0] > 1), down.pitch[d] * (counts[1] > 1)
         key: object = "neat" if counts == neat else pitches
         crowding = evidence.features[0]["crowded"][a] + evidence.features[1]["crowded"][d]
-        if chances[-1] == chances.max() and crowding > CROWDED / 2:
+        if chances[-1] == chances.max() and crowding > CROWDED:
             key = None
         extrusion = int(min(across.extrusion[a], down.extrusion[d]))
         best = pooled.get(key) or Guess(_grid((across, a), (down, d)), 0, extrusion)

@@ -149,7 +149,8 @@ def _sample(items: NDArray[np.int64], count: int) -> NDArray[np.int64]:
     """At most `count`, by the golden ratio's sequence, which aliases with no pitch."""
     if len(items) <= count:
         return items
-    return items[np.sort((np.arange(count) * 0.6180339887 % 1 * len(items)).astype(int))]
+    shares = np.sort(np.arange(count) * 0.6180339887 % 1)
+    return np.asarray(items[(shares * len(items)).astype(int)])
 
 
 def _prominence(contrast: Floats) -> Floats:

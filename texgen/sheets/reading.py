@@ -174,6 +174,8 @@ class _Reader:
             self._pixels += sum(frame.pixels.size // 4 for frame in part.frames)
             check_amount(file, self._frames, self._pixels)
         known = record.applied(stills) if record else Sprites([])
+        if record and folder.is_named and len(known.frames) < len(record.frames):
+            known = replace(known, layout=None)  # a few tiles, picked by name
         for entry in record.frames if record else []:
             stills.pop(entry.key, None)
         names = unique_names(frame.name for frame in stills.values())
