@@ -1,13 +1,15 @@
 """Redraw the pictures of the pages on photos and maps, from art that may be shipped."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 from skimage import data
 
-from texgen import bundled_path, generate_tile, load_model
+from texgen import Material, bundled_path, generate_tile, load_model
 from texgen.jobs import run_job
+from texgen.textures.rectification import auto_rectify
 
 from .harness import SHARED, WORK, texgen, yardstick
+from .oblique_views import oblique
 from .pictures import across_corners, sheet
 
 
@@ -78,6 +80,19 @@ def networks() -> None:
     sheet("delighting.jpg", panels, 3, 400)
 
 
+def rectification() -> None:
+    def square(pixels: np.ndarray) -> np.ndarray:
+        return np.asarray(ImageOps.fit(Image.fromarray(pixels), (400, 400)))
+
+    names = ("bricks", "stone_wall", "gravel")
+    photos = [oblique(SHARED / "bundle" / f"{name}.jpg", 2, (35, 45)).pixels for name in names]
+    flat = [auto_rectify(Material({"color": photo})).maps["color"] for photo in photos]
+    panels = [("the photo", square(p)) for p in photos] + [
+        ("straightened", square(p)) for p in flat
+    ]
+    sheet("rectification.jpg", panels, 3, 400)
+
+
 def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
     photos = [_snapshot("bricks"), _snapshot("leaves", shadow=True), data.brick(), data.grass()]
@@ -95,6 +110,7 @@ def main() -> None:
     )
 
     networks()
+    rectification()
 
     art = _pixel_wall()
     tiles = [_load(_made(art, pixel=True, size=size)["output"]) for size in ("native", "90")]

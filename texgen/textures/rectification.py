@@ -20,7 +20,7 @@ from .warping import SQUARE_ON, warp
 ANALYSIS_SIDE = 640  # larger finds thinner joints, and takes longer
 MAX_TILT = math.radians(60)  # beyond it, even the near part is a smear
 MIN_NEARNESS = 0.5  # over the near edge's: less keeps more stones, and softer ones
-MAX_DEFOCUS = 1.2  # log power that fine detail may lose towards the far edge
+MAX_DEFOCUS = 0.8  # log power that fine detail may lose towards the far edge
 MIN_KEPT = 0.45  # of the photo, however soft or far
 FRAME_SAMPLES = 400  # heights that are tried for the frame's top and bottom
 SQUARENESS = 2.0  # how much more its shorter side counts, since tiles are mostly square
