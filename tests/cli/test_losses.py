@@ -158,8 +158,8 @@ def test_force_estimates_an_edited_estimate_again(run):
 def test_an_estimate_is_known_in_a_type_that_holds_no_text(run):
     run("tile --size 32 --material sand --maps -o a.tga")
     first = json.loads(run("maps a.tga -o out --json").out)["derived"]
-    run("tile --size 32 --material sand --maps -o a.png")
-    assert first == json.loads(run("maps a.png -o out --json").out)["derived"] != []
+    run("tile --size 32 --material sand --maps -o b.png")
+    assert first == json.loads(run("maps b.png -o out --json").out)["derived"] != []
 
 
 @pytest.mark.parametrize("how", ["derived", "scanned", "added", "edited", "unrecorded"])
@@ -192,7 +192,7 @@ def test_old_variants_and_engine_files_go_but_not_when_maps_are_added(run):
     assert run("maps a.png -o .").status == 0
     assert set(glob("*")) == before
     run("tile --size 32 --variants 1 -o a.png")
-    assert sorted(glob("*")) == ["a.png", "a_1.png"]
+    assert sorted(glob("*")) == ["a.png", "a.png.meta", "a_1.png", "a_1.png.meta"]
 
 
 def test_a_unity_material_is_merged_if_it_was_ours_and_in_the_way_if_not(run):

@@ -124,3 +124,12 @@ def test_runs_in_one_folder_lose_none_of_each_others_entries():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: write(f"out/{n} out/{n}_normal"), range(12)))
     assert len(read_record(Path("out")).files) == 24
+
+
+def test_a_name_that_differs_only_in_case_is_taken_unless_its_file_is_stale():
+    write("out/Walk", name="out")
+    write("out/walk", name="out")
+    assert list(texts()) == ["out/walk"]
+    Path("Mine").write_text("mine")
+    with pytest.raises(TexgenError, match=r"same file as Mine|not recorded"):
+        write("a mine")

@@ -32,6 +32,7 @@ class Outcome:
     edited: list[str] = field(default_factory=list)  # the files in the way, which were kept
     notes: list[str] = field(default_factory=list)
     error: str = ""
+    written: int = 0  # how many files were put in place
 
 
 class _WorkerProgress(Progress):
@@ -72,8 +73,10 @@ def build(task: Task, heartbeat: Callable[[], None]) -> Outcome:
         return Outcome("failed", notes=progress.notes, error=in_keys(result.lines[-1]))
     files, kept = ([relative(path, root) for path in result.facts[k]] for k in ("files", "kept"))
     recorded, edits = _contents(root, files + kept)
-    built = Built(_hash(sources, recorded | edits), files + kept)
-    return Outcome("kept" if kept else "built", built, kept, progress.notes)
+    # Another output's file shows no edit, and would make the job look up to date.
+    fingerprint = _hash(sources, recorded | edits) if edits.keys() >= {*kept} else ""
+    built = Built(fingerprint, files + kept)
+    return Outcome("kept" if kept else "built", built, kept, progress.notes, written=len(files))
 
 
 def _sources(task: Task) -> str:

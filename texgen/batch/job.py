@@ -122,15 +122,19 @@ def _summary(outcomes: Mapping[str, Outcome], root: Path) -> Result:
         if outcome.state == "failed":
             lines.append(f"{title} failed: {outcome.error}")
         elif edited:
-            kept = f"{title}: kept {listed(edited)}, which someone made or edited; "
+            rest = "built its other files, but " if outcome.written else ""
+            kept = f"{title}: {rest}kept {listed(edited)}, which is edited or not its own; "
             lines.append(Message(kept, Option("force"), " replaces it."))
         elif outcome.state == "built":
             lines.append(f"{title} is built.")
         lines += [f"  {note}" for note in outcome.notes]
         files = [str(root / path) for path in outcome.built.files] if outcome.built else []
         about = {"job": title, "state": outcome.state, "files": files, "edited": edited}
-        jobs.append(about | {"error": outcome.error})
+        jobs.append(about | {"written": outcome.written, "error": outcome.error})
     counts = Counter(outcome.state for outcome in outcomes.values())
-    lines.append(", ".join(f"{counts[state]} {state}" for state in get_args(State)) + ".")
+    totals = {state: f"{counts[state]} {state}" for state in get_args(State)}
+    if partly := sum(each.state == "kept" and each.written > 0 for each in outcomes.values()):
+        totals["kept"] += f" ({partly} partly built)"
+    lines.append(", ".join(totals.values()) + ".")
     facts = {state.replace(" ", "_"): counts[state] for state in get_args(State)}
     return Result({**facts, "jobs": jobs}, lines, failed=bool(counts["failed"]))

@@ -16,7 +16,27 @@ from .display import TerminalProgress, flag, say, with_flags
 
 INTERRUPTED = 130  # the exit status after Ctrl-C
 
-_JSON = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+
+def _switch(*flags: str, text: str, action: Callable[..., None] | None = None) -> Any:
+    """An on/off option. Without the empty metavar, typer shows that it takes a `<bool>`."""
+    return typer.Option(*flags, help=text, metavar="", callback=action, is_eager=bool(action))
+
+
+def _help(context: typer.Context, asked: bool) -> None:
+    if asked:
+        typer.echo(context.get_help())
+        raise typer.Exit
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"texgen {__version__}")
+        raise typer.Exit
+
+
+_JSON = Annotated[bool, _switch("--json", text="Print one JSON object instead of text.")]
+_HELP = Annotated[bool, _switch("--help", "-h", text="Show this message and exit.", action=_help)]
+_VERSION = Annotated[bool, _switch("--version", text="Print the version.", action=_version)]
 
 
 def build_app() -> typer.Typer:
@@ -29,6 +49,7 @@ def build_app() -> typer.Typer:
     groups = {"": app, "train": typer.Typer(help="Learn a model from your own pictures.")}
     app.add_typer(groups["train"], name="train")
     app.callback()(_top)
+    groups["train"].callback()(_group)
     for name in JOBS:
         group, _, word = name.rpartition(" ")
         groups[group].command(word, help=JOBS[name].options.__doc__)(_command(name))
@@ -46,22 +67,16 @@ def with_bare_values(arguments: list[str]) -> list[str]:
     return filled
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"texgen {__version__}")
-        raise typer.Exit
+def _top(version: _VERSION = False, as_help: _HELP = False) -> None:
+    """Only declares its options."""
 
 
-def _top(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_version, is_eager=True)
-    ] = False,
-) -> None:
-    """Only declares --version."""
+def _group(as_help: _HELP = False) -> None:
+    """Only declares its option."""
 
 
 def _command(name: str) -> Callable[..., int]:
-    def command(as_json: bool, **options: object) -> int:
+    def command(as_json: bool, as_help: bool, **options: object) -> int:
         with TerminalProgress() as progress:
             result = run_job(name, options, progress)
         for line in [json.dumps(with_flags(result.facts))] if as_json else result.lines:
@@ -69,7 +84,8 @@ def _command(name: str) -> Callable[..., int]:
         return INTERRUPTED if result.interrupted else int(result.failed)
 
     parameters = [_parameter(field) for field in public_fields(JOBS[name].options)]
-    parameters.append(Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=_JSON))
+    for key, switch in {"as_json": _JSON, "as_help": _HELP}.items():
+        parameters.append(Parameter(key, Parameter.KEYWORD_ONLY, default=False, annotation=switch))
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return command
@@ -81,7 +97,8 @@ def _parameter(field: Field[Any]) -> Parameter:
         info = typer.Argument(help=about["help"])
     else:
         flags = filter(None, [f"--{field.name.rstrip('_').replace('_', '-')}", about["short"]])
-        info = typer.Option(*flags, help=about["help"], metavar=about["shown"])
+        shown = "" if field.type is bool else about["shown"]
+        info = typer.Option(*flags, help=about["help"], metavar=shown)
     default = Parameter.empty if field.default is MISSING else field.default
     parameter = Parameter(field.name, Parameter.KEYWORD_ONLY, default=default)
     return parameter.replace(annotation=Annotated[field.type, info])

@@ -1,7 +1,8 @@
 """Unity: a material, sliced sprites, animation clips, and a .meta file for each asset.
 
 A .meta or .mat file that exists is the user's too. An export changes only the material's textures,
-the sprites and their rectangles, and those pivots and max sizes that are still as texgen set them.
+the sprites and their rectangles, and those pivots, max sizes and height scales that are still as
+texgen set them.
 """
 
 import hashlib
@@ -23,6 +24,7 @@ from ..output import record
 from ..sheets.frames import Animation, frame_rate
 from ..sheets.sheet import Placed, Sheet
 from ..textures.material import COLOUR_MAPS, Material
+from ..textures.recipe import read_recipe
 from ..textures.texture_sets import map_path
 from .interface import Plan, Target, blending, channel, is_pixel_art
 from .unity_yaml import HEADER, Flow, UnityFile, dump, inline, load, quoted
@@ -112,11 +114,13 @@ class _Maps(NamedTuple):
     """guids: by map. arrived: the maps that the last export lacked.
 
     lost_emission: the GUID of an emission map that this export deletes, or "".
+    depth: the height map's at the last export.
     """
 
     guids: dict[str, str]
     arrived: set[str]
     lost_emission: str
+    depth: float | None
 
 
 class _Meta(UnityFile):
@@ -213,9 +217,8 @@ def material_files(maps: Mapping[str, Path], shader: Shader = URP_LIT) -> Plan:
     guids = {role: _Meta(path, earlier_text(path)).guid for role, path in metas.items()}
     is_first = not material.exists()
     arrived = {role for role, path in metas.items() if not path.exists()}
-    known = _Maps(
-        guids, arrived, "" if "emission" in maps else _guid_if_ours(map_path(color, "emission"))
-    )
+    lost_emission = "" if "emission" in maps else _guid_if_ours(map_path(color, "emission"))
+    known = _Maps(guids, arrived, lost_emission, read_recipe(color).depth)
 
     def meta_text(role: str, tile: Material) -> str:
         # Read again, since Unity may have saved it while the tile was made.
@@ -254,6 +257,9 @@ def _material(path: Path, shader: Shader, maps: _Maps, tile: Material) -> str:
         material, *_ = (each["Material"] for each in file.documents if "Material" in each)
         for name, role in _SLOTS.items():
             _slot(material, name)["m_Texture"] = _reference(_TEXTURE_ID, maps.guids[role])
+        for each in material["m_SavedProperties"].get("m_Floats") or []:
+            if f"{float(each.get('_Parallax', 0)):.4f}" == _parallax(maps.depth):
+                each["_Parallax"] = _parallax(tile.depth)
         arrived = maps.guids.keys() if is_new else maps.arrived
         if "opacity" in arrived:
             _set_surface(material, _SURFACES[blending(tile)])
@@ -306,9 +312,12 @@ def _set_emission(material: Yaml, guid: str | None) -> None:
         material["m_LightmapFlags"] = _BAKED_EMISSIVE  # or Unity takes the keyword off again
 
 
+def _parallax(depth: float | None) -> str:
+    return f"{np.clip(depth or 0, *_PARALLAX_RANGE):.4f}"
+
+
 def _new_material(name: str, shader: Shader, tile: Material) -> str:
     """Both shaders' properties are set, so that it can be switched. Parallax is scaled, but off."""
-    parallax = float(np.clip(tile.depth or 0, *_PARALLAX_RANGE))
     return f"""{HEADER}--- !u!21 &{_MATERIAL_ID}
 Material:
   serializedVersion: 6
@@ -323,7 +332,7 @@ Material:
     - _BumpScale: 1
     - _GlossMapScale: 1
     - _OcclusionStrength: 1
-    - _Parallax: {parallax:.4f}
+    - _Parallax: {_parallax(tile.depth)}
     - _Smoothness: 1
     - _WorkflowMode: 1
     m_Colors:
@@ -341,7 +350,7 @@ def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
 
     pages = [meta_of(target.image(number)) for number in takewhile(had_page, count())]
     # A .meta file has no room for this, since Unity drops the keys that it does not know.
-    baseline = f".{target.stem}.unity-pivots"
+    baseline = f".{target.stem}{record.PIVOTS}"
     sprites = _Sprites(sheet, pages, target.earlier(baseline))
     files, first_page = {}, None
     references: dict[str, Flow] = {}

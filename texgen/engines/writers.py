@@ -9,7 +9,7 @@ from ..errors import Option, UsageError
 from ..image.normals import flip_green
 from ..image.writing import holds_alpha, is_picture_name, write_picture
 from ..names import file_stems
-from ..output.atomic import Writers, write_text
+from ..output.atomic import Writers, real_path, write_text
 from ..output.transaction import Output
 from ..sheets.animated_pictures import MADE, write_gif
 from ..sheets.frames import Animation, Sprites
@@ -33,8 +33,14 @@ class MaterialFiles:
     extras: Plan
 
     @classmethod
-    def at(cls, color: Path, names: Iterable[str], engine: str | None) -> "MaterialFiles":
-        maps = {name: map_path(color, name) for name in names}
+    def at(
+        cls, color: Path, names: Iterable[str], engine: str | None, present: Collection[Path] = ()
+    ) -> "MaterialFiles":
+        """present: files whose spelling is taken where a map's name differs only in case."""
+        spelled = {(real_path(path.parent), path.name.casefold()): path.name for path in present}
+        folder, maps = real_path(color.parent), {name: map_path(color, name) for name in names}
+        for name, path in maps.items():
+            maps[name] = path.with_name(spelled.get((folder, path.name.casefold()), path.name))
         fault = ""
         if color.suffix.lower() not in _ENGINE_TYPES:
             fault = "engines do not all read this type"
@@ -83,7 +89,9 @@ class MaterialFiles:
                 write_picture(draft, pixels, notes | marks, is_data=role not in COLOUR_MAPS)
 
         writers: Writers = {p: partial(write, p) for p in self.paths if p not in skipped}
-        output.add(name, by, writers, estimates=[p for p in estimates if is_picture_name(p)])
+        # An engine's material only points to the pictures, so an edited one holds nothing back.
+        pictures = {path for path in writers if is_picture_name(path)}
+        output.add(name, by, writers, pictures, pictures.intersection(estimates))
         if (color := self.maps.get("color")) in writers:
             output.disown(color, [p for p in maps_beside([color]) if p not in skipped])
 

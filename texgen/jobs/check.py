@@ -37,7 +37,7 @@ def run(options: CheckOptions, progress: Progress) -> Result:
         check_type(options.preview, 3 * PREVIEW_SIDES[1])
         with open_output(options, [options.tile], progress) as output:
             write = partial(write_picture, pixels=_repeated(shown, options.wrap))
-            output.add(options.preview, "preview", {options.preview: write})
+            output.add(options.preview, "preview", {options.preview: write}, option="preview")
     progress.advance("Checking", 0.5)
     verdict = check_tile(shown, options.wrap)
     lines = [f"{options.tile} {'tiles' if verdict.tiles else 'does not tile'}."]

@@ -12,6 +12,8 @@ from ..textures.alpha import AlphaUse
 from ..textures.description import MapsDescription
 from ..textures.maps.derive import DERIVED, Look
 from ..textures.material import Material
+from ..textures.recipe import Recipe
+from ..textures.tiling import Wrap
 from .options import ALPHA_HELP, numbers, option
 from .writing import WriteOptions
 
@@ -24,7 +26,9 @@ class MapOptions(WriteOptions):
     directx: bool = option(False, "Normals with green down. Default: OpenGL's, up.")
     alpha: AlphaUse | None = option(None, ALPHA_HELP)
     invert_height: bool = option(False, "Swap high and low.")
-    normal_strength: float = option(1.0, "2 is twice as steep, and 0 flat.", shown="X")
+    normal_strength: float | None = option(
+        None, "1 is as estimated, 2 twice as steep, and 0 flat.", shown="X"
+    )
     roughness: str | None = option(
         None, "From glossy 0 to dull 1. Default: as estimated.", shown="LEAST,MOST"
     )
@@ -49,7 +53,12 @@ class MapOptions(WriteOptions):
         if self.roughness is not None:
             ends = numbers(self.roughness, (1, 2), Option("roughness"), "0.3,0.7")
             roughness = ends[0], ends[-1]
-        return Look(self.invert_height, self.normal_strength, roughness, self.metallic)
+        strength = 1.0 if self.normal_strength is None else self.normal_strength
+        return Look(self.invert_height, strength, roughness, self.metallic)
+
+    def recipe(self, wrap: Wrap, tile: Material, derived: Collection[str]) -> Recipe:
+        look = self.invert_height, self.look().normal_strength, self.roughness, self.metallic
+        return Recipe(self.engine, self.directx, wrap, *look, tile.depth, [*derived])
 
     def derived(self, given: Collection[str]) -> list[str]:
         """The maps that are made, for a material that has the `given` ones."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..engines import MATERIAL_ENGINES
 from ..engines.writers import MaterialFiles
 from ..errors import Message, Option, UsageError
 from ..image.arrays import depth_of, is_same
@@ -14,10 +15,12 @@ from ..output.record import SIDECARS, Records
 from ..progress import Progress
 from ..textures.maps.derive import derive_maps
 from ..textures.material import MAPS, Material
+from ..textures.recipe import Recipe, read_recipe
 from ..textures.seams import Lines
 from ..textures.set_reading import lone_map, read_photo
 from ..textures.texture_sets import PhotoFiles, find_set, is_marked_derived
 from ..textures.tiling import Wrap
+from .earlier_maps import EarlierMaps
 from .map_options import MapOptions, depth_line
 from .options import Result, argument, option
 from .writing import file_facts, open_output
@@ -26,7 +29,7 @@ from .writing import file_facts, open_output
 @dataclass(frozen=True)
 class _MapsOptions:
     tile: Path = argument("A picture that tiles, a scanned set, or a height or normal map.")
-    wrap: Wrap = option("xy", "The ways in which it tiles.")
+    wrap: Wrap | None = option(None, "The ways in which it tiles. Default: as it was made, or xy.")
     output: Path | None = option(None, "Where to write. Default: beside it.", "-o", "FOLDER")
 
 
@@ -41,50 +44,60 @@ class MapsOptions(MapOptions, _MapsOptions):
 
 
 def inputs(options: MapsOptions) -> list[Path]:
-    return [*find_set(options.tile).maps.values(), *filter(None, [options.maps_onnx])]
+    options, earlier, reused = _starting_point(options)
+    return [*(earlier.found.maps | reused).values(), *filter(None, [options.maps_onnx])]
 
 
-def run(options: MapsOptions, progress: Progress) -> Result:
-    options.check()
-    look, found = options.look(), find_set(options.tile, options.alpha)
-    altered = {
-        "normal": look.invert_height or look.normal_strength != 1 or options.is_directx,
-        "height": look.invert_height,
-        "ao": look.invert_height,
-        "roughness": options.roughness is not None,
-        "metallic": options.metallic is not None,
-    }
+def _is_beside(options: MapsOptions, color: Path) -> bool:
+    return (options.output or color.parent).resolve() == color.parent.resolve()
+
+
+def _starting_point(options: MapsOptions) -> tuple[MapsOptions, EarlierMaps, dict[str, Path]]:
+    """The options completed from the earlier run, the maps given, and the estimates to reuse."""
+    found = find_set(options.tile, options.alpha)
+    recipe, is_beside = read_recipe(found.color), _is_beside(options, found.color)
+    if options.keep_edits and is_beside and not Records().entry(found.color).by:
+        recipe = Recipe()  # the earlier run was this batch job's, whose table says all
+    if recipe.format not in (None, *MATERIAL_ENGINES):
+        recipe = replace(recipe, format=None)
+    redoable = [
+        name
+        for name, path in found.maps.items()
+        if options.output and is_beside and path != options.tile and is_marked_derived(path)
+        if name in options.derived(())
+    ]
+    # An edited estimate is used like a scan, unless this run is asked to write it again.
+    if options.force:
+        found = found.only(found.maps.keys() - redoable)
+    earlier, is_anew = EarlierMaps(found, recipe), bool(options.force or options.maps_onnx)
+    options = replace(earlier.merged(options, is_anew), wrap=options.wrap or recipe.wrap)
+    look = options.look()
+    kept = [
+        n for n, p in found.maps.items() if not (n in redoable and earlier.restyles(n, p, look))
+    ]
+    earlier = replace(earlier, found=found.only(kept))
+    return options, earlier, {} if is_anew else earlier.reusable(look)
+
+
+def run(asked: MapsOptions, progress: Progress) -> Result:
+    asked.check()
+    options, earlier, reused = _starting_point(asked)
+    look, wrap, found = options.look(), options.wrap or "xy", earlier.with_maps(reused)
     found.note_unused(progress)
-    is_beside = (options.output or found.color.parent).resolve() == found.color.parent.resolve()
-    if options.output and is_beside:
-        # An edited estimate is used like a scan, unless this run is asked to write it again.
-        redone = [name for name in options.derived(()) if options.force or altered[name]]
-        maps = {
-            name: path
-            for name, path in found.maps.items()
-            if name not in redone or path == options.tile or not is_marked_derived(path)
-        }
-        found = replace(found, maps=maps)
     given, paths = _read(found, progress)
-    if "normal" in paths and options.engine:
-        is_flipped = _is_directx(paths["normal"], given) != options.is_directx
-        altered["normal"] = look.invert_height or look.normal_strength != 1 or is_flipped
-    if "opacity" in given.maps and options.engine:  # engines take it from the colour's alpha
-        alpha = read_picture(found.color).alpha
-        altered["color"] = alpha is None or not is_same(alpha, given.maps["opacity"])
     if options.format and "color" not in given.maps:
         raise UsageError(
             f"{options.tile}: ", Option("format"), " needs a colour picture beside this map"
         )
-    derived = options.derived(given.maps)
+    restyled = {name for name, path in paths.items() if earlier.restyles(name, path, look)}
+    altered = restyled | _converted(given, paths, options)
+    derived = options.derived(given.maps.keys() - reused.keys())
     from_alpha = [name for name in given.maps if name not in paths]
-    suffix = ".exr" if depth_of(next(iter(given.maps.values()))) == 32 else ".png"
-    usual = (options.output or found.color.parent) / f"{found.name}{suffix}"
+    usual, is_beside = _usual_name(found, given, options), _is_beside(options, found.color)
 
-    def files(first: Path) -> MaterialFiles:
-        return MaterialFiles.at(
-            first, [n for n in MAPS if n in {*given.maps, *derived}], options.format
-        )
+    def files(first: Path, engine: str | None = options.engine) -> MaterialFiles:
+        names = [name for name in MAPS if name in {*given.maps, *derived}]
+        return MaterialFiles.at(first, names, engine, paths.values())
 
     def skipped(first: Path) -> set[Path]:
         """What is there already as it should be, and a needless copy of the colour."""
@@ -92,7 +105,7 @@ def run(options: MapsOptions, progress: Progress) -> Result:
         return {
             planned[name]
             for name, path in paths.items()
-            if (planned[name].resolve() == path.resolve() and not altered.get(name))
+            if (planned[name].resolve() == path.resolve() and name not in altered)
             or (name == "color" and first == usual and not options.format)
         }
 
@@ -100,28 +113,76 @@ def run(options: MapsOptions, progress: Progress) -> Result:
         present = skipped(first)
         return [path for path in files(first).paths if path not in present]
 
-    with open_output(options, [*found.maps.values(), options.maps_onnx], progress) as output:
+    read = [path for name, path in found.maps.items() if not (name in reused and name in altered)]
+    with open_output(options, [*read, options.maps_onnx], progress) as output:
         first = usual if options.output else output.free_name(usual, targets)
-        output.expect(written := targets(first))
-        _warn_of_seams(given, options, progress)
-        tile = derive_maps(given, look, options.wrap, progress, options.maps_model())
         # Maps beside the tile join its output, and so go when another tile takes its name.
-        owner = found.color if is_beside and first == usual else first
-        planned = files(first)
-        made = [*derived, *from_alpha]
+        is_joined = is_beside and first == usual
+        owner = found.color if is_joined else first
+        output.expect(written := targets(first), owner)
+        _warn_of_seams(given, wrap, progress)
+        plain = earlier.neutral(given, paths, wrap)
+        tile = derive_maps(plain, look, wrap, progress, options.maps_model())
+        ready = [n for n, p in paths.items() if n not in restyled and earlier.has_look(n, p)]
+        tile = replace(tile, maps=tile.maps | {name: given.maps[name] for name in ready})
+        planned, made = files(first), [*derived, *from_alpha]
         planned.add_to(output, owner, "maps", tile, made, options.is_directx, None, skipped(first))
+        recipe = options.recipe(wrap, tile, derived)
+        if first in written:
+            copy_of = found.color.name if is_beside else ""
+            replace(recipe, copy_of=copy_of).record(output, planned.maps)
+        if is_joined and "color" in paths:
+            scans = {name: path for name, path in paths.items() if not earlier.has_look(name, path)}
+            recipe = replace(recipe, copy_of=earlier.recipe.copy_of)
+            recipe.record(output, planned.maps | scans | {"color": found.color})
+        if is_joined and options.output:
+            output.retire(files(first, earlier.recipe.format).extras)
 
     used = {name: str(p if p in written else paths[name]) for name, p in planned.maps.items()}
     wrote = ", ".join(str(path) for path in written if path.suffix not in SIDECARS)
     lines = [f"Wrote {wrote}." if written else "Every map is there already."]
-    if derived:
-        lines.append(f"Estimated: {', '.join(derived)}.")
-    lines.append(depth_line(tile))
-    records = Records()
-    if edited := [str(path) for path in paths.values() if records.entry(path).estimate]:
+    if estimated := [name for name in derived if name not in reused]:
+        lines.append(f"Estimated: {', '.join(estimated)}.")
+    if reused:
+        names = f"Reused from the tile's own maps: {', '.join(reused)}; "
+        lines.append(Message(names, Option("force"), " estimates them again."))
+    lines += [*_inherited(asked, options), depth_line(tile)]
+    records, given_paths = Records(), [p for name, p in paths.items() if name not in reused]
+    if edited := [str(path) for path in given_paths if records.entry(path).estimate]:
         lines.append(f"Used as they are, and not estimated again: {', '.join(edited)}.")
-    facts = {"maps": used, "derived": derived, "depth": tile.depth, **file_facts(output)}
-    return Result(facts, lines)
+    facts = {"maps": used, "derived": derived, "reused": [*reused], "depth": tile.depth}
+    return Result(facts | file_facts(output), lines)
+
+
+def _usual_name(found: PhotoFiles, given: Material, options: MapsOptions) -> Path:
+    """The colour's, after which the maps are named. texgen's own tile keeps its name and type."""
+    entry = Records().entry(found.color)
+    if entry.by and entry.recipe and _is_beside(options, found.color):
+        return found.color
+    suffix = ".exr" if depth_of(next(iter(given.maps.values()))) == 32 else ".png"
+    return (options.output or found.color.parent) / f"{found.name}{suffix}"
+
+
+def _converted(given: Material, paths: dict[str, Path], options: MapsOptions) -> set[str]:
+    """The maps whose files do not follow the conventions that are asked for."""
+    names = set()
+    is_stated = "normal" in paths and (options.engine or options.is_directx)
+    if is_stated and _is_directx(paths["normal"], given) != options.is_directx:
+        names.add("normal")
+    if "opacity" in given.maps and options.engine:  # engines take it from the colour's alpha
+        alpha = read_picture(paths["color"]).alpha
+        if alpha is None or not is_same(alpha, given.maps["opacity"]):
+            names.add("color")
+    return names
+
+
+def _inherited(asked: MapsOptions, options: MapsOptions) -> list[str]:
+    """A line that names the options taken from the earlier run, if there are any."""
+    parts: list[str | Option] = []
+    for name, value in vars(options).items():
+        if value != getattr(asked, name) and value != getattr(Recipe, name):
+            parts += [", ", Option(name), "" if value is True else f" {value}"]
+    return [Message("As before: ", *parts[1:], ".")] if parts else []
 
 
 def _read(found: PhotoFiles, progress: Progress) -> tuple[Material, dict[str, Path]]:
@@ -138,11 +199,8 @@ def _is_directx(path: Path, given: Material) -> bool:
     return not np.array_equal(resize(stored, given.shape)[..., 1], read[..., 1])
 
 
-def _warn_of_seams(given: Material, options: MapsOptions, progress: Progress) -> None:
+def _warn_of_seams(given: Material, wrap: str, progress: Progress) -> None:
     pixels = given.guide if "color" in given.maps else next(iter(given.maps.values()))
-    if any(
-        wraps and Lines.of(pixels, axis).is_seam()
-        for axis, wraps in enumerate(wrapping(options.wrap))
-    ):
+    if any(wraps and Lines.of(pixels, axis).is_seam() for axis, wraps in enumerate(wrapping(wrap))):
         fault = "It does not tile, so its edges get a ridge. `texgen tile` with "
         progress.note(Message(fault, Option("maps"), " mends both."))

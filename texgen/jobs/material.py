@@ -14,6 +14,7 @@ from ..names import file_stems
 from ..progress import Progress
 from ..textures.maps.derive import DERIVED, derive_maps
 from ..textures.material import COLOUR_MAPS, MAPS, Material
+from ..textures.recipe import Recipe
 from .options import Result
 from .writing import WriteOptions, file_facts, open_output
 
@@ -54,7 +55,10 @@ def run(options: MaterialOptions, progress: Progress) -> Result:
         if not options.replace:
             first = output.free_name(first, lambda name: plan(name).paths)
         is_directx = ENGINES[options.format].is_directx if options.format else options.directx
-        plan(first).add_to(output, first, "material", tile, derived, is_directx)
+        files = plan(first)
+        files.add_to(output, first, "material", tile, derived, is_directx)
+        recipe = Recipe(options.format, is_directx, depth=tile.depth, estimated=derived)
+        recipe.record(output, files.maps)
     return Result({"output": str(first), **file_facts(output)}, [f"Wrote {first} and its maps."])
 
 

@@ -296,7 +296,7 @@ def _slice(sheet: Path, options: SliceOptions, read: list[Path], progress: Progr
         folder = add_sprites(output, options.output, Path(f"{sheet.stem}_frames"), sprites)
         if options.preview:
             write = partial(write_picture, pixels=outlined(found.picture, found.boxes))
-            output.add(options.preview, "preview", {options.preview: write})
+            output.add(options.preview, "preview", {options.preview: write}, option="preview")
     if sprites.animations:
         lines.append(f"Animations: {listed([each.name for each in sprites.animations])}.")
     lines.append(f"Wrote {len(sprites.frames)} frames to {folder}.")

@@ -333,6 +333,8 @@ def _make(
             if source.is_grey:
                 tile = replace(tile, maps=tile.maps | {"color": tile.maps["color"][..., 1:2]})
             files.add_to(output, first, "tile", tile, derived, options.is_directx, seed)
+            if options.maps:
+                options.recipe(options.wrap, tile, derived).record(output, files.maps)
         if options.format == "tiled":
             text = collection(first.stem, [each.maps["color"].name for each in sets], width, height)
             output.add(first, "tile", {tileset: partial(write_text, text=text)})

@@ -24,13 +24,27 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def protect_inputs(inputs: Iterable[Path], outputs: Iterable[Path], what: str = "an input") -> None:
-    """Refuse outputs that are inputs, under any name or link."""
+def protect_inputs(
+    inputs: Iterable[Path], outputs: Iterable[Path], what: str = "an input", option: str = "output"
+) -> None:
+    """Refuse outputs that are inputs, under any name or link. option: the one that names them."""
     existing = {_identity(output): output for output in outputs if os.path.exists(output)}
     for source in inputs if existing else ():
         if output := existing.get(_identity(source)):
             cause = f"this is {what}, and would be lost"
-            raise TexgenError(f"{output}: {cause}; change ", Option("output"))
+            raise TexgenError(f"{output}: {cause}; change ", Option(option))
+
+
+def case_twins(paths: Iterable[Path]) -> dict[Path, Path]:
+    """Each new path -> the file beside it whose name differs only in case, where there is one."""
+    new = [path for path in paths if not os.path.lexists(path)]
+    there = {
+        (folder, name.casefold()): folder / name
+        for folder in {path.parent for path in new}
+        if os.path.isdir(folder) and os.access(folder, os.R_OK)
+        for name in os.listdir(folder)
+    }
+    return {path: twin for path in new if (twin := there.get((path.parent, path.name.casefold())))}
 
 
 def _identity(path: Path) -> tuple[int, int]:
@@ -125,7 +139,8 @@ def free_name(first: Path, family: Callable[[Path], Sequence[Path]]) -> Iterator
     for n in count(1):
         name = first if n == 1 else first.with_stem(f"{first.stem}-{n}")
         with _try_lock(name) as is_ours:
-            if is_ours and not any(os.path.lexists(path) for path in family(name)):
+            paths = family(name)
+            if is_ours and not (any(map(os.path.lexists, paths)) or case_twins(paths)):
                 yield name
                 return
 

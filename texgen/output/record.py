@@ -17,7 +17,15 @@ RECORD = ".texgen-files.json"
 FORMAT = 1
 SIDECARS = (".meta", ".import")  # Unity's and Godot's import settings, named after their asset
 SETTINGS = (*SIDECARS, ".mat")  # an engine rewrites these, and we merge the user's changes
+PIVOTS = ".unity-pivots"  # ends the hidden file that completes a sheet's .meta
 _RETRY_SECONDS = (0.02, 0.1, 0.5)  # Windows cannot replace a file while another run reads it
+
+
+def asset_of(path: Path) -> Path | None:
+    """The file whose import settings this one holds, if it holds any."""
+    if path.suffix == PIVOTS:
+        return path.with_name(f"{path.stem.removeprefix('.')}.png")
+    return path.with_suffix("") if path.suffix in SIDECARS else None
 
 
 def digest(path: Path) -> str:
@@ -39,6 +47,7 @@ class Entry:
     pending: a run began to put its output in place, and did not finish.
     previous: while it is pending, the digest of our file that it replaces.
     outdated: its digest when a new picture replaced the one that it was a map of.
+    recipe: for a base colour, how its maps were made (textures/recipe.py).
     """
 
     output: str = ""
@@ -48,6 +57,7 @@ class Entry:
     pending: bool = False
     previous: str = ""
     outdated: str = ""
+    recipe: dict[str, Any] = field(default_factory=dict)
 
     def matches(self, content: str) -> bool:
         """Whether a file with this digest is as texgen wrote it."""

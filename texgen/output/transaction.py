@@ -10,12 +10,22 @@ from typing import Any, Self
 from ..errors import Option, TexgenError
 from ..names import listed
 from ..progress import SILENT, Progress
-from .atomic import Drafts, Writers, flush, free_name, protect_inputs, real_path, writing
+from .atomic import (
+    Drafts,
+    Writers,
+    case_twins,
+    flush,
+    free_name,
+    protect_inputs,
+    real_path,
+    writing,
+)
 from .locks import folder_lock
-from .record import RECORD, SETTINGS, SIDECARS, Entry, Records, digest, editing, relative
+from .record import RECORD, SETTINGS, SIDECARS, Entry, Records, asset_of, digest, editing, relative
+from .references import referred_to
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _File:
     """A finished draft. path: as the job spells it. output: its output's real path."""
 
@@ -24,6 +34,7 @@ class _File:
     output: Path
     entry: Entry
     must_agree: bool
+    option: str  # the one that names it
 
 
 class Output:
@@ -51,6 +62,8 @@ class Output:
         self._expected: set[Path] = set()
         self._default_names: set[Path] = set()
         self._older_maps: dict[Path, Path] = {}
+        self._recipes: dict[Path, dict[str, Any]] = {}
+        self._retired: set[Path] = set()
         self.written: list[Path] = []
         self.kept: list[Path] = []
         self.removed: list[Path] = []
@@ -86,14 +99,19 @@ class Output:
         self._default_names.add(_real_name(name))
         return name
 
-    def expect(self, paths: Iterable[Path]) -> None:
-        """Before the work: fail if one of these cannot be written, or is in the way."""
-        paths = [path for path in paths if path not in self._expected]
-        self._expected.update(paths)
-        self._draft(paths)
-        if not (self._keep or self._force):
-            records = Records()
-            _refuse([p for p in paths if self._is_in_the_way(p, digest(p), records)], records)
+    def expect(self, paths: Sequence[Path], name: Path | None = None) -> None:
+        """Before the work: fail if one of these cannot be written, or is in the way.
+
+        name: their output, if it is not the first of them.
+        """
+        new, records = [path for path in paths if real_path(path) not in self._expected], Records()
+        self._expected.update(map(real_path, new))
+        self._draft(new)
+        twins = case_twins(new).items()  # one of texgen's own may turn out to be stale
+        self._refuse_twins({path: twin for path, twin in twins if not records.entry(twin).by})
+        if new and not (self._keep or self._force):
+            output = _real_name(name or paths[0])
+            _refuse({p: c for p in new if (c := self._obstacle(p, output, digest(p), records))})
 
     def add(
         self,
@@ -102,16 +120,17 @@ class Output:
         writers: Writers,
         together: Collection[Path] = (),
         estimates: Collection[Path] = (),
+        option: str = "output",
     ) -> None:
         """Draft files of the output `name`, which is its first picture or its folder.
 
         by: what writes them. Files that the same `by` wrote for this output before, and now does
         not, are stale; and so is any other file of the output, if `name` itself is written.
-        together: files that must agree, so that one that is kept holds back the others.
-        estimates: the derived maps.
+        together: files that must agree, so that one that is kept holds back the whole output.
+        estimates: the derived maps. option: the one that names the output.
         """
         output = _real_name(name)
-        for done, (path, draft) in enumerate(self._draft(writers).items()):
+        for done, (path, draft) in enumerate(self._draft(writers, option).items()):
             self._progress.advance("Writing", done / len(writers))
             if other := self._files.get(final := real_path(path)):
                 both = f"{other.output.name} and {output.name}"
@@ -120,21 +139,53 @@ class Output:
                 writers[path](draft)
                 flush(draft)
             entry = Entry(relative(output, final.parent), by, digest(draft), path in estimates)
-            self._files[final] = _File(path, draft, output, entry, path in together)
+            self._files[final] = _File(path, draft, output, entry, path in together, option)
+
+    def digest(self, path: Path) -> str:
+        """Of its draft if it has one, and else of the file as it is."""
+        file = self._files.get(real_path(path))
+        return file.entry.digest if file else digest(path)
+
+    def set_recipe(self, color: Path, recipe: dict[str, Any]) -> None:
+        """Record this with a picture, whoever wrote it, unless its output is held back."""
+        self._recipes[real_path(color)] = recipe
+
+    def retire(self, paths: Iterable[Path]) -> None:
+        """These are stale unless they are added, whichever of texgen's commands wrote them."""
+        self._retired.update(map(_real_name, paths))
 
     def disown(self, color: Path, maps: Iterable[Path]) -> None:
         """These lie beside `color` under its name, but are no maps of its new content."""
         self._older_maps |= {real_path(path): real_path(color) for path in maps}
 
-    def _draft(self, paths: Collection[Path]) -> dict[Path, Path]:
-        protect_inputs(self._inputs, paths)
-        protect_inputs(self._scans, paths, "a scanned map beside an input")
+    def _draft(self, paths: Collection[Path], option: str = "output") -> dict[Path, Path]:
+        protect_inputs(self._inputs, paths, "an input", option)
+        protect_inputs(self._scans, paths, "a scanned map beside an input", option)
         return self._drafts.add(paths)
 
-    def _is_in_the_way(self, path: Path, content: str, records: Records) -> bool:
+    def _obstacle(self, path: Path, output: Path, content: str, records: Records) -> str:
+        """Why `output` may not replace the file that is there, or ""."""
         if self._force or not os.path.exists(path) or real_path(path) == self._named:
-            return False
-        return not records.entry(path).is_replaceable(path, content)
+            return ""
+        entry = records.entry(path)
+        if not entry.is_replaceable(path, content):
+            return "edited since texgen wrote it" if entry.by else "not recorded as texgen's"
+        if path.suffix in SIDECARS:
+            return ""
+        owner = _owner(path, records)
+        # A variant belongs to its tile, and yet `texgen maps` makes it an output of its own.
+        is_ours = owner in (output, _owner(output, records))
+        is_ours = is_ours or owner in self._files or owner in self._expected
+        return "" if is_ours or not os.path.isfile(owner) else f"written for {owner.name}"
+
+    def _refuse_twins(self, twins: dict[Path, Path]) -> None:
+        for path, twin in twins.items():
+            if real_path(path) != self._named:
+                file = self._files.get(real_path(path))
+                raise TexgenError(
+                    f"{path}: on Windows and macOS this is the same file as {twin.name}; change ",
+                    Option(file.option if file else "output"),
+                )
 
     def _commit(self) -> None:
         folders = {path.parent for path in (*self._files, *self._stale(self._files, Records()))}
@@ -145,11 +196,18 @@ class Output:
             records, before = Records(), {final: digest(final) for final in self._files}
             files = self._placeable(before, records)
             changed = {final for final, file in files.items() if before[final] != file.entry.digest}
-            stale, left = self._leftovers(files, records)
-            entries = self._outdated([*left, *self._files.keys() - files.keys()], changed, records)
+            stale, left, needed = self._leftovers(files, records)
+            twins = case_twins(file.path for file in files.values()).items()
+            self._refuse_twins({p: twin for p, twin in twins if _real_name(twin) not in stale})
+            held = self._files.keys() - files.keys()
+            entries = self._outdated([*left, *needed, *held], changed, records)
+            for color in self._recipes.keys() - self._files.keys():
+                if any(final.parent == color.parent for final in files):
+                    entries[color] = replace(records.entry(color), recipe=self._recipes[color])
             journal = {}
             for final, file in files.items():
-                is_ours, entry = records.entry(final).matches(before[final]), file.entry
+                is_ours = records.entry(final).matches(before[final])
+                entry = replace(file.entry, recipe=self._recipes.get(final, {}))
                 if final.suffix in SETTINGS and before[final] and not is_ours:
                     entry = replace(entry, digest="")  # the user's settings live on in it
                 entries[final] = entry
@@ -174,40 +232,43 @@ class Output:
         self.removed = [Path(relative(path, Path())) for path in stale]
         if stale:
             self._progress.note(f"Removed what this output no longer has: {_names(stale)}.")
-        if left := [path for path in left if path.suffix not in SIDECARS]:
+        if left := [path for path in left if not asset_of(path)]:
             self._progress.note(f"Edited, so left from the earlier output: {_names(left)}.")
+        if needed:
+            self._progress.note(f"Left, since an edited file refers to them: {_names(needed)}.")
 
     def _placeable(self, before: dict[Path, str], records: Records) -> dict[Path, _File]:
         """The files to put in place. before: the digest of what is there now."""
-        blocked = [
-            file
-            for final, file in self._files.items()
-            if before[final] != file.entry.digest
-            if self._is_in_the_way(final, before[final], records)
-            or (
-                file.output in self._default_names  # it appeared during the work
-                and before[final]
-                and not _is_unfinished(final, records)
-            )
-        ]
+        blocked = {}
+        for final, file in self._files.items():
+            if before[final] == file.entry.digest:
+                continue
+            is_taken = file.output in self._default_names and before[final]
+            if cause := self._obstacle(final, file.output, before[final], records):
+                blocked[file] = cause
+            elif is_taken and not _is_unfinished(final, records):
+                blocked[file] = "written during the work"
         self.kept = [file.path for file in blocked]
         if not self._keep:
-            _refuse(self.kept, records)
+            options = sorted({file.option for file in blocked})
+            _refuse({file.path: cause for file, cause in blocked.items()}, options)
         halted = {file.output for file in blocked if file.must_agree}
         if halted:
-            self._progress.note("A sheet's files must agree, so none of them was replaced.")
+            names = _names(sorted(halted))
+            self._progress.note(f"The files of {names} must agree, so none of them was replaced.")
         held = {*self.kept, *_sidecars(self.kept)}
         return {
             final: file
             for final, file in self._files.items()
-            if file.path not in held and not (file.must_agree and file.output in halted)
+            if file.path not in held and file.output not in halted
         }
 
     def _stale(self, files: dict[Path, _File], records: Records) -> Iterator[Path]:
         """What the outputs of these files had before, and no longer have."""
-        halted = {f.output for p, f in self._files.items() if f.must_agree and p not in files}
+        if files:
+            yield from (p for p in self._retired if records.entry(p).by and p not in self._files)
         for output, by in {(file.output, file.entry.by) for file in files.values()}:
-            if output in halted or output in self._default_names:
+            if output in self._default_names:
                 continue
             for folder in self._folders_of(output):
                 name = relative(output, folder)
@@ -231,8 +292,8 @@ class Output:
 
     def _leftovers(
         self, files: dict[Path, _File], records: Records
-    ) -> tuple[list[Path], list[Path]]:
-        """The stale files to delete, and those that stay because someone changed them."""
+    ) -> tuple[list[Path], list[Path], list[Path]]:
+        """The stale files: to delete, changed by someone, and needed by a file that is kept."""
         found = set(self._stale(files, records))
         inputs = found & {*map(real_path, self._inputs)} if found else set()
         left = {
@@ -240,9 +301,13 @@ class Output:
             for path in found - inputs
             if path.is_symlink() or not records.entry(path).matches(digest(path))
         }
-        staying = left | inputs
-        staying |= _sidecars(staying)  # they hold the ids that scenes refer to
-        return sorted(found - staying), sorted(left)
+        spare = found - left - inputs
+        settings = {path: asset for path in spare if (asset := asset_of(path))}
+        needed = referred_to(spare - settings.keys(), [*left, *self.kept])
+        going = spare - settings.keys() - needed
+        # Settings hold the id that scenes refer to, so they last as long as their asset.
+        going |= {p for p, asset in settings.items() if asset in going or not asset.exists()}
+        return sorted(going), sorted(left), sorted(needed)
 
     def _outdated(
         self, edited: list[Path], changed: set[Path], records: Records
@@ -283,14 +348,19 @@ def _real_name(name: Path) -> Path:
     return real_path(name) if os.path.isdir(name) else real_path(name.parent) / name.name
 
 
-def _refuse(paths: list[Path], records: Records) -> None:
-    if not paths:
+def _owner(path: Path, records: Records) -> Path:
+    """The output that a file is recorded under, or else the file itself."""
+    real = real_path(path)
+    return Path(os.path.normpath(real.parent / (records.entry(path).output or real.name)))
+
+
+def _refuse(causes: dict[Path, str], options: Sequence[str] = ("output",)) -> None:
+    if not causes:
         return
-    causes = {"edited since texgen wrote it" if records.entry(p).by else "" for p in paths}
-    cause = " or ".join(sorted(each or "not recorded as texgen's" for each in causes))
+    cause = " or ".join(sorted({*causes.values()}))
     raise TexgenError(
-        f"{listed([*map(str, paths)])}: {cause}, and would be lost; choose another ",
-        Option("output"),
+        f"{listed([*map(str, causes)])}: {cause}, and would be lost; choose another ",
+        *[part for name in options for part in (" and ", Option(name))][1:],
         ", or replace with ",
         Option("force"),
     )

@@ -50,7 +50,7 @@ class Learned:
 
 
 class SpriteSampler(Protocol):
-    """Draws sprites from noise. The DCGAN's networks are in training/texgen_training/dcgan/."""
+    """Draws sprites from noise. The DCGAN's networks are under training/."""
 
     learned: Learned
     noise: int  # the length of one sprite's noise vector

@@ -14,6 +14,7 @@ from .alpha import ALPHA_MAPS, AlphaUse
 from .map_matching import Folder, sample
 from .map_names import LAYOUTS, Reading, readings
 from .material import MAPS
+from .recipe import read_recipe
 
 DERIVED_NOTE = "derived"  # in a PNG's text: marks an estimate that was copied without its record
 
@@ -82,6 +83,12 @@ def find_photos(paths: Sequence[Path], alpha: AlphaUse | None = None) -> list[Ph
             photos[path] = _with_alpha(_with_maps(path, folder, records), alpha)
     for path, better in spare.items():
         photos[better].unused[path] = f"{better.name} is the base colour"
+    for path in [path for path in reversed(photos) if path not in paths]:
+        recipe = read_recipe(path, records)
+        source = photos.get(path.parent / recipe.copy_of)
+        if source and source.color != path and recipe.is_unchanged("color", path):
+            source.unused[path] = "it is the copy that `texgen maps` made"
+            del photos[path]
     return list(photos.values())
 
 

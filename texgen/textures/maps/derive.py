@@ -99,6 +99,21 @@ def derive_maps(
     )
 
 
+def without_look(maps: dict[str, Pixels], look: Look, names: Collection[str]) -> dict[str, Pixels]:
+    """Undo a look in the named maps. Those that can only be derived again are left out."""
+    plain = dict(maps)
+    if look.invert_height and "height" in names:
+        plain["height"] = _inverted(maps["height"])
+    if look.invert_height and "ao" in names:
+        del plain["ao"]
+    if "normal" in names:
+        gain = -look.normal_strength if look.invert_height else look.normal_strength
+        normal = plain.pop("normal")
+        if gain:
+            plain["normal"] = scale_slopes(normal, 1 / gain)
+    return plain
+
+
 def has_relief(maps: Collection[str]) -> bool:
     return "height" in maps or "normal" in maps
 
