@@ -133,3 +133,20 @@ def test_holes_are_left_out_when_the_user_calls_them_a_mask(cli):
     save("a.png", np.dstack([gravel(SIDE), holes * np.uint8(255)]))
     assert load(tile(cli, "a.png", "--size", 64, "--alpha", "mask")["output"]).shape[2] == 3
     assert "opacity" in read_material("a.png").maps
+
+
+@pytest.mark.parametrize("command", [("tile", "--maps", "--size", "native"), ("maps",)])
+def test_relief_follows_the_wires_and_no_network_sees_the_colour_under_holes(cli, command):
+    wires, made = fence(112)[..., None], []
+    for name, under in (("a", 0), ("b", as_bytes(clouds((112, 112), 3, 6))[..., None])):
+        save(f"{name}.png", np.where(wires, gravel(112), under).astype(np.uint8))
+        save(f"{name}_opacity.png", wires[..., 0])
+        Path("out").mkdir(exist_ok=True)
+        result = cli(command[0], f"{name}.png", *command[1:], "-o", "out", "--json")
+        files = json.loads(result.out)["maps"]
+        height, solid = load(files["height"]) / 65535, load(files["opacity"]) > 127
+        assert np.corrcoef(height.ravel(), solid.ravel())[0, 1] > 0.85
+        assert height[~ndimage.maximum_filter(solid, 9, mode="wrap")].max() < 0.01
+        made.append((np.sort(height[solid]), load(files["color"])[..., :3][solid].mean()))
+    assert made[0][0] == pytest.approx(made[1][0], abs=0.01)
+    assert made[0][1] == pytest.approx(made[1][1], abs=0.5)

@@ -6,10 +6,11 @@ from pictures import as_bytes, clouds, edge_jump, gravel, wall
 from scipy import ndimage
 
 from texgen import Look, Material, Networks, PhotoTiler, derive_maps
+from texgen.image.arrays import to_depth
 from texgen.image.normals import handedness, surface_normals
 from texgen.textures.inference import STRIDE
 from texgen.textures.maps.derive import with_depth
-from texgen.textures.maps.relief import from_estimate
+from texgen.textures.maps.relief import from_estimate, from_height
 
 ROCK = as_bytes(np.dstack([clouds((128, 160))] * 3))
 
@@ -211,3 +212,10 @@ def test_a_flat_colour_is_flat(shape):
     assert np.abs(made["normal"] - [127.5, 127.5, 255]).max() <= 0.5
     assert (made["ao"] == 255).all()
     assert np.ptp(made["roughness"]) <= 1
+
+
+@pytest.mark.parametrize("depth", [8, 30])
+def test_a_scans_depth_comes_from_its_normals_however_steep(depth):
+    height = to_depth(clouds((128, 128), 1, 6)[..., None], 16)
+    found = from_height(height, surface_normals(height, depth), "xy")
+    assert found.depth == pytest.approx(depth, rel=0.03)

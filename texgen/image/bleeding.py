@@ -1,6 +1,8 @@
 """Alpha bleeding, so that filtering never mixes in the colour that lies under transparency."""
 
-from .arrays import Mask, Pixels
+import numpy as np
+
+from .arrays import Image, Mask, Pixels
 
 
 def bleed_colour(pixels: Pixels, hidden: Mask) -> Pixels:
@@ -12,3 +14,17 @@ def bleed_colour(pixels: Pixels, hidden: Mask) -> Pixels:
     nearest = distance_transform_edt(hidden, return_distances=False, return_indices=True)
     bled: Pixels = pixels[tuple(nearest)]
     return bled
+
+
+def inpainted(color: Image, known: Mask, wrap: bool = False) -> Image:
+    """Filled smoothly, by normalised convolution, so that a network sees nothing in the holes."""
+    from scipy.ndimage import uniform_filter
+
+    if known.all() or not known.any():
+        return color
+    weight, size = known[..., None].astype(np.float32), max(known.shape) // 8 + 1
+    sums = blurred = np.dstack([color * weight, weight])
+    for _ in range(2):
+        blurred = uniform_filter(blurred, (size, size, 1), mode="wrap" if wrap else "reflect")
+    sums = blurred + 1e-3 * sums.mean((0, 1))
+    return np.where(known[..., None], color, sums[..., :3] / sums[..., 3:])

@@ -12,10 +12,11 @@ import numpy as np
 from scipy import ndimage
 
 from ..image.arrays import Image, Mask, Pixels, Plane, Shape, depth_of, to_depth, to_float
+from ..image.bleeding import inpainted
 from ..image.colour import grey, to_linear, to_srgb
 from ..image.resampling import enlarging, in_bands, resize, resize_mask, shape_within
 from ..models.model import Model
-from .inference import STRIDE, network_input, run_network
+from .inference import STRIDE, cut_out_input, network_input, run_network
 from .material import Material
 
 GAMMA = 2.2  # near enough to sRGB's curve that a gain can be applied without undoing it
@@ -67,7 +68,11 @@ class Light:
 def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
     shape = shape_within(photo.shape, GUIDE_SIDE)
     known = resize_mask(photo.mask(), shape)
-    color = _inpainted(network_input(photo.maps["color"], shape), known)
+    color = network_input(photo.maps["color"], shape)
+    if (opacity := photo.cut_out) is not None:
+        color, solid = cut_out_input(photo.maps["color"], opacity, shape)
+        known = known & solid
+    color = inpainted(color, known)
     coarse, fine = (_symmetrised(model, color, _network_shape(shape, n)) for n in SIDES)
     lost = resize(coarse[..., 4:], shape)[..., 0] > LOST
     washout = resize(coarse[..., 3:4], shape).clip(*WASHOUT)
@@ -118,16 +123,6 @@ def _network_shape(shape: Shape, side: int) -> Shape:
     zoom = side / (shape[0] * shape[1]) ** 0.5
     height, width = (STRIDE * max(2, round(n * zoom / STRIDE)) for n in shape)
     return height, width
-
-
-def _inpainted(color: Image, known: Mask) -> Image:
-    """Holes are filled by normalised convolution, or they would pass for light."""
-    if known.all() or not known.any():
-        return color
-    weight, size = known[..., None].astype(np.float32), max(known.shape) // 8 + 1
-    sums = np.dstack([color * weight, weight])
-    sums = _box(_box(sums, size), size) + 1e-3 * sums.mean((0, 1))
-    return np.where(known[..., None], color, sums[..., :3] / sums[..., 3:])
 
 
 def _anchored(light: Image, known: Mask) -> Image:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import TexgenError
-from ..image.arrays import Image, Pixels, Shape, to_float
-from ..image.resampling import resize, wrapping
+from ..image.arrays import Image, Mask, Pixels, Shape, to_depth, to_float
+from ..image.resampling import in_bands, resize, wrapping
 from ..models.bundled import network_path
 from ..models.model import Model, load_model
 
@@ -26,6 +26,19 @@ def bundled_network(kind: str, device: str = "auto") -> Model:
 def network_input(color: Pixels, shape: Shape, wrap: bool | str = False) -> Image:
     """(h, w, 3) at any depth -> (*shape, 3) sRGB in 0..1."""
     return to_float(resize(color, shape, wrap)).clip(0, 1)
+
+
+def cut_out_input(
+    color: Pixels, opacity: Pixels, shape: Shape, wrap: bool | str = False
+) -> tuple[Image, Mask]:
+    """`network_input` with nothing of the colour under the holes, and where that is valid."""
+
+    def premultiplied(rows: slice) -> Pixels:
+        return to_depth(to_float(color[rows]) * to_float(opacity[rows]), 16)
+
+    image = network_input(in_bands(color.shape, np.uint16, premultiplied), shape, wrap)
+    cover = network_input(opacity, shape, wrap)
+    return (image / cover.clip(0.01)).clip(0, 1), cover[..., 0] > cover.max() / 2
 
 
 def run_network(model: Model, image: Image) -> Image:

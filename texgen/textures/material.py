@@ -7,6 +7,7 @@ import numpy as np
 from ..image.arrays import Mask, Pixels, Shape, depth_of, to_depth, to_float
 from ..image.lens import Lens
 from ..image.resampling import in_bands, resize, resize_mask
+from .alpha import is_cut_out
 
 # The maps that texgen knows, in the order in which they are stacked, and their channels.
 MAPS = {"color": 3, "normal": 3, "height": 1, "roughness": 1, "ao": 1, "metallic": 1}
@@ -51,6 +52,12 @@ class Material:
             return to_depth(lifted * to_float(opacity[rows]), depth_of(color))
 
         return in_bands(color.shape, color.dtype, band)
+
+    @property
+    def cut_out(self) -> Pixels | None:
+        """Its opacity, if that makes holes. The colour under them is not the material's."""
+        opacity = self.maps.get("opacity")
+        return opacity if opacity is not None and is_cut_out(opacity) else None
 
     def mask(self) -> Mask:
         return np.ones(self.shape, bool) if self.usable is None else self.usable

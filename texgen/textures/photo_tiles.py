@@ -27,6 +27,7 @@ from .quilting import noise_layout, photo_layout, quilt_tile
 from .seams import wraps
 from .stones.paving import describe, find_stones
 from .stones.tiles import USUAL_CROP, Laid, StoneTiler
+from .strips import strip_tile, suits_strip
 from .tiling import Size, Wrap, check_request
 
 LARGEST_DEFAULT = 4096
@@ -43,7 +44,7 @@ class PhotoTiler:
     scale: the tile's pixels for one of the photo's. None shrinks a photo that is too large.
     relight: whether to remove its light, or all that the networks are to do.
     After `tile`, the attribute `scale` is what that came to, `synthesis` is "whole", "crop",
-    "stone crop", "stones" or "quilt", and `summary` says so in a sentence.
+    "stone crop", "stones", "strip" or "quilt", and `summary` says so in a sentence.
     """
 
     def __init__(
@@ -111,7 +112,8 @@ class PhotoTiler:
         self._laid, self.scale = None, self._first_scale
         self._progress.advance("Joining the edges", 0.0)
         wrap = True if (whole := self._whole()) else self._wrap
-        if tile := whole or self._by_stones(random) or self._cropped(self._crop_shape, random):
+        tile = whole or self._strip(random) or self._by_stones(random)
+        if tile := tile or self._cropped(self._crop_shape, random):
             shape = self._shape or tile.shape
             self.scale *= shape[1] / tile.shape[1]
             shift = slide(shape, self._wrap, random)
@@ -128,6 +130,8 @@ class PhotoTiler:
             laid = self._laid or self._stones.unchanged(self._photo)
             if varied := self._stones.varied(laid, *self._last, random):
                 return replace(self._with_relief(varied), depth=first.depth)
+        if suits_strip(first, first.shape, self._wrap, True):
+            return replace(strip_tile(first, first.shape, self._wrap, random), depth=first.depth)
         zoom = max(1.0, 2 * SMALLEST_SIDE / min(first.shape))
         small = resize_material(first, _times(first.shape, zoom), self._wrap)
         tiling = [self._wrap == "xy"]
@@ -151,6 +155,18 @@ class PhotoTiler:
         self.synthesis = "whole"
         self.summary = "It tiles already, so it is kept whole; a seed only slides it."
         return self._photo
+
+    def _strip(self, random: Generator) -> Material | None:
+        """A tile that wraps one way, with all of the photo the other way."""
+        photo, shape, across = self._photo, self._shape, int(self._wrap == "y")
+        if not (shape and suits_strip(photo, shape, self._wrap, not self._shrinks)):
+            return None
+        if photo.usable is not None:
+            photo = self._refilled(random)
+        self.scale *= shape[across] / photo.shape[across]
+        self.synthesis = "strip"
+        self.summary = f"Kept its whole {('height', 'width')[across]}, at {self.scale:.0%} scale."
+        return strip_tile(photo, shape, self._wrap, random)
 
     def _by_stones(self, random: Generator) -> Material | None:
         """A crop if the photo is large enough, or else a new layout. None if it has no stones."""

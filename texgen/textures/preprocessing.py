@@ -108,7 +108,7 @@ def _unshaded(
 
     def estimated() -> Estimate:
         model = networks.maps_model or bundled_network(MapsDescription.KIND, networks.device)
-        return estimate_maps(photo.maps["color"], model, tiles)
+        return estimate_maps(photo.maps["color"], model, tiles, photo.cut_out)
 
     if has_relief(photo.maps) or not (strength or networks.with_maps):
         return photo, lambda: estimated().joints

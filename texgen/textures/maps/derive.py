@@ -62,7 +62,7 @@ def derive_maps(
     if "color" in maps and not (has_relief(maps) and "roughness" in maps):
         model = model or bundled_network(MapsDescription.KIND)
         model.described(MapsDescription)
-        estimate = estimate_maps(maps["color"][..., :3], model, wrap)
+        estimate = estimate_maps(maps["color"][..., :3], model, wrap, tile.cut_out)
         maps.setdefault("roughness", estimate.roughness_map(tile.shape, wrap))
     progress.advance("Estimating maps", 0.4)
     if "height" in maps and tile.depth:
@@ -73,6 +73,7 @@ def derive_maps(
         ground = relief.from_normals(maps["normal"], wrap)
     elif estimate:
         ground = relief.from_estimate(estimate.slopes, maps["color"][..., :3], wrap)
+        ground = relief.with_holes(ground, tile.cut_out, wrap)
     else:
         raise UsageError("maps come from a colour, a height or a normal map, and this has none")
     if look.invert_height:
@@ -124,10 +125,10 @@ def with_height(tile: Material, seen: Shape, wrap: str) -> Material:
     Integrating them hides those cuts, as in gradient-domain compositing. They are replaced by a
     height and that height's own normals. seen: the tile's size in the network's pixels.
     """
-    from .relief import from_estimate
+    from .relief import from_estimate, with_holes
 
     slopes = slopes_of_normals(resize(tile.maps["normal"], seen, wrap))
-    ground = from_estimate(slopes, tile.maps["color"], wrap)
+    ground = with_holes(from_estimate(slopes, tile.maps["color"], wrap), tile.cut_out, wrap)
     maps = {"normal": surface_normals(ground.height, ground.depth, wrap), "height": ground.height}
     return Material(tile.maps | maps, None, ground.depth / tile.shape[1])
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...image.arrays import Image, Pixels, Plane, Shape, to_depth
+from ...image.bleeding import inpainted
 from ...image.colour import grey
 from ...image.normals import normals_of_slopes
 from ...image.resampling import enlarged_smoothly, enlarging, resize, shape_within, wrapping
 from ...models.model import Model
-from ..inference import network_input, run_in_windows
+from ..inference import cut_out_input, network_input, run_in_windows
 
 TRAINED_SIDE = 512  # of the scans that the network learned from
 LARGEST_SIDE = 1024
@@ -45,12 +46,17 @@ def network_shape(shape: tuple[int, ...]) -> Shape:
 
 
 def estimate_maps(
-    color: Pixels, model: Model, wrap: bool | str, shape: Shape | None = None
+    color: Pixels, model: Model, wrap: bool | str, cut_out: Pixels | None = None
 ) -> Estimate:
-    """From (h, w, 3) sRGB, which the network sees at `shape`."""
+    """From (h, w, 3) sRGB. The network sees nothing in the holes of a `Material.cut_out`."""
     from scipy import ndimage
 
-    image = network_input(color, shape or network_shape(color.shape), wrap)
+    shape = network_shape(color.shape)
+    if cut_out is None:
+        image, solid = network_input(color, shape, wrap), np.ones(shape, bool)
+    else:
+        image, solid = cut_out_input(color, cut_out, shape, wrap)
+        image = inpainted(image, solid, bool(wrap))
     output = run_in_windows(model, image, wrap)
     if min(image.shape[:2]) >= SMALLEST_SECOND_VIEW:
         output[..., :3] += COARSE_WEIGHT * _second_opinion(model, image, output[..., :3], wrap)
@@ -62,7 +68,8 @@ def estimate_maps(
     evidence = (detail / np.float32(LEAST_DETAIL) - 1).clip(0, 1)
     if not evidence.any():
         roughness[:] = roughness.mean()
-    shading = (shading - np.median(shading[::3, ::3])) * evidence
+    counted = solid[::3, ::3]
+    shading = (shading - np.median(shading[::3, ::3][counted | ~counted.any()])) * evidence
     slopes = output[..., :2] - output[::3, ::3, :2].mean((0, 1))
     return Estimate(slopes * evidence[..., None], roughness, joints * evidence, shading)
 

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from ...image.arrays import Image, Pixels, Plane, Shape, depth_of, to_depth, to_float
 from ...image.colour import grey
 from ...image.normals import slopes_of_normals
-from ...image.resampling import in_bands, resize, resized_rows, shape_within, thumbnail
+from ...image.resampling import in_bands, resize, resized_rows, shape_within, thumbnail, wrapping
 from .spectrum import Spectrum
 
 WORK_SIDE = 2048  # at most, at which a scanned normal map is integrated
@@ -16,6 +17,8 @@ SMOOTHNESS = 0.05  # damps the checkerboard that central differences cannot see;
 LONGEST_WAVE = 400  # network pixels; longer swells in an estimate are drift, and not relief
 GRAIN_CLIP = 2.0  # standard deviations of the fine tone; beyond it, speckle would become needles
 GIVEN_SLOPE = 0.25  # the usual slope of a height map that comes with no normals
+WIDEST_RIM = 0.01  # of the tile, over which a cut-out is rounded; more makes pillows of leaves
+RIM_DEPTH = 0.7  # of its width: 1 is a round wire, whose edges glint
 LEAST_DEPTH = 0.5  # pixels, so that a flat surface's noise is not stretched to the full range
 
 
@@ -51,6 +54,32 @@ def from_estimate(slopes: Image, color: Pixels, wrap: str) -> Relief:
     return _normalised(heights * np.float32(zoom), shape, wrap, grain)
 
 
+def with_holes(ground: Relief, cut_out: Pixels | None, wrap: str) -> Relief:
+    """An estimated relief that falls away, along a circular arc, to a level floor in the holes."""
+    if cut_out is None:
+        return ground
+    shape, cover = (len(cut_out), cut_out.shape[1]), thumbnail(cut_out, WORK_SIDE, wrap)[..., 0]
+    solid, zoom = cover > cover.max() / 2, len(cut_out) / len(cover)
+    if solid.all() or not solid.any():
+        return ground
+    reach = int(WIDEST_RIM * cover.size**0.5) + 2
+    margins = [(reach * wraps,) * 2 for wraps in wrapping(wrap)]
+    inner = tuple(slice(m, m + n) for (m, _), n in zip(margins, solid.shape, strict=True))
+    distance = ndimage.distance_transform_edt(np.pad(solid, margins, "wrap"))[inner].astype("f")
+    radius = min(reach, float(np.quantile(distance[solid], 0.95)))
+    spectrum = Spectrum(np.sqrt(1 - (1 - distance / radius).clip(0) ** 2), wrap)
+    rim = spectrum.filtered(spectrum.gaussian(max(0.8, radius / 8))).clip(0, 1)[..., None]
+    lowest = np.quantile(thumbnail(ground.height, WORK_SIDE, wrap)[solid], 0.01)
+    edge = RIM_DEPTH * radius * zoom
+    depth = float(edge + (1 - lowest) * ground.depth)
+
+    def band(rows: slice) -> Pixels:
+        heights = (to_float(ground.height[rows]) - lowest).clip(0) * ground.depth + edge
+        return to_depth(heights * resized_rows(rim, shape, rows, wrap) / depth, 16)
+
+    return Relief(in_bands((*shape, 1), np.uint16, band), depth)
+
+
 def from_normals(normal: Pixels, wrap: str) -> Relief:
     slopes = slopes_of_normals(resize(normal, shape_within(normal.shape, WORK_SIDE), wrap))
     heights = integrate(slopes, wrap) * np.float32(len(normal) / len(slopes))
@@ -65,7 +94,7 @@ def from_height(height: Pixels, normal: Pixels | None, wrap: str) -> Relief:
     steps = np.sqrt(sum(np.mean(np.diff(small, 1, a, small.take([0], a)) ** 2) for a in (0, 1)))
     slope = GIVEN_SLOPE
     if normal is not None:
-        slope = float(np.sqrt(thumbnail(normal, 1024, wrap)[..., :2].var((0, 1)).sum())) * 2
+        slope = float(np.sqrt(slopes_of_normals(thumbnail(normal, 1024, wrap)).var((0, 1)).sum()))
     return Relief(height, min(slope / (steps + 1e-9), len(small) / 4) * len(height) / len(small))
 
 
