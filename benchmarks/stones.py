@@ -8,7 +8,7 @@ import json
 import resource
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +34,11 @@ def photo_of(kind: str, seed: int, view: str = "photo") -> Path:
     return path
 
 
+@cache
+def _own_repeat(kind: str) -> float:
+    return yardstick()._repeat(yardstick("stones").photo(kind, 999).mean(2))
+
+
 def scored(name: str, kind: str, make: Callable[[Path], object], oblique: bool = False) -> dict:
     """The figures of the tile that `make` writes. A photo that texgen refuses scores nothing."""
     tile, kept = FOLDER / f"{name}.bmp", FOLDER / f"{name}.json"
@@ -45,8 +50,7 @@ def scored(name: str, kind: str, make: Callable[[Path], object], oblique: bool =
         stones, texture = yardstick("stones"), yardstick()
         pixels = texture.load(tile)
         figures = (stones.score_oblique if oblique else stones.score)(kind, pixels)
-        truth = stones.photo(kind, 999).mean(2)
-        figures["repeat"] = texture._repeat(pixels.mean(2)) - texture._repeat(truth)
+        figures["repeat"] = texture._repeat(pixels.mean(2)) - _own_repeat(kind)
         kept.write_text(json.dumps(figures))
         print(name, figures, file=sys.stderr, flush=True)
     return json.loads(kept.read_text())
