@@ -97,7 +97,8 @@ class PhotoTiler:
     def _stones(self) -> StoneTiler | None:
         self._progress.advance("Looking for stones", 0.0)
         found = find_stones(self._ready)
-        return found and StoneTiler(*found, lambda: self._quilting, self._device, self._progress)
+        settings = self._device, self._progress, self._photo.shape
+        return found and StoneTiler(*found, lambda: self._quilting, *settings)
 
     @property
     def device(self) -> str:
@@ -124,12 +125,17 @@ class PhotoTiler:
         return self._with_relief(self._last[0])
 
     def other(self, first: Material, seed: int, number: int) -> Material:
-        """Another tile with the size, scale and courses of `first`, which `tile` made last."""
+        """Another tile with the size, scale and courses of `first`.
+
+        If `tile` made that last, and it has stones, this has its joints and its border too.
+        """
         random = np.random.default_rng([seed, number])
-        if (self._laid or self.synthesis == "whole") and self._stones:
+        is_last = self.synthesis and first.maps["color"] is self._last[0].maps["color"]
+        if is_last and (self._laid or self.synthesis == "whole") and self._stones:
             laid = self._laid or self._stones.unchanged(self._photo)
-            if varied := self._stones.varied(laid, *self._last, random):
-                return replace(self._with_relief(varied), depth=first.depth)
+            varied = self._stones.varied(laid, *self._last, random)
+            if varied and (varied := self._with_relief(varied)).maps.keys() == first.maps.keys():
+                return replace(varied, depth=first.depth)
         if suits_strip(first, first.shape, self._wrap, True):
             return replace(strip_tile(first, first.shape, self._wrap, random), depth=first.depth)
         zoom = max(1.0, 2 * SMALLEST_SIDE / min(first.shape))

@@ -112,7 +112,12 @@ class ModelTiler:
         """To make a variant from: an independent tile, or the same joints with other stones."""
         own = int(np.random.default_rng([seed, number]).integers(limits.SEED))
         settings = self.wrap, self.maps, self.progress
-        return generate_tile(self.model, self.size, own, *settings, variant_of=seed)
+        tile = generate_tile(self.model, self.size, own, *settings, variant_of=seed)
+        # Where every stone reaches the border, none has changed.
+        is_same = all(
+            np.array_equal(pixels, first.maps[name]) for name, pixels in tile.maps.items()
+        )
+        return self.tile(own) if is_same else tile
 
 
 def _stone_torus(shape: Shape, least: list[int]) -> Shape:

@@ -17,7 +17,7 @@ from .cells import Cells, Polar, determinant, inverse, square_root, transformed,
 SUCCESSION = 0.75  # chance that a course follows the one that it follows in the photo
 TRIALS = 32  # ways to lay a course, of which the best is kept: more staggers the joints better
 STRETCH_COST = 4.0  # of fitting a course to the tile's width, against joints that line up
-SHEAR_COST = 16.0  # of turning a lattice to fit the torus, against stretching it
+SHEAR_COST, SQUASH_COST = 24.0, 2.0  # of fitting a lattice to the torus so, against scaling it
 SADDLE = 0.72  # of a basin's peak: a higher pass joins it to the next. Lower makes longer stones
 SMALLEST, LARGEST = 0.4, 1.2  # of a basin, times the photo's smallest and largest stone
 UNCUT = 1.6  # times its largest stone: a larger basin is cut up
@@ -98,7 +98,11 @@ def lattice(size: Value, seed: Value, basis: Value, motif: Cells) -> Cells:
     vectors = near @ basis
     along = (vectors * np.eye(2)[:, None]).sum(2) / size.unsqueeze(1)
     across = (vectors * np.eye(2)[::-1, None]).sum(2) / size.unsqueeze(1)
-    best = (op("Max", along, 1e-6).log().square() + across.square() * SHEAR_COST).argmin(1)
+    zooms = op("Max", along, 1e-6).log()
+    costs = zooms.square() + across.square() * SHEAR_COST
+    squash = (zooms.take(0).unsqueeze(1) - zooms.take(1)).square() * SQUASH_COST
+    pair = (costs.take(0).unsqueeze(1) + costs.take(1) + squash).reshape(-1).argmin(0)
+    best = vector(pair // len(around), pair % len(around))
     periods = op("GatherND", near, best.unsqueeze(1), batch_dims=1)
     strain = inverse((periods @ basis).unsqueeze(0)).take(0) @ sides
 

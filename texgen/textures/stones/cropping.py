@@ -59,6 +59,7 @@ class Packer:
         axes = ((np.arange(round(n / self._pitch)) + 0.5) * self._pitch - 0.5 for n in found.shape)
         self._labels = found.label_at(np.stack(np.meshgrid(*axes, indexing="ij"), 2))
         self._samples = ndimage.value_indices(self._labels)
+        self._is_small = areas_of(found.cells) < MAX_REPLACED * self._extent.prod()
         vertices, centres = vertices_of(found.cells), found.cells[:, CENTRE]
         self._low, self._high = centres + vertices.min(1), centres + vertices.max(1)
         for number, box in enumerate(ndimage.find_objects(found.labels + 1)):
@@ -121,8 +122,7 @@ class Packer:
         corner = (self._centre - shape / 2).clip(0, found.shape - shape).astype(int)
         within = (self._low > corner) & (self._high < corner + shape - 1) & ~found.is_cut
         is_inside = (within | ~self._wraps).all(1) & found.is_usable
-        is_small = areas_of(found.cells) < MAX_REPLACED * self._extent.prod()
-        is_inside &= found.is_movable | ~is_small | ~self._beside(~is_inside)
+        is_inside &= found.is_movable | ~self._is_small | ~self._beside(~is_inside)
 
         size = np.maximum(1, np.round(shape / self._pitch)).astype(int)
         first = np.minimum(np.round(corner / self._pitch).astype(int), self._labels.shape - size)

@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from ...image.arrays import Image, to_depth, to_float
 from ...image.resampling import resize, resize_mask
+from ..cropping import clear_part
 from ..exemplar import Exemplar, gather
 from ..lattice import Lattice
 from ..material import Material
@@ -15,14 +16,15 @@ from .paving import Paving
 from .segmentation import Segmentation, outlines
 
 STONE_SAMPLES = 14  # across a stone: more draws corners better, and is slower to learn
-MIN_SIDE = 80  # samples
+MIN_SIDE, MIN_CLEAR = 80, 40  # samples across the field, and across its largest unmasked part
 SATURATION = 0.6  # of a stone's side: the distance at which the field is three quarters white
 
 
 def field_zoom(paving: Paving, found: Sequence[Segmentation]) -> float:
     """Pixels of the photos in a sample of their fields."""
-    room = max(min(each.shape) for each in found) / MIN_SIDE
-    return min(paving.stone_side / STONE_SAMPLES, room)
+    side = max(min(each.shape) for each in found)
+    clear = max((each.usable[clear_part(each.usable)].shape * each.zoom).min() for each in found)
+    return float(min(paving.stone_side / STONE_SAMPLES, side / MIN_SIDE, clear / MIN_CLEAR))
 
 
 def distance_field(paving: Paving, found: Sequence[Segmentation]) -> Exemplar:

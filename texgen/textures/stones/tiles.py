@@ -41,7 +41,10 @@ class Laid:
 
 
 class StoneTiler:
-    """photo, found: from `find_stones`. quilting: opens the quilting graph."""
+    """photo, found: from `find_stones`. quilting: opens the quilting graph.
+
+    extent: the photo's shape before `find_stones` continued it. No crop is larger.
+    """
 
     def __init__(
         self,
@@ -50,8 +53,10 @@ class StoneTiler:
         quilting: Callable[[], Session],
         device: str = "auto",
         progress: Progress = SILENT,
+        extent: Shape | None = None,
     ) -> None:
         self._photo, self._found, self._quilting = photo, found, quilting
+        self._extent = extent or found.shape
         self.paving = measure_paving([photo], [found])
         extras = found.cells[found.is_movable & ~found.is_sound]
         self.mason = Mason(with_extras(self.paving, extras), device, progress)
@@ -64,7 +69,7 @@ class StoneTiler:
         self, shape: Shape | None, wrap: str, shrinks: bool, random: Generator
     ) -> Laid | None:
         """As `crop_to`, or with no `shape` as `crop_native`. None if no crop has whole stones."""
-        found, whole = self._found, np.array(self._found.shape)
+        found, whole = self._found, np.array(self._extent)
         wraps, least = np.array(wrapping(wrap)), np.array(self.paving.least_tile)
         fewest, most = MIN_KEPT * whole, whole
         if shape:
