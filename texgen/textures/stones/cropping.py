@@ -12,6 +12,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
 from scipy import fft, ndimage
+from scipy.spatial import KDTree
 
 from ...image.arrays import Floats, Mask, Plane, Shape
 from ...image.resampling import wrapping
@@ -25,6 +26,8 @@ MAX_TRIED = 48  # sides along each axis: more finds a better fit, and is slower
 MAX_OVERLAP = 0.42  # of a carried stone, with those that lie there already
 MIN_GAP = 0.55  # of a spare stone, that must fall on a gap
 SPARES, SPARE_ROUNDS = 16, 5  # shapes that are tried in the gaps, and how often
+COURSE_METRIC = 8  # a step across the courses, against one along them
+COURSE_TOLERANCE = 0.2  # in log height, between a spare stone and its course
 MAX_SPARE_SHARE = 0.35  # of the tile: beyond it, little is gained over laying all of it anew
 MAX_REPLACED = 2.5  # in stones: a doubtful cell by the edge that is larger is left in place
 MISFIT_COST = 1.0  # for a gap or an overlap that is one stone wide all along the edge
@@ -50,9 +53,15 @@ class Crop:
 
 
 class Packer:
-    """Packs a photo's cells on a torus, in a coarse raster. `centre` (2,) is the crop's."""
+    """Packs a photo's cells on a torus, in a coarse raster. `centre` (2,) is the crop's.
 
-    def __init__(self, found: Segmentation, wrap: str, centre: Floats) -> None:
+    course_axis: the one along which courses are stacked, if the stones lie in any.
+    """
+
+    def __init__(
+        self, found: Segmentation, wrap: str, centre: Floats, course_axis: int | None
+    ) -> None:
+        self._course_axis = course_axis
         self._found, self._wraps, self._centre = found, np.array(wrapping(wrap)), centre
         self._extent = np.median(extents_of(found.cells[found.is_sound]), 0)
         self._pitch = max(self._extent.min() / SAMPLES, max(found.shape) / MAX_RASTER)
@@ -94,7 +103,9 @@ class Packer:
         # An axis that does not wrap gets a margin, into which stones may stand out.
         margin = np.where(self._wraps, 0, 2 * self._extent.max() / self._pitch).astype(int)
         zoom = shape / cover.shape
-        spares = self._spares(cover > 0, margin, random)
+        placed = found.cells[[*np.flatnonzero(is_inside & found.is_sound), *carried]]
+        placed[:, CENTRE] = (placed[:, CENTRE] - corner + 0.5) / zoom - 0.5
+        spares = self._spares(cover > 0, margin, placed, random)
         if areas_of(spares).sum() > MAX_SPARE_SHARE * shape.prod():
             return None
         spares[:, CENTRE] = (spares[:, CENTRE] + 0.5) * zoom - 0.5
@@ -152,8 +163,11 @@ class Packer:
         a, b = self._found.neighbours
         return np.bincount(np.concatenate([a[chosen[b]], b[chosen[a]]]), None, len(chosen)) > 0
 
-    def _spares(self, covered: Mask, margin: Indices, random: Generator) -> Table:
-        """Stones for the gaps, by greedy template matching. Their centres are in samples."""
+    def _spares(self, covered: Mask, margin: Indices, placed: Table, random: Generator) -> Table:
+        """Stones for the gaps between those `placed`, by greedy template matching.
+
+        All centres are in samples.
+        """
         sound = [cell for cell in np.flatnonzero(self._found.is_sound) if cell in self._samples]
         shapes = random.permutation(sound)[:SPARES]
         # A stone gains for each sample of a gap that it covers, and loses for each of a stone.
@@ -168,9 +182,10 @@ class Packer:
             template = np.zeros_like(gain)
             template[tuple(offsets[-1] % size[:, None])] = 1
             spectra.append(fft.rfft2(template).conj())
+        allowed = self._in_course(gain > 0, placed, self._found.cells[shapes])
         for _ in range(SPARE_ROUNDS):
-            scores = fft.irfft2(fft.rfft2(gain) * np.array(spectra), gain.shape)
-            best, placed = scores.max(0), len(spares)
+            scores = fft.irfft2(fft.rfft2(gain) * np.array(spectra), gain.shape) * allowed
+            best, before = scores.max(0), len(spares)
             is_peak = (best > 1) & (best == ndimage.maximum_filter(best, 5, mode="wrap"))
             for y, x in np.argwhere(is_peak)[np.argsort(-best[is_peak])]:
                 kind = scores[:, y, x].argmax()
@@ -178,9 +193,26 @@ class Packer:
                 if gain[at].sum() > 0.9 * best[y, x]:  # no other has taken its place meanwhile
                     gain[at] = -MIN_GAP
                     spares.append(np.concatenate([(y, x), self._found.cells[shapes[kind], 2:]]))
-            if len(spares) == placed:
+            if len(spares) == before:
                 break
         return np.array(spares, np.float32).reshape(-1, self._found.cells.shape[1])
+
+    def _in_course(self, gaps: Mask, placed: Table, shapes: Table) -> Mask:
+        """(shapes, h, w): where each, if centred there, would continue the nearest course."""
+        axis, at = self._course_axis, np.argwhere(gaps)
+        # A course that an open edge cuts has no whole stone to go by.
+        if axis is None or not self._wraps[axis] or not (len(at) and len(placed)):
+            return np.ones((len(shapes), 1, 1), bool)
+        metric = np.where(np.arange(2) == axis, COURSE_METRIC, 1)
+        size = gaps.shape * metric
+        tree = KDTree(placed[:, CENTRE].astype(float) * metric % size % size, boxsize=size)
+        nearest = placed[tree.query(at * metric)[1]]
+        length = gaps.shape[axis]
+        off_level = np.abs((nearest[:, axis] - at[:, axis] + length / 2) % length - length / 2)
+        ratios = np.log(extents_of(shapes)[:, axis, None] / extents_of(nearest)[:, axis])
+        allowed = np.zeros((len(shapes), *gaps.shape), bool)
+        allowed[:, gaps] = (np.abs(ratios) < COURSE_TOLERANCE) & (off_level <= 1)
+        return allowed
 
     def _distances(self, kept: Mask, corner: Indices, shape: Indices) -> Plane:
         """The signed distance to a part of the labels, at each pixel of the crop."""

@@ -17,8 +17,9 @@ from ..cropping import DISCARD_COST, MAX_WINDOW, MIN_KEPT, MOST_STRETCH, best_si
 from ..exemplar import Exemplar
 from ..material import Material, resize_material
 from ..quilting import noise_layout, quilt
-from .cells import CENTRE, COLUMNS, PICK, PLAN_COLUMNS, Table, areas_of
-from .cropping import Packer
+from .bond import Courses, Repeat
+from .cells import CENTRE, COLUMNS, PICK, PLAN_COLUMNS, RADII, Table, areas_of
+from .cropping import Crop, Packer
 from .fields import distance_field, field_zoom
 from .laying import Mason, overlaid
 from .paving import measure_paving, with_extras
@@ -27,6 +28,7 @@ from .segmentation import Segmentation
 TRIALS = 5  # crops that are planned, of which the least distorted is drawn
 DISTORTION_COST = 2.5  # against the share of the photo that is discarded
 MAX_DISTORTION = 0.6  # of a crop's worst stones, in log stretch: less gives up more crops
+ROUGHNESS_GAIN, MAX_STEP = 1.5, 0.05  # a crop's roughest outline, against the photo's and beyond
 MAX_HOLE = 0.004  # share of a crop that no stone may reach, or it is given up
 USUAL_CROP = 0.75  # of the photo's side
 
@@ -86,38 +88,23 @@ class StoneTiler:
         centres = found.cells[found.is_sound, CENTRE]
         slack = (np.ptp(centres, axis=0) - most).clip(0, (MAX_WINDOW - 1) * most)
         centre = (centres.min(0) + centres.max(0) + random.uniform(-1, 1, 2) * slack) / 2
-        packer = Packer(found, wrap, centre)
-        usual = np.clip(USUAL_CROP * whole, fewest, most)
-        down, across = (
-            packer.periods(
-                a,
-                np.array([fewest[a], most[a]]),
-                usual[1 - a],
-                0 if shape else DISCARD_COST,
-                random,
-            )
-            for a in (0, 1)
-        )
-        trials, (tall, wide) = [], (down, across)
+        bond = self.paving.bond
+        packer = Packer(found, wrap, centre, int(bond.axis) if isinstance(bond, Courses) else None)
+        usual, discard = np.clip(USUAL_CROP * whole, fewest, most), 0 if shape else DISCARD_COST
+        ranges = np.stack([fewest, most], 1)
+        periods = [packer.periods(a, ranges[a], usual[1 - a], discard, random) for a in (0, 1)]
+        trials, (down, across) = [], periods
         for _ in range(TRIALS):
-            sides = (
-                best_sides(down, across, shape, max_zoom, shrinks)
-                if shape
-                else (down.best, across.best)
-            )
+            sides: Shape | None = down.best, across.best
+            if shape:
+                sides = best_sides(down, across, shape, max_zoom, shrinks)
             if not sides:
                 break
-            if crop := packer.crop(sides, random):
-                plan, distortions = self.mason.plan_crop(crop, random)
-                sizes = np.sqrt(areas_of(plan[:, :COLUMNS])) / self.paving.stone_side
-                worst = np.sort(distortions * sizes.clip(0, 1))[-3:].mean()
-                if worst < MAX_DISTORTION:
-                    lost = 2 * (1 - sides[0] / shape[0] / max_zoom) if shape and shrinks else 0
-                    cost = tall.cost(sides[0]) + wide.cost(sides[1]) + DISCARD_COST * lost
-                    trials.append((cost + DISTORTION_COST * worst, sides, crop, plan))
-            down, across = (
-                each.avoiding(side) for each, side in zip((down, across), sides, strict=True)
-            )
+            if (crop := packer.crop(sides, random)) and (planned := self._planned(crop, random)):
+                lost = 2 * (1 - sides[0] / shape[0] / max_zoom) if shape and shrinks else 0
+                cost = periods[0].cost(sides[0]) + periods[1].cost(sides[1]) + DISCARD_COST * lost
+                trials.append((cost + DISTORTION_COST * planned[1], sides, crop, planned[0]))
+            down, across = down.avoiding(sides[0]), across.avoiding(sides[1])
         if not trials:
             return None
         _, sides, crop, plan = min(trials, key=lambda trial: trial[0])
@@ -171,6 +158,20 @@ class StoneTiler:
     @cached_property
     def _field(self) -> tuple[float, Exemplar]:
         return field_zoom(self.paving, [self._found]), distance_field(self.paving, [self._found])
+
+    def _planned(self, crop: Crop, random: Generator) -> tuple[Table, float] | None:
+        """A crop's plan, and the distortion of its worst stones. None if that would show."""
+        plan, distortions = self.mason.plan_crop(crop, random)
+        sizes = np.sqrt(areas_of(plan[:, :COLUMNS])) / self.paving.stone_side
+        worst = float(np.sort(distortions * sizes.clip(0, 1))[-3:].mean())
+        if isinstance(self.paving.bond, Courses | Repeat):
+            # Among sawn stones a step in a joint shows, however little it stretches them.
+            laid, real = (
+                np.ptp(np.log(x[:, RADII]), axis=1) for x in (plan, self.mason.paving.stones)
+            )
+            if laid.max() > ROUGHNESS_GAIN * real.max() + MAX_STEP:
+                return None
+        return (plan, worst) if worst < MAX_DISTORTION else None
 
     def _plan_of(self, numbers: NDArray[np.int64], corner: ArrayLike = 0) -> Table:
         """Of these stones where they lie in the photo, seen from `corner`."""
