@@ -26,10 +26,11 @@ UNUSABLE = (
 )
 
 _WORKER = """import json, sys
-from pathlib import Path
+import numpy as np
+from PIL import Image
 from texgen import check_tile
-from texgen.image.reading import read_picture
-json.dump([check_tile(read_picture(Path(p)).rgb).faults for p in sys.argv[1:]], sys.stdout)"""
+tiles = (np.asarray(Image.open(path).convert("RGB")) for path in sys.argv[1:])
+json.dump([check_tile(tile).faults for tile in tiles], sys.stdout)"""
 
 
 def _saved(name: str, pixels: np.ndarray) -> Path:

@@ -22,6 +22,7 @@ SIDEWAYS = (0.0, 0.5, 1.0)  # the share of the drift that also shows along a ban
 MIN_BANDS = 6
 MIN_DRIFT = 0.3  # in log scale; less is hard to see
 MAX_RESIDUAL = 0.5  # the share of the differences that is left: more takes stains for a drift
+MAX_RESIDUAL_AT_LIMIT = 0.4  # for the largest drift, which is also the best fit to unlike planks
 MAX_RESIDUAL_IN_PAVING = 0.6  # the same, if joints also lie closer in one part
 MIN_CROWDING = 1.35  # times closer
 
@@ -52,9 +53,9 @@ def scale_drift(color: Pixels, axes: Sequence[int], joints: Plane | None = None)
     if drift is None or np.log(drift.ratio) < MIN_DRIFT:
         return None
     is_crowded = joints is not None and _crowding(joints, drift.axis) > MIN_CROWDING
-    return (
-        drift if drift.residual < (MAX_RESIDUAL_IN_PAVING if is_crowded else MAX_RESIDUAL) else None
-    )
+    is_extreme = np.log(drift.ratio) > (STEPS - 0.5) * STEP
+    limit = MAX_RESIDUAL_AT_LIMIT if is_extreme else MAX_RESIDUAL
+    return drift if drift.residual < (MAX_RESIDUAL_IN_PAVING if is_crowded else limit) else None
 
 
 def _crowding(joints: Plane, axis: int) -> float:
