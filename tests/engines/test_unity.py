@@ -215,7 +215,8 @@ def test_exporting_again_keeps_the_ids_and_settings_that_unity_wrote(cli):
 
 
 @pytest.mark.parametrize(
-    "command", [(*PACK, "--normals", "--trim", "--extrude", 1, "--max-size", 52), TILE]
+    "command",
+    [(*PACK, "--normals", "--trim", "--extrude", 1, "--max-size", 52), (*TILE, "--seed", 1)],
 )
 def test_exporting_twice_gives_the_same_bytes(cli, command):
     cast()
