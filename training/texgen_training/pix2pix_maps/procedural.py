@@ -71,19 +71,24 @@ def _paving(random: Generator, fills: Sequence[Surface]) -> Surface:
     face, mortar = _fill(random, fills, labels, 0.7), _fill(random, fills, None, 0.7)
     face[ALBEDO] *= _tints(random)[:, labels]
     tone, choice = face[ALBEDO].mean((1, 2)), random.random()
-    if choice < 0.4:  # a dark gap
+    if choice < 0.36:  # a dark gap
         tone = (tone + tone.mean()) / 2 * log_uniform(random, 0.08, 0.6)
-    elif choice < 0.72:  # cement
+    elif choice < 0.68:  # cement
         tone = np.float32(random.uniform(0.2, 0.65)) * (
             1 + np.array([1, 0, -2]) * random.uniform(0, 0.15)
         )
-    elif choice < 0.85:  # soil or moss
+    elif choice < 0.76:  # coloured grout
+        tone = random.uniform(0.2, 0.9, 3) ** 2
+    elif choice < 0.86:  # soil or moss
         tone = TONES[random.choice([3, 7, 9])] * random.uniform(0.3, 1)
     else:
         tone = tone * random.uniform(0.6, 1.3)
     _recolour(mortar, tone)
     mortar[ROUGHNESS] = random.uniform(0.7, 0.95)
     planes = mortar + (face - mortar) * stone
+    if random.random() < 0.06:  # painted over
+        planes[ALBEDO] **= 0.12
+        _recolour(planes, TONES[-1] * random.uniform(0.5, 1.1, 3))
     if random.random() < 0.3:
         _stain(random, planes, fills)
     return _surface(planes, height, 1 - stone)
