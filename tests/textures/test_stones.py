@@ -146,6 +146,7 @@ def test_the_command_chooses_by_itself_and_says_what_it_did(cli):
     )
     assert "stones irregularly" in grown.out
     assert min(whole_share(load(name), "rubble") for name in ("t.png", "t_1.png")) > 0.9
+    assert "stones" in cli("tile", "wall.png", "--size", "600x300", "--wrap", "x").out
     save("gravel.png", gravel(128))
     assert "quilting" in cli("tile", "gravel.png", "--size", 200).out
 

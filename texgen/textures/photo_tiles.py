@@ -97,8 +97,12 @@ class PhotoTiler:
     def _stones(self) -> StoneTiler | None:
         self._progress.advance("Looking for stones", 0.0)
         found = find_stones(self._ready)
-        settings = self._device, self._progress, self._photo.shape
-        return found and StoneTiler(*found, lambda: self._quilting, *settings)
+        if not found:
+            return None
+        photo, cells = found
+        return StoneTiler(
+            photo, cells, lambda: self._quilting, self._device, self._progress, self._photo.shape
+        )
 
     @property
     def device(self) -> str:
@@ -167,6 +171,8 @@ class PhotoTiler:
         photo, shape, across = self._photo, self._shape, int(self._wrap == "y")
         if not (shape and suits_strip(photo, shape, self._wrap, not self._shrinks)):
             return None
+        if (stones := self._stones) and stones.paving.bond and stones.is_even_along(across):
+            return None  # it has no layout to keep, and a strip's cuts would break its stones
         if photo.usable is not None:
             photo = self._refilled(random)
         self.scale *= shape[across] / photo.shape[across]
@@ -187,7 +193,7 @@ class PhotoTiler:
             self.synthesis = "stones"
             self.summary = f"Laid {laid.moved} stones {describe(stones.paving)}."
         self._laid = laid
-        return laid and laid.tile
+        return laid.tile if laid else None
 
     def _torus(self, least: Shape) -> Shape:
         """The size at which stones are laid. A small tile still shows as much as the photo does."""

@@ -193,7 +193,7 @@ def watershed(size: Value, field: Value, areas: Value) -> Cells:
 
     inverses = inverse(cells.frames).reshape(-1, 4).take(labels)
     offsets = [(along - moments[a].take(labels)).unsqueeze(1) for a, along in enumerate((y, x))]
-    at = Polar.of(*transformed(*offsets, inverses))
+    at = Polar.of(*transformed(offsets[0], offsets[1], inverses))
     rays = labels * RAYS + ((at.ray + at.share.round_to_int()) % RAYS).reshape(-1)
     radii = op("ScatterElements", least.reshape(-1), rays, at.norm.reshape(-1), reduction="max")
     cells = Cells(cells.centres, cells.frames, radii.reshape(-1, RAYS))

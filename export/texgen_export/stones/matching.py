@@ -6,7 +6,7 @@ import numpy as np
 
 from texgen.textures.stones.cells import DIRECTIONS, RAYS
 
-from ..graph import Value, arange, argsort_descending, concat, op, scan, where
+from ..graph import Value, arange, argsort_descending, concat, constant, op, scan, where
 from ..hashing import uniform
 from ..quilting.filters import ceil_div
 from .cells import Cells, Polar, determinant, inverse, trace, transformed
@@ -42,7 +42,11 @@ class Stones:
         """As they lie in the tile. An offset there, times the pose, is an offset in the photo."""
         stones, poses = self.split(picks)
         cells = self.cells.take(stones)
-        at = Polar.of(*transformed(*DIRECTIONS.T, poses.reshape(-1, 4)))
+        at = Polar.of(
+            *transformed(
+                constant(DIRECTIONS[:, 0]), constant(DIRECTIONS[:, 1]), poses.reshape(-1, 4)
+            )
+        )
         gauges = 1.0 / cells.radii
         radii = 1.0 / (at.norm * at.interpolate(gauges, gauges.take(np.roll(range(RAYS), -1), 1)))
         return Cells(cells.centres, poses @ cells.frames @ poses.transpose(0, 2, 1), radii)

@@ -1,5 +1,6 @@
 """From rough cells to a tile's plan: closed cells, each with its stone, pose and tone."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from .render import Plan
 FRAME_STEPS, OUTLINE_STEPS = 2, 4  # that close the joints again once the stones are chosen
 CRUSHED = 0.45  # of its area, to which a cell may be squeezed and still stay
 TONE_VARIATION = 0.5  # of the spread of the stones' tones, added to each: more hides repeats
+MAX_TONE_CHANGE = 0.15  # in log tone: more makes a stone that the photo could not have
 BORDER = 0.06  # of the tile: stones that reach this near its edge are the same in all variants
 
 
@@ -77,6 +79,6 @@ def _log_gains(stones: Stones, picks: Value, seed: Value) -> Value:
     tones = (stones.colours.mean(1) + 0.02).log()
     tones = tones - tones.mean(0)
     others = (uniform(seed, 3, 1, picks.shape()).take(0) * tones.shape().to_float()).to_int()
-    kept = (1 - TONE_VARIATION**2) ** 0.5
+    kept = math.sqrt(1 - TONE_VARIATION**2)
     change = tones.take(others) * TONE_VARIATION - tones.take(stones.split(picks)[0]) * (1 - kept)
-    return change.clip(-0.15, 0.15)
+    return change.clip(-MAX_TONE_CHANGE, MAX_TONE_CHANGE)

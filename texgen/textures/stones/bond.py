@@ -149,7 +149,7 @@ def _course_links(found: Segmentation, axis: int) -> tuple[NDArray[np.int64], fl
     misfit = np.abs(moves[:, axis]) + np.abs(heights[beside] - heights) / 2
     linked = counted & (misfit < COURSE_TOLERANCE * np.minimum(heights, heights[beside]))
     if linked.sum() < 3:
-        return beside, 0.0
+        return beside.astype(int), 0.0
     slope = np.median(moves[linked, axis] / moves[linked, 1 - axis])
     share = linked.sum() / counted.sum() if abs(slope) < MAX_SLOPE else 0.0
     return np.where(linked, beside, -1), float(share)
@@ -189,4 +189,4 @@ def _courses(found: Segmentation, axis: int, successors: NDArray[np.int64]) -> C
     apart = lengths[below] / 2 - np.abs(ends[:, 1 - axis] - centres[below, 1 - axis])
     apart = np.abs(apart[found.is_sound[below]])
     stagger = max(1.0, np.percentile(apart, 40)) if len(apart) else 1.0
-    return Courses(*(np.array(x, np.float32) for x in (talls, cycles, stagger)), np.array(axis))
+    return Courses(talls, np.array(cycles), np.array(stagger, np.float32), np.array(axis))

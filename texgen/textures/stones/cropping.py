@@ -121,11 +121,8 @@ class Packer:
         kept = self._distances(is_kept[found.labels], corner, shape)
         if margin.any():
             kept = _with_margin(kept, np.round(margin * zoom).astype(int), spares)
-        return (
-            Crop(corner, kept, cells, own, numbers[is_kept & found.is_sound])
-            if len(cells)
-            else None
-        )
+        unmoved = numbers[is_kept & found.is_sound]
+        return Crop(corner, kept, cells, own, unmoved) if len(cells) else None
 
     def _packed(self, shape: Indices) -> tuple[Indices, Mask, Indices, NDArray[np.int8]]:
         """The crop's corner, the cells inside it, those carried, and each sample's cover."""
@@ -171,10 +168,10 @@ class Packer:
         sound = [cell for cell in np.flatnonzero(self._found.is_sound) if cell in self._samples]
         shapes = random.permutation(sound)[:SPARES]
         # A stone gains for each sample of a gap that it covers, and loses for each of a stone.
-        gain = np.pad(np.where(covered, -MIN_GAP, 1 - MIN_GAP), [(0, n) for n in margin]).astype(
-            "f"
-        )
-        size, spares = np.array(gain.shape), []
+        gain = np.where(covered, -MIN_GAP, 1 - MIN_GAP).astype(np.float32)
+        gain = np.pad(gain, [(0, n) for n in margin])
+        size = np.array(gain.shape)
+        spares: list[Floats] = []
         offsets, spectra = [], []
         for cell in shapes:
             centre = ((self._found.cells[cell, CENTRE] + 0.5) / self._pitch - 0.5).round()
@@ -241,6 +238,5 @@ def _with_margin(kept: Plane, margin: Indices, spares: Table) -> Plane:
     wall = np.roll(wall, margin // 2, (0, 1))
     outside, inside = (ndimage.distance_transform_edt(part) for part in (~wall, wall))
     signed = np.roll(np.where(wall, 0.5 - inside, outside - 0.5), -(margin // 2), (0, 1))
-    return np.minimum(np.pad(kept, [(0, n) for n in margin], constant_values=1e3), signed).astype(
-        "f"
-    )
+    padded = np.pad(kept, [(0, n) for n in margin], constant_values=1e3)
+    return np.asarray(np.minimum(padded, signed), np.float32)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from ...image.arrays import Image, to_depth, to_float
+from ...image.arrays import Floats, to_depth, to_float
 from ...image.resampling import resize, resize_mask
 from ..cropping import clear_part
 from ..exemplar import Exemplar, gather
@@ -49,7 +49,7 @@ def colour_field(
     return _shrunk(fields, found, field_zoom(paving, found))
 
 
-def _shrunk(fields: Sequence[Image], found: Sequence[Segmentation], zoom: float) -> Exemplar:
+def _shrunk(fields: Sequence[Floats], found: Sequence[Segmentation], zoom: float) -> Exemplar:
     pictures = []
     for field, each in zip(fields, found, strict=True):
         shape = max(1, round(each.shape[0] / zoom)), max(1, round(each.shape[1] / zoom))

@@ -146,11 +146,18 @@ def measure_paving(photos: Sequence[Material], found: Sequence[Segmentation]) ->
         best.joint_width,
         isinstance(bond, Irregular),
     )
-    measured = (
-        x.astype(np.float32)
-        for x in (poses, colours, strikingness(features), np.zeros(len(stones)), shifts)
+    return Paving(
+        pixels=pixels,
+        depths=depths,
+        stones=stones,
+        poses=poses.astype(np.float32),
+        colours=colours.astype(np.float32),
+        landmarks=strikingness(features).astype(np.float32),
+        costs=np.zeros(len(stones), np.float32),
+        joint_shifts=shifts.astype(np.float32),
+        joint_width=best.joint_width,
+        bond=bond,
     )
-    return Paving(pixels, depths, stones, *measured, best.joint_width, bond)
 
 
 def _sampled(picture: Pixels, full: Pixels, points: Floats) -> Floats:

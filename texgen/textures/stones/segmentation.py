@@ -65,7 +65,7 @@ class Segmentation:
         """Each pair of cells that touch."""
         return _contacts(self.labels, np.zeros(self.labels.shape, np.float32))[:2]
 
-    def label_at(self, points: Floats) -> Labels:
+    def label_at(self, points: NDArray[np.floating]) -> Labels:
         """(..., 2) points of the photo -> (...) cells."""
         at = ((points + 0.5) / self.zoom).astype(int).clip(0, np.array(self.labels.shape) - 1)
         return np.asarray(self.labels[at[..., 0], at[..., 1]])
@@ -91,7 +91,9 @@ def segment(photo: Material, joints: Plane) -> Segmentation | None:
 
     def share(values: Mask, where: Mask) -> Floats:
         found = labels[where]
-        return np.bincount(found, values[where], count) / np.bincount(found, None, count).clip(1)
+        return np.asarray(
+            np.bincount(found, values[where], count) / np.bincount(found, None, count).clip(1)
+        )
 
     outline = outlines(labels)
     width = max(1.0, 2 * (joints > STRONG).sum() / outline.sum())

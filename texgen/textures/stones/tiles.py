@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ... import limits
 from ...image.arrays import Image, Shape, to_float
@@ -30,6 +30,7 @@ DISTORTION_COST = 2.5  # against the share of the photo that is discarded
 MAX_DISTORTION = 0.6  # of a crop's worst stones, in log stretch: less gives up more crops
 ROUGHNESS_GAIN, MAX_STEP = 1.5, 0.05  # a crop's roughest outline, against the photo's and beyond
 MAX_HOLE = 0.004  # share of a crop that no stone may reach, or it is given up
+MAX_TREND = 0.5  # correlation of the stones' tone with their place, in an even paving
 USUAL_CROP = 0.75  # of the photo's side
 
 
@@ -62,6 +63,13 @@ class StoneTiler:
         self.paving = measure_paving([photo], [found])
         extras = found.cells[found.is_movable & ~found.is_sound]
         self.mason = Mason(with_extras(self.paving, extras), device, progress)
+
+    def is_even_along(self, axis: int) -> bool:
+        """Whether stones of like tones fill the photo that way, with no plinth, trim or stain."""
+        places, tones = self.paving.stones[:, axis], self.paving.colours.mean(1)
+        widest = np.diff(np.sort(places), prepend=0, append=self._found.shape[axis]).max()
+        trend = abs(np.cov(places, tones)[0, 1]) / (places.std() * tones.std() + 1e-9)
+        return bool(widest < self.paving.least_tile[axis] and trend < MAX_TREND)
 
     def unchanged(self, tile: Material) -> Laid:
         """For a photo that tiles already."""
@@ -104,7 +112,8 @@ class StoneTiler:
                 lost = 2 * (1 - sides[0] / shape[0] / max_zoom) if shape and shrinks else 0
                 cost = periods[0].cost(sides[0]) + periods[1].cost(sides[1]) + DISCARD_COST * lost
                 trials.append((cost + DISTORTION_COST * planned[1], sides, crop, planned[0]))
-            down, across = down.avoiding(sides[0]), across.avoiding(sides[1])
+            down = down.avoiding(sides[0]) if wraps[0] else down
+            across = across.avoiding(sides[1]) if wraps[1] else across
         if not trials:
             return None
         _, sides, crop, plan = min(trials, key=lambda trial: trial[0])
@@ -173,7 +182,7 @@ class StoneTiler:
                 return None
         return (plan, worst) if worst < MAX_DISTORTION else None
 
-    def _plan_of(self, numbers: NDArray[np.int64], corner: ArrayLike = 0) -> Table:
+    def _plan_of(self, numbers: NDArray[np.int64], corner: NDArray[np.int64] | int = 0) -> Table:
         """Of these stones where they lie in the photo, seen from `corner`."""
         plan = np.pad(self.paving.stones[numbers], ((0, 0), (0, PLAN_COLUMNS - COLUMNS)))
         plan[:, CENTRE] -= corner

@@ -43,9 +43,8 @@ class Stonework:
             {name: tensor.numpy() for name, tensor in under(tensors, part).items()}
             for part in ("paving", "bond")
         )
-        return cls(
-            Paving(**facts["paving"], **paving, bond=BONDS[facts["bond"]](**bond)), facts["zoom"]
-        )
+        fields = facts["paving"] | paving | {"bond": BONDS[facts["bond"]](**bond)}
+        return cls(Paving(**fields), facts["zoom"])
 
 
 def find_stonework(ready: Preprocessed) -> tuple[Exemplar, Stonework] | None:
