@@ -1,6 +1,7 @@
 """Aseprite files, atlas files and mixed folders, through the commands that read frames."""
 
 import json
+import os
 from pathlib import Path
 
 import aseprite_files as ase
@@ -11,6 +12,7 @@ from pictures import gravel, save
 from PIL import Image
 from puppet import pose
 
+from texgen.image.reading import passed_over, pictures_in
 from texgen.painting.reading import read_key_frames
 from texgen.sheets.frames_json import read_record
 from texgen.sprites.reading import read_set
@@ -80,7 +82,7 @@ def test_hit_boxes_do_not_cut_up_a_still(cli, second):
 def test_pack_tells_several_files_tags_apart_and_names_the_files_it_does_not_use(cli):
     for name in ("hero.aseprite", "bat.ase", "coin.aseprite"):
         hero(f"art/{name}")
-    for number in range(2):
+    for number in range(6):
         Image.fromarray(FIGURES[number]).save(f"art/coin{number + 1}.qoi")
     Path("art/boss").mkdir()
     for name in ("readme.txt", "boss/idle.kra", "bat.ase.import"):
@@ -93,6 +95,60 @@ def test_pack_tells_several_files_tags_apart_and_names_the_files_it_does_not_use
             "Not used in art: coin.aseprite (its export is read), readme.txt.",
             f"Not used in {Path('art/boss')}: idle.kra.",
         ]
+
+
+@pytest.mark.parametrize(
+    ("pictures", "is_export"),
+    [
+        ({"hero.png": FIGURES[0]}, False),
+        ({"hero2.png": FIGURES[0]}, False),
+        ({"hero.png": gravel(256)}, False),
+        ({"hero.png": np.hstack(FIGURES)}, True),
+        ({f"hero_walk_{n}.png": pixels for n, pixels in enumerate(FIGURES)}, True),
+    ],
+)
+def test_only_an_export_of_all_frames_stands_in_for_an_aseprite_file(pictures, is_export):
+    hero()
+    for name, pixels in pictures.items():
+        save(name, pixels)
+        os.utime(name, (1e9, 1e9))
+    assert (Path("hero.aseprite") not in pictures_in(Path())) == is_export
+    assert ("but is older" in str(passed_over(Path()))) == is_export
+
+
+def test_frames_added_to_a_sliced_folder_join_their_animation_or_are_named(cli):
+    save("a.png", np.hstack(FIGURES[:4]))
+    height, width = FIGURES[0].shape[:2]
+    cli("slice", "a.png", "--cell", f"{width}x{height}", "--rows", "walk", "-o", "a")
+    save("a/walk_4.png", FIGURES[4])
+    save("a/walk_5.png", FIGURES[5])
+    cli("pack", "a", "--format", "frames", "-o", "b")
+    (walk,) = read_record(Path("b")).animations
+    assert (walk.name, walk.frames) == ("walk", [f"walk_{n}" for n in range(6)])
+    cli("slice", hero(), "-o", "c")
+    save("c/hero_6.png", FIGURES[0])
+    assert "hero_6" in cli("pack", "c").error[0]
+
+
+def test_a_preview_has_every_frame_of_a_wide_animation(cli):
+    wide = [np.full((8, 1500, 4), (n * 50, 0, 0, 255), np.uint8) for n in range(5)]
+    cli("slice", ase.write_animation("a.aseprite", wide), "--preview", "p.png")
+    assert {0, 50, 100, 150, 200} <= set(rgba("p.png")[4::8, 700::1500, 0].ravel().tolist())
+
+
+@pytest.mark.parametrize("sheet", [("hero.aseprite",), ("a.png", "--cell", "8x8")])
+def test_a_background_that_matches_nothing_is_named(cli, sheet):
+    hero()
+    save("a.png", FIGURES[0])
+    result = cli("slice", *sheet, "--background", "01fe7f")
+    assert ("clears nothing" in result.error[0], "is cleared" in result.out) == (True, False)
+
+
+def test_frames_written_into_a_subfolder_are_no_input_the_next_time(cli):
+    hero("f/hero.aseprite")
+    for _ in range(2):
+        result = cli("pack", "f", "--format", "frames", "--scale", 2, "-o", "f/big", "--json")
+        assert json.loads(result.out)["frames"] == 6
 
 
 def test_an_animated_avif_gives_its_frames_and_timing(cli):
@@ -142,7 +198,7 @@ def test_batch_finds_aseprite_files_by_a_pattern(cli):
     hero("art/hero.aseprite")
     hero("art/bat.aseprite")
     Image.fromarray(FIGURES[0]).save(
-        "art/bat.gif", save_all=True, append_images=[Image.fromarray(FIGURES[1])]
+        "art/bat.gif", save_all=True, append_images=[*map(Image.fromarray, FIGURES[1:])]
     )
     Path("texgen.toml").write_text('[slice.all]\nsheet = "art/*"\n')
     assert cli("batch", "texgen.toml").status == 0

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import OpenImageIO as oiio
@@ -16,6 +17,8 @@ from texgen.image.arrays import to_depth, to_float
 from texgen.image.colour import to_linear, to_srgb
 from texgen.image.reading import passed_over, picture_area, pictures_in, read_picture
 from texgen.image.writing import write_picture
+from texgen.textures.set_reading import read_photo
+from texgen.textures.texture_sets import find_set
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 RAMP = as_bytes(ramp())
@@ -211,6 +214,21 @@ def test_a_psd_gives_its_merged_picture_without_the_white_matte():
     Path("a.psd").write_bytes(psd(matted, has_layers=True))
     assert np.abs(read("a.psd").rgb.astype(int) - (255, 0, 0)).max() <= 2
     assert (read("a.psd").alpha == 128).all()
+
+
+@pytest.mark.parametrize("name", ["a.psd", "a.tif"])
+def test_a_spare_fourth_channel_is_used_when_asked_for_and_else_named(name):
+    pixels, notes = np.dstack([RAMP, (RAMP[..., 0] > 99) * np.uint8(255)]), []
+    Path("a.psd").write_bytes(psd(pixels))
+    Image.frombytes("RGBX", RAMP.shape[1::-1], pixels.tobytes()).save("a.tif")
+    save("b.png", RAMP)
+
+    def maps(name, alpha):
+        return read_photo(find_set(Path(name), alpha), SimpleNamespace(note=notes.append)).maps
+
+    assert np.array_equal(maps(name, "opacity")["opacity"], pixels[..., 3:])
+    assert "opacity" not in maps(name, None) | maps("b.png", "opacity")
+    assert ["fourth channel" in str(notes[0]), "no alpha channel" in str(notes[1])] == [True] * 2
 
 
 def test_a_psd_without_a_merged_picture_is_refused_rather_than_read_as_white():

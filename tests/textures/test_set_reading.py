@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pictures import as_bytes, clouds, gravel, load, save
 from skimage import data
 
-from texgen import read_material
+from texgen import TexgenError, read_material
 from texgen.image.normals import flip_green, surface_normals
 from texgen.textures.map_names import LAYOUTS, readings
 from texgen.textures.texture_sets import find_photos
@@ -97,6 +97,25 @@ SCHEMES = {
     ),
     "Laigter": ("CNHA", "rock{}", {"": C, "_n": N, "_p": H, "_o": AO, "_s": ZERO + 51}, "_s"),
     "Terrain3D": ("CNHR", "rock_{}", {"alb_ht": (C, H), "nrm_rgh": (N, R)}, ""),
+    "Fab": ("CNRAM", "T_vd3_2K_{}", {"B": C, "N": DX, "ORM": (AO, R, M)}, ""),
+    "a version": ("CNR", "rock_{}_v2", {"albedo": C, "normal": N, "roughness": R}, ""),
+    "a second download": ("CN", "rock_{} (1)", {"albedo": C, "normal": N}, ""),
+    "any ending": ("CNH", "rock_{}_final", {"Base_Color": C, "NormalDX": DX, "height": H}, ""),
+    "the role first": ("CNR", "{}_rock", {"albedo": C, "normal_gl": N, "roughness": R}, ""),
+    "Materialize": (
+        "CNR",
+        "rock_{}",
+        {"diffuseOriginal": C, "normal": N, "smoothness": GLOSS, "edge": H},
+        "edge",
+    ),
+    "Substance with ACES": (
+        "CNR",
+        "rock_{}",
+        {"BaseColor_Utility - sRGB - Texture": C, "Normal_Utility - Raw": N}
+        | {"Roughness_Utility - Raw": R},
+        "",
+    ),
+    "CryEngine": ("CNHR", "rock_{}", {"diff": C, "ddna": (DX, GLOSS), "displ": H}, ""),
     "bump": ("CH", "rock-{}", {"diffuse": C, "bump": H}, ""),
     "a folder": ("CNR", "{}", {"color": C, "normal": N, "gloss": GLOSS}, ""),
     "height in alpha": ("CNH", "rock_{}", {"albedo": (C, H), "normal": N}, ""),
@@ -212,6 +231,43 @@ def test_two_channel_normals_a_small_constant_and_a_blank_opacity_are_understood
     maps = read_material("set").maps
     assert np.abs(maps["normal"].astype(int) - N[:32]).max() <= 2
     assert (maps["metallic"].min(), "opacity" in maps) == (255, False)
+
+
+@pytest.mark.parametrize("red", [ZERO + 255, N[..., 1]])
+def test_dxt5nm_normals_are_unswizzled(red):
+    write({"a_d": C, "a_n": (red, N[..., 1], N[..., 1], N[..., 0])})
+    assert np.abs(read_material("set").maps["normal"].astype(int) - N).max() <= 2
+
+
+@pytest.mark.parametrize(
+    ("name", "pixels", "is_a_photo_too"),
+    [
+        ("NormalMap", N, False),
+        ("rock_normal_v3", N, False),
+        ("stone_height", H, False),
+        ("Image_1", N, False),
+        ("rock_hoehe", H, True),
+    ],
+)
+def test_a_neighbour_that_looks_like_a_map_is_named_whatever_its_name(name, pixels, is_a_photo_too):
+    write({"rock": C, name: pixels, "rock2": gravel(SIDE), "rock_red": C[..., ::-1]})
+    (photo,) = find_photos([Path("set/rock.png")])
+    assert ([path.stem for path in photo.unused], len(photo.maps)) == ([name], 1)
+    assert (name in found()) == is_a_photo_too
+
+
+def test_a_map_that_was_tiled_by_itself_is_not_the_tiles():
+    write({"rock_tile": C, "rock_normal_tile": N})
+    assert found()["rock_tile"] == {}
+
+
+def test_a_folder_gives_its_only_subfolder_or_names_them():
+    write({"a_diff_1k": C, "a_nor_gl_1k": N})
+    assert list(read_material(".").maps) == ["color", "normal"]
+    Path("more").mkdir()
+    save("more/b.png", C)
+    with pytest.raises(TexgenError, match="name one of its folders: more, set"):
+        read_material(".")
 
 
 @given(

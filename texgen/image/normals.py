@@ -47,6 +47,15 @@ def is_normal_map(pixels: Pixels, max_tilt: float = 0.15) -> bool:
     return bool(unit and tilt < max_tilt and vectors[:, 2].mean() > 0.6)
 
 
+def is_dxt5nm(rgb: Pixels, alpha: Pixels) -> bool:
+    """Whether X is in alpha and Y in green, and red is black, white or a copy of green."""
+    step = max(rgb.shape) // 256 + 1
+    red, y, x = (to_float(p[::step, ::step]) * 2 - 1 for p in (rgb[..., 0], rgb[..., 1], alpha))
+    is_grey = np.ptp(to_float(rgb[::step, ::step]), axis=2).mean() < 0.03
+    is_red_unused = is_grey or np.abs(red).mean() > 0.95
+    return bool(is_red_unused and max(abs(x.mean()), abs(y.mean())) < 0.15)
+
+
 def handedness(normal: Pixels) -> float:
     """Towards +1 for an (h, w, 3) OpenGL normal map, -1 for DirectX, and 0 if it is ambiguous.
 

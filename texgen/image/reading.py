@@ -1,5 +1,6 @@
 """Read any picture as a viewer shows it: upright, in sRGB, at its own bit depth."""
 
+import math
 import os
 import re
 import struct
@@ -7,6 +8,7 @@ import warnings
 from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -18,7 +20,7 @@ from .. import limits
 from ..errors import TexgenError
 from ..names import listed, natural_key
 from ..progress import Progress
-from .arrays import DEPTHS, Pixels, at_depth, depth_of, to_float, unpremultiplied, white
+from .arrays import DEPTHS, Pixels, Shape, at_depth, depth_of, to_float, unpremultiplied, white
 from .aseprite import AsepriteImage
 from .aseprite.document import is_aseprite
 from .file_types import (
@@ -61,6 +63,8 @@ STRAIGHT_SHARE = 0.01  # of translucent pixels; if more outshine their alpha, it
 _BOOKKEEPING = re.compile(r"^\.|\.(db|ini|meta|import|uid)$", re.IGNORECASE)
 # What Aseprite's exports add to their source's name: `hero1`, `hero_walk_01`, `hero-Sheet`.
 _EXPORT_ENDING = re.compile(r"([-_ .].*|(?<!\d))\d+|[-_ ](sprite)?sheet", re.IGNORECASE)
+SHARED_COLOURS = 0.8  # of a frame's pixels, in its sheet: more takes a touched-up export for none
+STALE_SECONDS = 60  # by which a source is newer than its export; a checkout takes some
 
 
 @dataclass(frozen=True)
@@ -86,11 +90,38 @@ def picture_from(file: Any, path: Path, is_data: bool = False) -> Picture:
     return replace(_read_with_oiio(file, path, is_data), lens=lens)
 
 
+def read_preview(path: Path, side: int) -> tuple[Picture, Shape]:
+    """As data, and its full shape. A JPEG is decoded only down to about `side`, which is faster."""
+    with opened(path, True) as file:
+        width, height = _size(file)
+        if getattr(file, "format", "") == "JPEG":
+            file.draft(None, (side, side))
+        picture = picture_from(file, path, True)
+    is_turned = (picture.rgb.shape[0] > picture.rgb.shape[1]) != (height > width)
+    return picture, (width, height) if is_turned else (height, width)
+
+
+def spare_channel(path: Path) -> Pixels | None:
+    """(h, w, 1): a PSD's or TIFF's fourth channel, which viewers hide unless marked as alpha."""
+    with opened(path, True) as file:
+        if not isinstance(file, Image.Image) and file.format_name() == "psd":
+            # OpenImageIO leaves it out. Pillow reads it, but only in 8 bits.
+            with suppress(UnidentifiedImageError), Image.open(path, "r", ["PSD"]) as flat:
+                return np.asarray(flat)[..., 3:] if flat.mode == "RGBA" else None
+        if isinstance(file, Image.Image) or file.spec().nchannels != 4:
+            return None
+        return picture_from(file, path, True).alpha
+
+
+def _size(file: Any) -> tuple[int, int]:
+    header = file if isinstance(file, Image.Image) else file.spec()
+    return int(header.width), int(header.height)
+
+
 def picture_area(path: Path) -> int:
     """Width times height, from the header alone."""
     with opened(path) as file:
-        header = file if isinstance(file, Image.Image) else file.spec()
-        return int(header.width * header.height)
+        return math.prod(_size(file))
 
 
 def is_grey(path: Path) -> bool:
@@ -292,10 +323,59 @@ def _undo_orientation(pixels: Pixels, orientation: int) -> Pixels:
 def pictures_in(folder: Path) -> list[Path]:
     """A folder's pictures in natural order, less the working files whose exports are there."""
     found = [path for path in _files_in(folder) if _is_named_as_picture(path)]
-    working = {path for path in found if path.suffix.lower() in WORKING_SUFFIXES}
-    by_stem = {path.stem: path for path in sorted(working)}
-    exported = {_source_of(path, by_stem) for path in found if working and path not in working}
-    return [path for path in found if path not in working or path.stem not in exported]
+    exported = _exports(found)
+    return [path for path in found if path not in exported]
+
+
+def _exports(pictures: list[Path]) -> dict[Path, list[Path]]:
+    """Each working file that has been exported whole -> the pictures that stand in for it."""
+    working = {path for path in pictures if path.suffix.lower() in WORKING_SUFFIXES}
+    by_stem, named = {path.stem: path for path in sorted(working)}, dict[str | None, list[Path]]()
+    for path in pictures:
+        if working and path not in working:
+            named.setdefault(_source_of(path, by_stem), []).append(path)
+    found = {}
+    for source in working:
+        files = [source, *named.get(source.stem, [])]
+        if files[1:] and _is_exported(*((p.absolute(), p.stat().st_mtime_ns) for p in files)):
+            found[source] = files[1:]
+    return found
+
+
+@lru_cache(1024)
+def _is_exported(*versions: tuple[Path, int]) -> bool:
+    """Whether the other files hold all frames of the first. Each is a path and its time."""
+    source, *others = (path for path, _ in versions)
+    try:
+        with opened(source) as file:
+            count = getattr(file, "n_frames", 1)
+            return sum(_frames_held(path, source, file) for path in others) >= count
+    except TexgenError:
+        return True  # a source that cannot be read is no better
+
+
+def _frames_held(path: Path, source: Path, original: Any) -> int:
+    (across, down), count = _size(original), getattr(original, "n_frames", 1)
+    is_numbered = path.stem != source.stem and path.stem[-1].isdigit()
+    with suppress(TexgenError), opened(path) as file:
+        (width, height), frames = _size(file), int(getattr(file, "n_frames", 1))
+        is_whole_canvas = abs(width * down - height * across) <= max(across, down)
+        if is_numbered:
+            return frames if is_whole_canvas and count > 1 else 0
+        if is_whole_canvas and frames >= count:
+            return frames
+        has_room = (width // across) * (height // down) >= count
+        if isinstance(original, AsepriteImage) and (has_room or path.with_suffix(".json").exists()):
+            frame, sheet = (
+                _opaque_colours(picture_from(*each)) for each in ((original, source), (file, path))
+            )
+            return count if np.isin(frame, sheet).sum() >= SHARED_COLOURS * len(frame) else 0
+    return 0
+
+
+def _opaque_colours(picture: Picture) -> Pixels:
+    pixels = at_depth(rgba(picture), 8)
+    return pixels[pixels[..., 3] == 255].view(np.uint32).ravel()
 
 
 def _source_of(path: Path, working: dict[str, Path]) -> str | None:
@@ -326,14 +406,21 @@ def _is_named_as_picture(path: Path) -> bool:
 
 def passed_over(folder: Path, used: Container[Path] = ()) -> list[str]:
     """The names of the files that `pictures_in` leaves out, with the cause where it is unclear."""
-    pictures, names = set(pictures_in(folder)), []
+    pictures = {path for path in _files_in(folder) if _is_named_as_picture(path)}
+    exports, names = _exports(sorted(pictures)), []
+    pictures -= exports.keys()
     for path in _files_in(folder):
         if path in pictures or path in used or _BOOKKEEPING.search(path.name):
             continue
         if path.suffix.lower() in RAW_SUFFIXES:
             names.append(f"{path.name} (camera raw)")
+        elif path in exports:
+            exported = max(each.stat().st_mtime for each in exports[path])
+            is_stale = path.stat().st_mtime > exported + STALE_SECONDS
+            advice = ", but is older: export it again, or name this file" if is_stale else ""
+            names.append(f"{path.name} (its export is read{advice})")
         else:
-            names.append(f"{path.name} (its export is read)" if is_picture(path) else path.name)
+            names.append(path.name)
     return names
 
 

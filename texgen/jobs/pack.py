@@ -16,15 +16,16 @@ from ..image.reading import is_picture
 from ..image.writing import is_picture_name
 from ..names import did_you_mean, listed
 from ..output.atomic import Writers, check_writable
-from ..progress import Progress
+from ..output.record import Records
+from ..progress import SILENT, Progress
 from ..sheets.alignment import Anchor, aligned
 from ..sheets.animations import without_icon_sets
 from ..sheets.frames import CENTRE, FEET, Box, Layout, Pivot, Sprites, check_amount
-from ..sheets.frames_json import FURTHEST_PIVOT
+from ..sheets.frames_json import FURTHEST_PIVOT, RECORD
 from ..sheets.grid import NO_GRID, Axis
 from ..sheets.naming import named_pieces
 from ..sheets.packing import Packing, pack_sheet
-from ..sheets.reading import find_folders, read_sprites, source_files
+from ..sheets.reading import Folder, find_folders, read_sprites, source_files
 from ..sheets.sheet import Sheet
 from .options import ALIGN_HELP, Result, argument, check_gutters, numbers, option, parse_cell
 from .slice import described
@@ -141,7 +142,19 @@ def check_sheet_options(output: Path | None, engine: str, packing: Packing, scal
 
 
 def inputs(options: PackOptions) -> list[Path]:
-    return source_files(find_folders(options.frames))
+    return source_files(_folders(options, SILENT))
+
+
+def _folders(options: PackOptions, progress: Progress) -> list[Folder]:
+    """Less a subfolder that holds this command's own frames from an earlier run."""
+    folders = find_folders(options.frames, progress)
+    own = options.output.resolve() if options.output and options.format == "frames" else None
+    if not own or own in map(Path.resolve, options.frames) or not Records().entry(own / RECORD).by:
+        return folders
+    others = [each for each in folders if each.is_named or each.path.resolve() != own]
+    if others and others != folders:
+        progress.note(f"Not read: {options.output}, which is the output.")
+    return others or folders
 
 
 def writes_file(options: Mapping[str, object]) -> bool:
@@ -150,7 +163,7 @@ def writes_file(options: Mapping[str, object]) -> bool:
 
 def run(options: PackOptions, progress: Progress) -> Result:
     options.check()
-    folders = find_folders(options.frames, progress)
+    folders = _folders(options, progress)
     named = named_output(options.output, options.format)
     within = writable_folder(options.output, options.format)
     sprites, passed = read_sprites(

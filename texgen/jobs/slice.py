@@ -1,5 +1,6 @@
 """`texgen slice`: sheets and animations into their frames."""
 
+import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..errors import Message, Option, TexgenError, UsageError, naming
-from ..image.arrays import Pixels
+from ..image.arrays import Pixels, at_depth
 from ..image.reading import no_pictures, note_passed_over, pictures_in, read_picture, rgba
 from ..image.resampling import pixel_size
 from ..image.writing import check_type, write_picture
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from ..sheets.slicing import Cut
 
 MIN_UNSCALED = 4  # pixels of a frame's side: plain blocks look like enlarged pixels too
+PREVIEW_WIDTH, PREVIEW_PIXELS = 4096, 40_000_000  # of an animation's preview, at most
 
 
 @dataclass(frozen=True)
@@ -128,12 +130,16 @@ def _find_frames(sheet: Path, options: SliceOptions, progress: Progress) -> Slic
         played = read_frames(sheet, sheet.stem, sheet.stem, progress)[0]
         has_slices = len(played.frames) > 1 and not played.animations
         if played.animations or (has_slices and not options.cuts_pixels):
+            _check_key(sheet, [frame.pixels for frame in played.frames], options, progress)
             with naming(sheet):
                 return _from_animation(played, options)
     if not (atlas := _atlas_of(sheet, options)):
         whole = rgba(read_picture(sheet)) if has_slices else played.frames[0].pixels
+        _check_key(sheet, [whole], options, progress)
         return _from_pixels(whole, sheet, options)
-    pages = [_cleared(rgba(read_picture(page)), options) for page in atlas.images]
+    pages = [rgba(read_picture(page)) for page in atlas.images]
+    _check_key(sheet, pages, options, progress)
+    pages = [_cleared(page, options) for page in pages]
     sprites = atlas_frames(atlas, pages, progress)
     with naming(sheet):
         sprites = with_ranges(sprites, options.naming())
@@ -142,6 +148,18 @@ def _find_frames(sheet: Path, options: SliceOptions, progress: Progress) -> Slic
     return Slicing(
         sprites, pages[0], boxes, f"{len(sprites.frames)} frames, by {atlas.files[0].name}", facts
     )
+
+
+def _check_key(
+    sheet: Path, pictures: list[Pixels], options: SliceOptions, progress: Progress
+) -> None:
+    from ..sheets.background import without_background
+
+    if options.key() and not any(without_background(p, options.key())[1] for p in pictures):
+        *rgb, alpha = at_depth(pictures[0][:1, :1], 8)[0, 0].tolist()
+        corner = f"; its top left pixel is {bytes(rgb).hex()}" if alpha else ""
+        nothing = f" {options.background} clears nothing{corner}."
+        progress.note(Message(f"{sheet}: ", Option("background"), nothing))
 
 
 def _cleared(pixels: Pixels, options: SliceOptions) -> Pixels:
@@ -157,15 +175,23 @@ def _from_animation(sprites: Sprites, options: SliceOptions) -> Slicing:
         raise UsageError("it is an animation, so ", Option(given), " does not apply")
     frames = [replace(f, pixels=_cleared(f.pixels, options)) for f in sprites.frames]
     durations = [ms for each in sprites.animations for ms in each.durations]
-    widest = max(frame.size[0] for frame in frames)
-    shown = on_common_canvas([replace(f, pivot=CENTRE) for f in frames[: max(1, 4096 // widest)]])
+    area = math.prod(max(frame.size[axis] for frame in frames) for axis in (0, 1))
+    count = max(1, PREVIEW_PIXELS // area) if options.preview else 1
+    shown = on_common_canvas([replace(f, pivot=CENTRE) for f in frames[:count]])
     height, width = shown[0].shape[:2]
-    boxes = {i: Box(i * width, 0, width, height) for i in range(len(shown))}
+    columns = min(len(shown), max(1, PREVIEW_WIDTH // width))
+    picture = np.zeros((-(-len(shown) // columns) * height, columns * width, 4), shown[0].dtype)
+    boxes = {
+        i: Box(i % columns * width, i // columns * height, width, height) for i in range(len(shown))
+    }
+    for box, pixels in zip(boxes.values(), shown, strict=True):
+        box.of(picture)[:] = pixels
     how = f"{len(frames)} frames of {width}x{height}, {sum(durations) / 1000:g} seconds in all"
     how = how if durations else f"{len(frames)} sprites, by its slices"
+    how += f"; the preview has the first {count}" if options.preview and frames[count:] else ""
     facts = {"layout": "animation" if durations else "slices", "durations": durations}
     sprites = with_ranges(replace(sprites, frames=frames), options.naming())
-    return Slicing(sprites, np.hstack(shown), boxes, how, facts)
+    return Slicing(sprites, picture, boxes, how, facts)
 
 
 def _from_pixels(pixels: Pixels, sheet: Path, options: SliceOptions) -> Slicing:

@@ -1,6 +1,7 @@
 """Infer animations from frame names, and merge sets of frames."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -47,6 +48,37 @@ def animations_of(names: Sequence[str], default_name: str) -> list[Animation]:
         frames = [name for _, name in sorted(numbered)]
         found.append(Animation(title, frames, [DURATION] * len(frames)))
     return found
+
+
+def with_added(known: Sprites, added: Sequence[Frame]) -> tuple[Sprites, list[str]]:
+    """A recorded set, with those new frames that continue an animation's numbers, as `walk_4` does.
+
+    Also the names of those that are numbered like its animated frames, but fit no one animation.
+    """
+    frames, animations, unplaced = list(known.frames), list(known.animations), []
+    for frame in added:
+        action, number = _numbering(frame.name)
+        steps = [[_numbering(name) for name in each.frames] for each in animations if action]
+        alike = [i for i, each in enumerate(steps) if any(own == action for own, _ in each)]
+        alike = [i for i in alike if animations[i].name == action] or alike
+        if not alike:
+            continue
+        each, numbers = animations[alike[0]], [n for _, n in steps[alike[0]]]
+        if alike[1:] or numbers != sorted(numbers) or frame.name in {f.name for f in frames}:
+            unplaced.append(frame.name)
+            continue
+        place, names, durations = bisect(numbers, number), list(each.frames), list(each.durations)
+        names.insert(place, frame.name)
+        durations.insert(place, durations[max(0, place - 1)])
+        animations[alike[0]] = replace(each, frames=names, durations=durations)
+        frames.append(frame)
+    return replace(known, frames=frames, animations=animations), unplaced
+
+
+def _numbering(name: str) -> tuple[str, int]:
+    """What stands before its number, or "" if it has none; and the number."""
+    match = _NUMBERED.fullmatch(name)
+    return (match["action"] or "/", int(match["number"][-18:])) if match else ("", 0)
 
 
 def without_icon_sets(sprites: Sprites) -> Sprites:

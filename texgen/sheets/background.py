@@ -24,10 +24,12 @@ MIN_COMPONENT_AREA = 6  # pixels; on a noisy background, anything smaller is noi
 
 
 def without_background(pixels: Pixels, background: Background) -> tuple[Pixels, Colour | None]:
-    """The sheet with that colour cleared, and the colour."""
+    """The sheet with that colour cleared, and the colour; None if it cleared nothing."""
     colour = find_background(pixels) if background == "found" else background
     keyed = cleared(pixels, colour) if colour else pixels
-    return (pixels, None) if background == "found" and not keyed.any() else (keyed, colour)
+    if background == "found":
+        return (keyed, colour) if keyed.any() else (pixels, None)
+    return keyed, None if np.array_equal(keyed, pixels) else colour
 
 
 def find_background(pixels: Pixels) -> Colour | None:

@@ -19,11 +19,11 @@ from ..image.reading import (
     rgba,
 )
 from ..limits import FRAME_PIXELS
-from ..names import natural_key, unique_names
+from ..names import listed, natural_key, unique_names
 from ..output.record import Records
 from ..progress import SILENT, Progress
 from .animated_pictures import MADE, read_frames
-from .animations import animations_of, merged, prefixed
+from .animations import animations_of, merged, prefixed, with_added
 from .atlases import Atlas, atlas_frames, atlases_of, is_atlas_name
 from .frames import Frame, Sprites, check_amount
 from .frames_json import RECORD, read_record
@@ -178,6 +178,15 @@ class _Reader:
             known = replace(known, layout=None)  # a few tiles, picked by name
         for entry in record.frames if record else []:
             stills.pop(entry.key, None)
+        count = len(known.frames)
+        known, unplaced = with_added(known, list(stills.values()))
+        joined = set(map(id, known.frames[count:]))
+        stills = {key: frame for key, frame in stills.items() if id(frame) not in joined}
+        if unplaced:
+            self._progress.note(
+                f"Not added to an animation of {folder.path / RECORD}, since their names do not "
+                f"say where: {listed(unplaced)}."
+            )
         names = unique_names(frame.name for frame in stills.values())
         loose = Sprites([replace(f, name=n) for f, n in zip(stills.values(), names, strict=True)])
         known, loose, *parts = (

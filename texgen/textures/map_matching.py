@@ -1,16 +1,18 @@
 """Which of a folder's pictures are maps, and of which set. Name and pixels must agree."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import TexgenError
 from ..image.arrays import Image, Shape, to_float
-from ..image.reading import read_picture
+from ..image.normals import is_dxt5nm, is_normal_map
+from ..image.reading import read_preview
 from ..image.resampling import resize, thumbnail
 from ..output.record import Records
 from .map_names import Reading, readings
@@ -24,15 +26,26 @@ MIN_ALIGNMENT = 0.12  # correlation of two pictures' edges: lower lets unrelated
 MAX_HALF_METAL = 0.7  # share of a map that is neither metal nor not: more admits photos
 MAX_GLOW = 0.1  # the median of an emission map, which is mostly black
 ASPECT_TOLERANCE = 0.01
+STRAY_ALIGNMENT = 0.3  # as MIN_ALIGNMENT, for a file whose name says nothing
+NEIGHBOURS = 4  # files on each side of a picture that are searched for strays: more is slower
+MAX_ORPHANS = 12  # likewise, of the maps that have no colour of their name
 
 
 @dataclass(frozen=True)
 class Sample:
-    """rgb: (SAMPLE_SIDE, SAMPLE_SIDE, 3). has_alpha: not all of it is opaque."""
+    """rgb: (SAMPLE_SIDE, SAMPLE_SIDE, 3). has_alpha: not all of it is opaque.
+
+    is_swizzled: it could be a DXT5nm normal map.
+    """
 
     rgb: Image
     shape: Shape
     has_alpha: bool
+    is_swizzled: bool
+
+    @property
+    def holds_normals(self) -> bool:
+        return self.is_swizzled or _is_tangent_space(self.rgb)
 
     @property
     def chroma(self) -> float:
@@ -54,10 +67,11 @@ def sample(path: Path) -> Sample | None:
 
 @lru_cache(256)
 def _sample(path: Path, modified: int, size: int) -> Sample:
-    picture = read_picture(path, is_data=True)
+    picture, shape = read_preview(path, 4 * SAMPLE_SIDE)
     small = resize(thumbnail(picture.rgb, 4 * SAMPLE_SIDE), (SAMPLE_SIDE, SAMPLE_SIDE))
     has_alpha = picture.alpha is not None and to_float(picture.alpha).min() < 1
-    return Sample(small, (picture.rgb.shape[0], picture.rgb.shape[1]), bool(has_alpha))
+    is_swizzled = picture.alpha is not None and is_dxt5nm(picture.rgb, picture.alpha)
+    return Sample(small, shape, bool(has_alpha), is_swizzled)
 
 
 def has_aspect(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
@@ -68,7 +82,8 @@ class Folder:
     """A folder's pictures by set. Pixels are read only for the sets that are asked about."""
 
     def __init__(self, pictures: Sequence[Path], records: Records) -> None:
-        self._records = records
+        self._records, self._pictures = records, list(pictures)
+        self._places = {path: place for place, path in enumerate(pictures)}
         self._members: dict[str, list[tuple[Path, Reading]]] = defaultdict(list)
         for path in pictures:
             for reading in readings(path.stem):
@@ -97,6 +112,32 @@ class Folder:
             if not readings(path.stem)[0].is_color:
                 self._verdicts[path] = self._judge(path)
         return self._verdicts[path]
+
+    def strays(self, photo: Path) -> list[Path]:
+        """Files that look like maps of the photo, though their names tie them to no picture."""
+        place, kin = self._places.get(photo, 0), _first_word(photo)
+        near = self._pictures[max(0, place - NEIGHBOURS) : place + NEIGHBOURS + 1]
+        if len(self._pictures) > 2 * NEIGHBOURS:
+            near = [path for path in near if _first_word(path) == kin]
+        orphans = sorted(self._orphans, key=lambda path: _first_word(path) != kin)[:MAX_ORPHANS]
+        return [
+            path
+            for path in dict.fromkeys([*orphans, *near])
+            if path != photo
+            and not self._records.entry(path).by
+            and (path in orphans or not (self._has_color(path) or _is_named_color(path)))
+            and _looks_like_map_of(path, photo)
+        ]
+
+    @cached_property
+    def _orphans(self) -> list[Path]:
+        named = (path for path in self._pictures if readings(path.stem)[0].is_map)
+        return [path for path in named if not self._has_color(path)]
+
+    def _has_color(self, path: Path) -> bool:
+        """By names alone: whether it could be a map of another picture here."""
+        sets = {each.set for each in readings(path.stem) if not each.is_color}
+        return any(p != path and each.is_color for s in sets for p, each in self._members[s])
 
     def _judge(self, path: Path) -> Reading | None:
         named = [each for each in readings(path.stem) if not each.is_color]
@@ -146,13 +187,57 @@ class Folder:
         if any(reading.is_sure for _, reading in others):
             return True
         normals = (sample(path) for path, each in others if each.layout.rgb == ("normal",))
-        return any(found and _is_tangent_space(found.rgb) for found in normals)
+        return any(found and found.holds_normals for found in normals)
+
+
+def is_surely_a_map(path: Path) -> bool:
+    """Whether it holds normals, or is grey and has a word that no photo ends in."""
+    if not (found := sample(path)):
+        return False
+    named = readings(path.stem)[0]
+    if named.layout.rgb == ("normal",) and found.holds_normals:
+        return True
+    return _has_unit_normals(found) or (named.is_sure and named.is_map and _is_grey(found))
+
+
+def _has_unit_normals(found: Sample) -> bool:
+    return not found.is_flat and is_normal_map(found.rgb)
+
+
+def _is_named_color(path: Path) -> bool:
+    return (named := readings(path.stem)[0]).is_sure and named.is_color
+
+
+def _first_word(path: Path) -> str:
+    """Past a prefix such as Unreal's `T_`."""
+    word = re.search(r"[^\W\d_]{3,}", path.stem)
+    return word[0].casefold() if word else ""
+
+
+def _looks_like_map_of(path: Path, photo: Path) -> bool:
+    if not (found := sample(path)):
+        return False
+    is_data = found.chroma < NO_CHROMA or channel_correlation(found.rgb) < PHOTO_CORRELATION / 2
+    is_map, named = is_surely_a_map(path), readings(path.stem)[0]
+    if not (is_map or is_data or named.is_map):
+        return False
+    if not ((color := sample(photo)) and has_aspect(found.shape, color.shape)):
+        return False
+    is_kin = _first_word(path) == _first_word(photo) or not named.set
+    if is_map and is_kin:
+        return True
+    least = MIN_ALIGNMENT if is_map or (named.is_map and is_kin) else STRAY_ALIGNMENT
+    if found.holds_normals:  # which follow the colour's gradient more than its edges
+        across = np.gradient(color.rgb.mean(2), axis=1)
+        if abs(correlation(found.rgb[..., 0], across)) > least:
+            return True
+    return alignment(found.rgb, color.rgb) > least
 
 
 def _pixel_objection(found: Sample, reading: Reading) -> str:
     maps = reading.layout.rgb
     if maps == ("normal",):
-        return "" if _is_tangent_space(found.rgb) else "it holds no tangent-space normals"
+        return "" if found.holds_normals else "it holds no tangent-space normals"
     if maps == ("emission",):
         is_dark = np.median(found.rgb.max(2)) < MAX_GLOW
         return "" if reading.is_sure or is_dark else "it looks like a photo"

@@ -1,11 +1,13 @@
 """The one table of what tools and libraries call a material's maps, and the parsing of a name.
 
 A name is `SET_WORD`, then any qualifiers: `Rock001_COL_VAR1_3K`, `T_Rock_N`, `RockNormalMapDX`.
+A word that stands earlier, as in `albedo_rock` or `rock_normal_final`, counts as a doubtful one.
 """
 
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import combinations
 
 INVERSES = {"gloss": "roughness", "depth": "height"}  # each is 1 minus the map that it gives
 
@@ -33,12 +35,12 @@ class Layout:
 # Where two files hold the same map, the earlier row wins.
 LAYOUTS = (
     Layout(("color",), "base_color base_colour albedo base_map main_tex color colour", "bc alb"),
-    Layout(("color",), "diffuse diff col", "clr dif base d c"),
+    Layout(("color",), "diffuse diffuse_original diff col", "clr dif base d c b"),
     Layout(("color",), "albedo_transparency base_color_opacity albedo_alpha", alpha="opacity"),
     Layout(("color",), "albedo_height alb_ht", alpha="height"),
     Layout(("color",), "albedo_smoothness", alpha="gloss"),
     Layout(("normal",), "normal normals nrm nrml norm nor", "nml nm n ddn bump"),
-    Layout(("height",), "height displacement displace disp", "hgt h"),
+    Layout(("height",), "height displacement displace displ disp", "hgt h"),
     Layout(("depth",), "parallax", "depth p"),
     Layout(("height",), "", "bump"),
     Layout(("roughness",), "roughness rgh", "rough r"),
@@ -56,12 +58,13 @@ LAYOUTS = (
     Layout(("metallic", "", ""), "metallic_smoothness metallic_gloss", alpha="gloss"),
     Layout(("", "", ""), "specular_smoothness specular_glossiness spec_gloss", alpha="gloss"),
     Layout(("normal",), "normal_roughness nrm_rgh", alpha="roughness"),
+    Layout(("normal",), "ddna", alpha="gloss"),
     Layout(("normal",), "normal_height", alpha="height"),
     Layout(
         ("",),
         "specular specular_level specular_color spec refl cavity curvature translucency thickness "
         "transmission sss subsurface scattering anisotropy bent_normal rough_ao material_id srgb",
-        "reflection s id mask fuzz sheen coat preview thumbnail thumb sphere cube flat",
+        "reflection edge s id mask fuzz sheen coat preview thumbnail thumb sphere cube flat",
     ),
 )
 PLAIN = Layout(("color",), "")  # of a name with no word
@@ -71,7 +74,8 @@ _SIZE = r"(?:\d\d?k|(?:256|512|1024|2048|4096|8192)(?:x\d+)?)(?:[-_](?P<type>jpg
 _QUALIFIERS = (
     r"(?:_?map|_?(?P<gl>(?:open_?|o)?gl)|_?(?P<dx>dx|direct_?x)|_?(?:16|(?:8|16|32)_?bit)"
     rf"|_(?P<size>{_SIZE}|hires)(?:_metalness|_specular)?"  # Poliigon's two workflows
-    r"|_?(?P<variant>(?:var)?\d+)|_lod\d|_(?:s_?rgb|raw|linear|acescg|tex|texture))*"
+    r"|_?(?P<variant>(?:var|v)?\d+)|_lod\d|_(?:tex|texture)"
+    r"|_(?:s_?rgb|raw|linear|lin|aces|ace_?scg|utility|non_?color))*"  # colour spaces
 )
 _WORDS = [
     (word, layout, word in layout.words.split())
@@ -116,10 +120,25 @@ def readings(stem: str) -> tuple[Reading, ...]:
     `rusty_metal_roughness` is a packed map of `rusty`, or the roughness of `rusty_metal`.
     """
     found: list[Reading] = []
-    for end, start in [(0, 0), *(each.span() for each in re.finditer(_BOUNDARY, stem))]:
+    gaps = [(0, 0), *(each.span() for each in re.finditer(_BOUNDARY, stem))]
+    for end, start in gaps:
         if match := _ENDING.fullmatch(re.sub(_BOUNDARY, "_", stem[start:])):
             found += _worded(stem[:end], match)
+    if not any(each.is_sure for each in found):
+        found += _inner_readings(stem, gaps)
     return (*found, _of_set(stem))
+
+
+def _inner_readings(stem: str, gaps: list[tuple[int, int]]) -> list[Reading]:
+    """By a word that is not last. The set's name is what stands before and after it."""
+    found = []
+    for (end, start), (stop, rest) in combinations(gaps, 2):
+        match = _ENDING.fullmatch(re.sub(_BOUNDARY, "_", stem[start:stop]))
+        # A map that texgen tiled by itself, rock_normal_tile, does not line up with rock_tile.
+        if match and stem[rest:] and not re.match(r"tile\b", stem[rest:].replace("_", " ")):
+            title = stem[:end] + stem[stop:] if end else stem[rest:]
+            found += [replace(r, is_sure=False) for r in _worded(title, match) if r.is_sure]
+    return sorted(found, key=lambda each: len(each.set))
 
 
 def _of_set(title: str) -> Reading:

@@ -8,8 +8,8 @@ import numpy as np
 from ..errors import Message, Option, TexgenError
 from ..image.arrays import Mask, Pixels, depth_of, is_same, to_depth, to_float, white
 from ..image.bleeding import bleed_colour
-from ..image.normals import as_opengl, is_normal_map
-from ..image.reading import Picture, read_picture
+from ..image.normals import as_opengl, is_dxt5nm, is_normal_map
+from ..image.reading import Picture, read_picture, spare_channel
 from ..image.resampling import resize, resize_mask, shape_within
 from ..progress import SILENT, Progress
 from .alpha import ALPHA_MAPS, CLEAR, OPAQUE, guess_use
@@ -80,6 +80,8 @@ def _as_map(name: str, picture: Picture, reading: Reading) -> Pixels:
         pixels = picture.alpha
     else:
         pixels = picture.rgb[..., channel : channel + MAPS[name]]
+    if name == "normal" and picture.alpha is not None and is_dxt5nm(pixels, picture.alpha):
+        return _with_z(np.dstack([picture.alpha, pixels[..., 1]]))
     if name == "normal" and to_float(pixels[..., 2].max()) < FLAT:
         return _with_z(pixels)
     return _inverted(pixels) if held in INVERSES else pixels
@@ -101,11 +103,20 @@ def _use_alpha(
 ) -> Mask | None:
     """Put the colour's alpha among the maps if it is one. -> the usable pixels, if it is a mask."""
     alpha, file = picture.alpha, files.color.name
+    use: str = files.alpha or files.reading(files.color).layout.alpha
+    if alpha is None and use != "none":
+        alpha = spare_channel(files.color)
+        if alpha is not None and not use:
+            spare = f"Not used: the fourth channel of {file}, which is not marked as transparency; "
+            progress.note(Message(spare, Option("alpha"), " says what it holds."))
+            return None
     if alpha is None or to_float(alpha.min((0, 1))) >= OPAQUE:
+        if files.alpha not in (None, "none"):
+            found = "no alpha channel was found" if alpha is None else "its alpha is all opaque"
+            progress.note(Message(f"{file}: {found}, so ", Option("alpha"), " does nothing."))
         return None
     if "opacity" in maps and is_same(maps["opacity"], alpha):
         return None
-    use: str = files.alpha or files.reading(files.color).layout.alpha
     if not use:
         use = guess_use(alpha)
         if use == "mask" and is_tile:

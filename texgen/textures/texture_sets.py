@@ -11,7 +11,7 @@ from ..names import listed
 from ..output.record import Records, digest
 from ..progress import Progress
 from .alpha import ALPHA_MAPS, AlphaUse
-from .map_matching import Folder, sample
+from .map_matching import Folder, is_surely_a_map, sample
 from .map_names import LAYOUTS, Reading, readings
 from .material import MAPS
 from .recipe import read_recipe
@@ -64,9 +64,7 @@ def find_photos(paths: Sequence[Path], alpha: AlphaUse | None = None) -> list[Ph
     for path in paths:
         if not path.exists():
             raise TexgenError(f"{path}: no such file or folder")
-        if path.is_dir() and not pictures_in(path):
-            raise no_pictures(path)
-        named += pictures_in(path) if path.is_dir() else [path]
+        named += _pictures_of(path) if path.is_dir() else [path]
     named = list({path.resolve(): path for path in named}.values())
     records, chosen = Records(), set(named)
     folders = {
@@ -83,6 +81,10 @@ def find_photos(paths: Sequence[Path], alpha: AlphaUse | None = None) -> list[Ph
             photos[path] = _with_alpha(_with_maps(path, folder, records), alpha)
     for path, better in spare.items():
         photos[better].unused[path] = f"{better.name} is the base colour"
+    for photo in [photo for photo in photos.values() if photo.unused]:
+        for path in photo.unused.keys() & photos.keys() - set(paths):
+            if is_surely_a_map(path) and not is_surely_a_map(photo.color):
+                del photos[path]
     for path in [path for path in reversed(photos) if path not in paths]:
         recipe = read_recipe(path, records)
         source = photos.get(path.parent / recipe.copy_of)
@@ -90,6 +92,20 @@ def find_photos(paths: Sequence[Path], alpha: AlphaUse | None = None) -> list[Ph
             source.unused[path] = "it is the copy that `texgen maps` made"
             del photos[path]
     return list(photos.values())
+
+
+def _pictures_of(folder: Path) -> list[Path]:
+    """Its own; or else its only subfolder's, as a download from Poly Haven has `textures`."""
+    if pictures := pictures_in(folder):
+        return pictures
+    inner = sorted(p for p in folder.glob("[!._]*") if p.is_dir() and pictures_in(p))
+    inner = [path for path in inner if path.name.lower() == "textures"] or inner
+    if not inner:
+        raise no_pictures(folder)
+    if inner[1:]:
+        names = listed([path.name for path in inner])
+        raise TexgenError(f"{folder}: no pictures in this folder; name one of its folders: {names}")
+    return pictures_in(inner[0])
 
 
 def find_set(path: Path, alpha: AlphaUse | None = None) -> PhotoFiles:
@@ -102,7 +118,8 @@ def find_set(path: Path, alpha: AlphaUse | None = None) -> PhotoFiles:
             return _with_alpha(_with_maps(color, folder, records, wanted=path), alpha)
     first, *more = find_photos([path], alpha)
     if more:
-        raise UsageError(f"{path} holds {1 + len(more)} materials; name one of them")
+        names = listed([each.color.name for each in (first, *more)], 4)
+        raise UsageError(f"{path} holds {1 + len(more)} materials; name one of them: {names}")
     return first
 
 
@@ -186,6 +203,10 @@ def _with_maps(
         elif maps.keys() >= set(held) and not records.entry(path).by:
             unused[path] = f"{maps[held[0]].name} is used instead"
         maps = dict.fromkeys(held, path) | maps
+    for path in folder.strays(photo):
+        if path not in {*candidates, *outdated, *unused} and not is_marked_derived(path):
+            usual = f"{as_named[photo].title}_normal{path.suffix}".lstrip("_")
+            unused[path] = f"it looks like one, but its name does not match, as {usual} would"
     return PhotoFiles({n: maps[n] for n in MAPS if n in maps}, outdated, unused, as_named)
 
 
