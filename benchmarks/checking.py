@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from .harness import ROOT, SHARED, WORK, publish, released, run_jobs, yardstick
+from .harness import ROOT, SHARED, WORK, publish, released, run_jobs
 
 FOLDER = WORK / "checking"
 # Of 0.2.0's tiles of the raw photos, seen 2 by 2: model-labelled.
@@ -55,38 +55,26 @@ def _swelling(path: Path) -> Path:
     return _saved(f"scale_{path.stem}", fine[rows.astype(int)])
 
 
-def _old_tile(name: str, photo, **options: object) -> Path:
-    if not (path := FOLDER / f"{name}.png").exists():
-        job = {"photo": _saved("photo", photo()), "seed": 1, "output": path}
-        run_jobs(released(), "tile", [job | options])
+def _old_tile(source: Path) -> Path:
+    if not (path := FOLDER / f"{source.stem}.png").exists():
+        photo = Image.open(source).convert("RGB")
+        photo.thumbnail((1024, 1024))
+        job = {"photo": _saved("photo", np.asarray(photo)), "seed": 1, "output": path}
+        run_jobs(released(), "tile", [job])
     return path
-
-
-def _shrunk(path: Path) -> np.ndarray:
-    photo = Image.open(path).convert("RGB")
-    photo.thumbnail((1024, 1024))
-    return np.asarray(photo)
 
 
 def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
-    data, stones = SHARED / "data", yardstick("stones")
+    data = SHARED / "data"
     materials = sorted(data.glob("materials/*.jpg"))
     scans = sorted([*data.glob("pbr/*/color.jpg"), *data.glob("scans/test/*/color.jpg")])
-    photos = {
-        path.stem: _old_tile(path.stem, lambda path=path: _shrunk(path))
-        for path in sorted(data.glob("photos/*.jpg"))
-    }
+    photos = [data / "photos" / f"{name}.jpg" for name in UNUSABLE]
     groups = {
         "True scans": materials + scans,
         "Pools of light": [*map(_pooled, materials[::2])],
         "A scale that doubles": [*map(_swelling, materials[::2])],
-        "0.2.0's grown pavings": [
-            _old_tile(kind, lambda kind=kind: stones.photo(kind, 1), size="1280")
-            for kind in stones.KINDS[:4]
-        ],
-        "0.2.0's unusable tiles of photos": [photos.pop(name) for name in UNUSABLE],
-        "Its other tiles of photos": [*photos.values()],
+        "0.2.0's unusable tiles of photos": [*map(_old_tile, photos)],
     }
     rows = []
     for group, paths in groups.items():
@@ -97,6 +85,6 @@ def main() -> None:
             rows[-1].append(sum(map(bool, found)))
             if version == ROOT:
                 for path, faults in zip(paths, found, strict=True):
-                    if bool(faults) == (group == "True scans" or "other" in group):
+                    if bool(faults) == (group == "True scans"):
                         print(path.parent.name, path.stem, *faults)
     publish("checking", [["Tiles", "Count", "Refused", "By 0.2.0"], *rows])
