@@ -375,7 +375,7 @@ def _frames_held(path: Path, source: Path, original: Any) -> int:
 
 def _opaque_colours(picture: Picture) -> Pixels:
     pixels = at_depth(rgba(picture), 8)
-    return pixels[pixels[..., 3] == 255].view(np.uint32).ravel()
+    return np.ravel(pixels[pixels[..., 3] == 255].view(np.uint32))
 
 
 def _source_of(path: Path, working: dict[str, Path]) -> str | None:

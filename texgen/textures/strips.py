@@ -50,7 +50,7 @@ def strip_tile(photo: Material, shape: Shape, wrap: str, random: Generator) -> M
     if width < length:
         photo = _lengthened(photo, length, random)
     else:
-        start = random.integers(width - length + 1)
+        start = int(random.integers(width - length + 1))
         photo = _columns(photo, start, start + length)
     return resize_material(close_near(photo, 1, side, slack, False), shape, wrap)
 
