@@ -1,4 +1,4 @@
-"""Rectification against known cameras, beside 0.2.0's, and the stones of oblique pavings.
+"""Rectification against known cameras, beside 0.2.0's.
 
 Each version warps two ramps along with the photo, which tell where its pixels came from.
 """
@@ -16,7 +16,7 @@ from PIL import Image
 from texgen import Material
 from texgen.textures.rectification import analyse, auto_rectify, estimate_view
 
-from .harness import ROOT, SHARED, WORK, publish, released, run_jobs, yardstick
+from .harness import ROOT, SHARED, WORK, publish, released, yardstick
 from .oblique_views import oblique, rotation, square_on
 
 FOLDER = WORK / "rectification"
@@ -143,21 +143,6 @@ def false_warps() -> None:
     publish("false warps", [["Square-on photos", "Count", "Warped or refused", "By 0.2.0"], *rows])
 
 
-def stones_of_oblique_pavings() -> None:
-    stones, rows = yardstick("stones"), []
-    for kind in stones.KINDS[2:]:
-        photos = {seed: _oblique_paving(kind, seed)[0] for seed in SEEDS}
-        jobs = [
-            {"photo": path, "seed": seed, "output": FOLDER / f"{path.stem}_tile.png"}
-            for seed, path in photos.items()
-        ]
-        run_jobs(ROOT, "tile", jobs)
-        scores = [stones.score_oblique(kind, np.asarray(Image.open(j["output"]))) for j in jobs]
-        figures = ([f"{each[name]:.2f}" for each in scores] for name in ("whole", "form"))
-        rows.append([kind, *map(", ".join, figures)])
-    publish("oblique stones", [["Paving", "whole", "form"], *rows])
-
-
 def speed() -> None:
     large = Image.open(_oblique_paving("bricks", 2)[0]).resize((4000, 3000))
     photo, times = Material({"color": np.asarray(large)}), []
@@ -175,5 +160,4 @@ def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     views()
     false_warps()
-    stones_of_oblique_pavings()
     speed()

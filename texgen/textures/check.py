@@ -124,7 +124,7 @@ def _patchiness(brightness: Plane, light: Plane, axes: list[int]) -> float:
 def _structure_faults(color: Pixels, wrap: str, axes: list[int]) -> list[str]:
     joints = estimate_maps(color, bundled_network(MapsDescription.KIND), wrap).joints
     faults, loose = [], loose_joints(joints)
-    if drift := scale_drift(color, axes, loose and joints):
+    if drift := scale_drift(color, axes, joints if loose else None):
         faults.append(
             f"The scale changes {_WAYS[drift.axis]}: features are about {drift.ratio:.1f} times "
             "as large in one part, as in a photo taken at an angle."

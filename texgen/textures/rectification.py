@@ -65,7 +65,7 @@ def estimate_view(spectra: Spectra, lens: Lens | None) -> View | None:
     gradient = texture_gradient(spectra)
     if _is_rectified(lens):
         return fit_view(families, gradient, None)
-    view = fit_view(families, gradient, lens and lens.focal_length)
+    view = fit_view(families, gradient, lens.focal_length if lens else None)
     is_steep = view is not None and view.tilt > MAX_TILT
     if is_steep or is_unexplained(view, families, gradient):
         cause = "too steeply to straighten" if is_steep else "but not as one flat plane does"
@@ -116,11 +116,11 @@ def _frame(view: View, corners: Floats, farthest: float, diagonal: float) -> tup
     Returns its homography for `warp`, and its shape, which has as many pixels as it had there.
     """
     inverse, (left, top), (right, bottom) = np.linalg.inv(view.homography), *corners[[0, 3]]
-    half_planes = [[1, 0, -left], [0, 1, -top], [-1, 0, right], [0, -1, bottom]]
-    half_planes = np.array([*half_planes, [*view.perspective, 1 - farthest]])
+    edges = [[1, 0, -left], [0, 1, -top], [-1, 0, right], [0, -1, bottom]]
+    half_planes = np.array([*edges, [*view.perspective, 1 - farthest]])
     half_planes[:4, 2] -= 0.5 / diagonal
     first, last = _inscribed(half_planes @ inverse, inverse[2])
-    quad = _projected(inverse, _corners(first, last)) * diagonal
+    quad = _projected(np.asarray(inverse, float), _corners(first, last)) * diagonal
     area = abs(np.linalg.det([quad[3] - quad[0], quad[2] - quad[1]])) / 2
     step = np.sqrt(np.prod(last - first) / area)
     width, height = np.maximum(1, (last - first) / step)
