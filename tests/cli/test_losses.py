@@ -237,7 +237,8 @@ def test_a_batch_updates_the_other_frames_around_an_edited_one(run):
     build()
     original, edit = Path("build/cut/a_1.png").read_bytes(), retouch("build/cut/a_1.png")
     save("a.png", grid([blob(i) for i in range(4, 7)], 3))
-    assert [build(), build()] == ["kept", "kept"]
+    assert run("batch a.toml").out.endswith("1 kept (1 partly built), 0 failed.\n")
+    assert build() == "kept"
     assert Path("build/cut/a_1.png").read_bytes() == edit
     assert np.array_equal(rgba("build/cut/a_2.png"), blob(6))
     assert not Path("build/cut/a_3.png").exists()

@@ -14,6 +14,7 @@ from workshop import contents
 
 from texgen.image.normals import flip_green, surface_normals
 from texgen.image.writing import write_picture
+from texgen.jobs import run_job
 
 FOUR = ["normal", "height", "roughness", "ao"]
 TUNED = "--roughness 0.1 --normal-strength 3 --invert-height --metallic 1"
@@ -171,14 +172,13 @@ def test_unitys_height_scale_follows_the_depth_until_the_user_sets_it(tile):
 
 
 @pytest.mark.parametrize("edited", ["w.png", "w_height.png"])
-def test_a_batch_holds_back_a_tile_with_an_edited_picture(cli, edited):
-    Path("a.toml").write_text('[tile.w]\nphoto = "p.png"\nsize = 48\nformat = "godot"')
-    save("p.png", gravel(64))
-    cli("batch", "a.toml")
+def test_a_kept_picture_holds_back_its_whole_tile(tile, edited):
+    tile("--format godot -o build/w.png")
     repaint(f"build/{edited}")
-    before = contents("build")
-    save("p.png", wall()[:64, :64])
-    assert cli("batch", "a.toml").out.endswith("0 built, 0 up to date, 1 kept, 0 failed.\n")
+    before, options = contents("build"), {"size": "48", "format": "godot", "keep_edits": True}
+    options |= {"photo": save("other.png", wall()[:64, :64]), "output": "build/w.png"}
+    facts = run_job("tile", options).facts
+    assert (facts["files"], facts["kept"]) == ([], [str(Path("build", edited))])
     assert contents("build") == before
 
 
