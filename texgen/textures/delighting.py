@@ -28,10 +28,10 @@ GUIDE_NOISE = 0.03  # variance of log brightness that is taken for grain, and no
 WELL_LIT = 0.7  # the quantile of the light whose colour the result has
 # How far the photo may correct the network, as shares of the light: in strength, and in hue. More
 # clears shadows better, and takes more of the material's variation that happens to follow them.
-MOST_ADDED, MOST_TINT = 0.08, 0.3
+MOST_ADDED, MOST_TINT = 0.25, 0.3
 FAINT, FAINT_GLARE = 0.02, 2e-4  # variances of log light and of glare that are too small to fit
 MOST_GAIN = 3.4  # in log light; past this a dark corner is noise
-WASHOUT = (-0.3, 0.5)  # the most contrast that is taken and restored; more magnifies noise
+CONTRAST = (0.5, 2.0)  # the least and the most gain in contrast; more magnifies noise
 EVEN = 0.35  # log light from the 5th to the 95th percentile, below which a tile is left as it is
 LOST = 0.35  # the probability past which a part is left out
 # So is a part with both this log light and this sRGB: only noise is left of it, or nothing.
@@ -45,12 +45,12 @@ SHADING = (-1.0, 0.5)  # the most log shading of the relief that is undone, in h
 class Light:
     """A photo's light, small whatever the photo's size.
 
-    log: (h, w, 3), 0 in the well-lit part. washout: (h, w, 1), the share of the contrast that glare
-    took. mean: (h, w, 3), the local colour. lost: (h, w), where nothing can be recovered.
+    log: (h, w, 3), 0 in the well-lit part. lost: (h, w), where nothing can be recovered.
+    contrast: (h, w, 3), the gain about the de-lit local `mean` that undoes glare and a tone curve.
     """
 
     log: Image
-    washout: Image
+    contrast: Image
     mean: Image
     lost: Mask
 
@@ -61,8 +61,9 @@ class Light:
     def correction(self, strength: float) -> tuple[Image, Image]:
         """gain, veil: the de-lit sRGB is gain * colour - veil."""
         exposure = np.exp(self.log * np.float32(-strength / GAMMA))
-        gain = exposure / (1 - self.washout * np.float32(strength))
-        return gain, gain * self.mean - exposure * (self.mean + BLACK) + BLACK
+        contrast = self.contrast ** np.float32(strength)
+        mean = (self.mean + BLACK) * np.exp(self.log / np.float32(GAMMA)) * exposure
+        return exposure * contrast, contrast * (mean - BLACK * exposure) - mean + BLACK
 
 
 def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
@@ -75,7 +76,7 @@ def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
     color = inpainted(color, known)
     coarse, fine = (_symmetrised(model, color, _network_shape(shape, n)) for n in SIDES)
     lost = resize(coarse[..., 4:], shape)[..., 0] > LOST
-    washout = resize(coarse[..., 3:4], shape).clip(*WASHOUT)
+    washout = resize(coarse[..., 3:4], shape).clip(0, 1 - 1 / CONTRAST[1])
     is_matt = known & ~lost & (washout[..., 0] <= np.quantile(coarse[..., 3], 0.8) + 0.03)
     # Broad light from the view that sees all of the photo, and edges from the one that sees them.
     broad = resize(coarse[..., :3], (fine.shape[0], fine.shape[1])) - fine[..., :3]
@@ -87,10 +88,13 @@ def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
     is_black = (log.mean(2) < -BLACK_LIGHT) & (mean.max(2) < DARKEST)
     is_clipped = (log.mean(2) > CLIPPED_LIGHT) & (mean.min(2) > BRIGHTEST)
     lost = _patches(lost | is_black | is_clipped) & known
-    light = Light(log, washout * share, mean, lost)
     if wraps:
-        return Light(_anchored(_periodic(log), is_matt), 0 * washout, light.mean, lost)
-    return light
+        log = _anchored(_periodic(log), is_matt)
+        return Light(log, np.ones_like(log), mean, lost)
+    even = (color + BLACK) * np.exp(log / np.float32(-GAMMA)) - BLACK
+    mean = _box(_box(even, size := max(shape) // 16 + 1), size)
+    contrast = _contrast(even - mean, 1 - washout * share, log, known & ~lost)
+    return Light(log, contrast, mean, lost)
 
 
 def remove_light(photo: Material, light: Light, strength: float, wraps: bool = False) -> Material:
@@ -156,11 +160,23 @@ def _calibrated(light: Image, color: Image, known: Mask) -> tuple[Image, np.floa
 
 def _without_glare_tint(light: Image, washout: Image, color: Image, known: Mask) -> Image:
     """The same regression on the shape of the glare, which would leave a grey spot."""
-    glare = washout.clip(0) ** 2
+    glare = washout**2
     along = _samples(glare, known)[:, 0]
     along = along - along.mean()
     rest = GAMMA * np.log(_samples(color, known) + BLACK) - _samples(light, known)
     return np.asarray(light + glare * (along @ rest / len(along) / (along.var() + FAINT_GLARE)))
+
+
+def _contrast(detail: Image, kept: Image, light: Image, known: Mask) -> Image:
+    """Restores what glare has not `kept`, and evens out what still varies with the light.
+
+    A camera's tone curve gives shadows more contrast than highlights, and a gain leaves that in.
+    """
+    level = grey(light)[..., None]
+    along, spread = _samples(level, known)[:, 0], np.abs(_samples(detail / kept, known))
+    along = along - along.mean()
+    slopes = along @ spread / len(along) / (along.var() + FAINT) / (spread.mean(0) + 1e-3)
+    return np.asarray((np.exp(-level * slopes) / kept).clip(*CONTRAST), np.float32)
 
 
 def _samples(image: Image, known: Mask) -> Image:
