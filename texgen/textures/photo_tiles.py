@@ -35,6 +35,7 @@ DEFAULT_ZOOM = 1.1  # the default size over the photo's side, at most: more enla
 SMALLEST_SIDE = 40  # of a photo: quilting's smallest cell needs it
 OVERSAMPLING = 1.5  # at most, of the photo that is worked on; the rest is shrunk away first
 LEAST_CLEAR = 0.65  # share of the usable photo that a crop must keep, or the tile is grown
+LEAST_DEFAULT_CLEAR = 0.4  # the same with no size given, where a smaller tile will do
 
 
 class PhotoTiler:
@@ -74,6 +75,7 @@ class PhotoTiler:
         self._ready = preprocess([_scaled(photo, scale or 1.0)], networks, progress)
         self._photo, self._crop_shape = self._ready.photos[0], self._shape
         check_room(self._photo)
+        self._least_clear = LEAST_CLEAR
         if size is None:
             self._fit_default_size()
         self.synthesis = self.summary = ""
@@ -81,7 +83,11 @@ class PhotoTiler:
 
     def _fit_default_size(self) -> None:
         """To the photo as it is now, rectified, so that a crop of it will do."""
-        side = min(self._photo.shape)
+        side, usable = min(self._photo.shape), self._photo.usable
+        if usable is not None and not self._stones:
+            clear = usable[clear_part(usable)]
+            if clear.size >= LEAST_DEFAULT_CLEAR * usable.sum():
+                side, self._least_clear = min(clear.shape), 0.0
         if self._shrinks:  # any square crop is resized to the tile
             size = _power_of_two(side * DEFAULT_ZOOM)
             least = min(size, round(MIN_KEPT * side))
@@ -210,7 +216,7 @@ class PhotoTiler:
         if photo.usable is not None:
             area, part = photo.usable.sum(), clear_part(photo.usable)
             photo, pattern = photo.cropped(*part), pattern.cropped(photo.shape, *part)
-            if np.prod(photo.shape) < LEAST_CLEAR * area:
+            if np.prod(photo.shape) < self._least_clear * area:
                 return None
         if shape is None:
             return crop_native(photo, pattern, self._wrap if self._shape is None else "xy", random)
