@@ -52,7 +52,8 @@ def paving(points, side):
 BRICKS = wall(420, 30, 70)
 HEXAGONS = paving([(i * 39, (j + i % 2 / 2) * 45) for i, j in np.ndindex(6, 5)], (234, 225))
 COBBLES = paving(
-    30 * ([*np.ndindex(14, 14)] + np.random.default_rng(1).uniform(0, 0.8, (196, 2))), (420, 420)
+    30 * np.add([*np.ndindex(14, 14)], np.random.default_rng(1).uniform(0, 0.8, (196, 2))),
+    (420, 420),
 )
 
 

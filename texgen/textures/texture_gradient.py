@@ -106,7 +106,7 @@ def log_polar(spectra: Spectra) -> Floats:
     turns = (np.arange(ANGLES) / ANGLES - np.arange(SECTORS)[:, None] / SECTORS + 0.5) % 1 - 0.5
     angular = np.exp(-0.5 * (turns * SECTORS / 0.7) ** 2)
     radial, angular = radial / radial.sum(0), angular / angular.sum(1, keepdims=True)
-    return np.log(angular.astype("f") @ (spectra.power @ radial.astype("f")), dtype=float)
+    return np.asarray(np.log(angular.astype("f") @ (spectra.power @ radial.astype("f"))), float)
 
 
 def unwarped(logs: Floats, jacobians: Floats) -> tuple[Floats, Floats]:

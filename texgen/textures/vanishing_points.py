@@ -69,7 +69,7 @@ def find_families(spectra: Spectra) -> list[Family]:
         # The root keeps a few hard edges from outvoting lines that are everywhere.
         votes = np.sqrt(rays.clip(0) + np.float32(MIN_RAY)).take(bins).sum(2)
         row, column = np.unravel_index(votes.argmax(), votes.shape)
-        family = _refined(rays, points, trials[row], convergences[column])
+        family = _refined(rays, points, float(trials[row]), float(convergences[column]))
         if family is None or family.strength < MIN_STRENGTH:
             break
         along = _directions(points, family.angle, family.convergence)
@@ -87,7 +87,7 @@ def _rays(spectra: Spectra, highest: float = np.inf) -> NDArray[np.float32]:
     power, octaves = spectra.power[..., band], 1 / spectra.frequencies[band].astype(np.float32)
     rays = np.log(power + 0.5 * power.mean(1, keepdims=True)) @ (octaves / octaves.sum())
     rays -= ndimage.uniform_filter1d(rays, BACKGROUND, 1, mode="wrap")
-    return np.roll(rays, ANGLES // 2, 1)  # a line is normal to its frequencies
+    return np.asarray(np.roll(rays, ANGLES // 2, 1))  # a line is normal to its frequencies
 
 
 def _directions(points: Floats, angle: Floats | float, convergence: Floats | float) -> Floats:
@@ -96,7 +96,7 @@ def _directions(points: Floats, angle: Floats | float, convergence: Floats | flo
     return np.asarray(np.arctan2(np.sin(angle) - convergence * y, np.cos(angle) - convergence * x))
 
 
-def wrapped(angles: Floats) -> Floats:
+def wrapped(angles: Floats | float) -> Floats:
     return np.asarray((angles + np.pi / 2) % np.pi - np.pi / 2)
 
 
