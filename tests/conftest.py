@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from figures import armoury, save_frames
-from hypothesis import settings
+from hypothesis import Phase, settings
 from pictures import gravel, save, wall
 from puppet import save_poses
 
@@ -17,7 +17,9 @@ from texgen.jobs import run_job
 # A job in the background inherits a deaf ear for Ctrl-C, and would hand it on to what it starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=15, database=None)
+# Shrinking a failure would run a whole pipeline hundreds of times.
+_QUICK = {"max_examples": 15, "phases": [Phase.explicit, Phase.generate]}
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, **_QUICK)
 settings.load_profile("quick")
 
 

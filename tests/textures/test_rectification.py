@@ -209,3 +209,9 @@ def test_the_command_names_the_photo_and_the_option(cli):
     assert result.status == 1
     assert "a.png: the surface recedes" in result.error[-1]
     assert "--corners" in result.error[-1]
+
+
+@pytest.mark.parametrize("side", [64, 96, 100, 128, 160])
+def test_a_small_square_on_photo_is_neither_warped_nor_refused(side):
+    photo = Material({"color": gravel(side)})
+    assert auto_rectify(photo) is photo

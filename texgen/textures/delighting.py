@@ -87,7 +87,7 @@ def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
     mean = _box(color, max(shape) // 24 + 1)
     is_black = (log.mean(2) < -BLACK_LIGHT) & (mean.max(2) < DARKEST)
     is_clipped = (log.mean(2) > CLIPPED_LIGHT) & (mean.min(2) > BRIGHTEST)
-    lost = _patches(lost | is_black | is_clipped) & known
+    lost = _patches(lost | is_black | is_clipped) & known & (min(shape) >= SIDES[0])
     if wraps:
         log = _anchored(_periodic(log), is_matt)
         return Light(log, np.ones_like(log), mean, lost)

@@ -15,6 +15,7 @@ from ..image.colour import grey
 
 WINDOWS_ACROSS = 5  # side by side in a square photo: more follow a steep view, but measure worse
 MIN_WINDOW = 48  # pixels
+MIN_SIDE = 4 * MIN_WINDOW  # in a smaller photo, chance differences between windows pass for a tilt
 MIN_WINDOWS = 9  # usable ones: fewer show no trend
 MIN_USABLE = 0.9  # share of a window
 ANGLES = 180  # over half a turn
@@ -53,7 +54,7 @@ def local_spectra(
     shape = np.array(usable.shape)
     side = min(np.sqrt(shape.prod()) / WINDOWS_ACROSS, shape.min() / 2)
     side = max(MIN_WINDOW, 16 * round(side / 16))
-    if shape.min() < 1.5 * side:
+    if shape.min() < 1.5 * side or shape.prod() < MIN_SIDE**2:
         return None
     starts = (np.linspace(0, n - side, round(2 * n / side) - 1).astype(int) for n in shape)
     ys, xs = (each.ravel() for each in np.meshgrid(*starts, indexing="ij"))
