@@ -166,7 +166,8 @@ def test_a_picture_that_tiles_is_kept_whole():
 def test_one_way_wrapping_keeps_all_of_the_other_side(wrap, axis):
     made = tile(gravel(), wrap=wrap)
     assert made.shape[1 - axis] == 256
-    assert hardest_line(np.concatenate([made, np.flip(made, 1 - axis)], 1 - axis)) < 2.1
+    steps = np.abs(made.mean(2) - np.roll(made.mean(2), 1, axis)).mean(1 - axis)
+    assert (2 * steps / (np.roll(steps, 1) + np.roll(steps, -1))).max() < 1.5
 
 
 @given(
