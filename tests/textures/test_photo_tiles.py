@@ -130,7 +130,7 @@ def test_a_seed_repeats_and_another_gives_another_tile(size):
 
 
 def test_a_grown_tile_is_not_the_photo_repeated():
-    made = tile(gravel(), 1024)
+    made = tile(gravel(), 1024, relight=False)
     assert same_when_slid(made[:512], made[512:]) < 0.15
     assert grain(made) == pytest.approx(grain(gravel()), rel=0.1)
 

@@ -61,9 +61,10 @@ class Lines:
         return cls(steps[0], (steps + floor) / (beside + floor), decorrelation, continuity)
 
     def is_seam(self, line: int = 0, outlier: float = OUTLIER_RATIO) -> bool:
-        """Whether boundary `line` is an outlier among the material's own of similar strength."""
-        if self._is_own(line):
-            return False
+        return self.is_outlier(line, outlier) and not self._is_own(line)
+
+    def is_outlier(self, line: int = 0, outlier: float = OUTLIER_RATIO) -> bool:
+        """Whether boundary `line` is harder than the material's own of similar strength."""
         comparable = self.steps < 2 * self.steps[line]
         comparable[line] = False
         hardest = self.step_ratio[:, comparable].max(1, initial=1.0)
@@ -97,7 +98,8 @@ def wraps(color: Pixels) -> bool:
         return False
     for axis in (0, 1):
         lines = Lines.of(color, axis)
-        if lines.is_seam() or (lines.step_ratio[0, 0] > MIN_STEP_RATIO and not matching[axis]):
+        # Stricter than the check: a needless crop costs little, and a missed seam ruins the tile.
+        if lines.is_outlier() or (lines.step_ratio[0, 0] > MIN_STEP_RATIO and not matching[axis]):
             return False
     return True
 
