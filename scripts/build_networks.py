@@ -14,7 +14,7 @@ from texgen.textures.scan_library import find_scans, read_scans
 from texgen_training.pix2pix_maps.config import DelightConfig, MapsConfig
 from texgen_training.train import train
 
-TASKS = {"maps": (MapsConfig, 16_000), "delight": (DelightConfig, 12_000)}  # and their steps
+TASKS = {"maps": (MapsConfig, 12_600), "delight": (DelightConfig, 11_440)}  # and their steps
 CREDIT = "ambientCG, Poly Haven and 3dtextures.me, CC0"
 RUNS = Path(__file__).parents[1] / "build" / "networks"
 

@@ -4,6 +4,7 @@ from pictures import as_bytes, clouds, gravel, lit, wall
 from scipy import ndimage
 
 from texgen import Material, Networks, UsageError
+from texgen.image.resampling import resize
 from texgen.textures.delighting import estimate_light, remove_light
 from texgen.textures.inference import bundled_network
 from texgen.textures.preprocessing import preprocess
@@ -101,3 +102,9 @@ def test_a_scanned_set_that_tiles_is_not_touched():
     color = as_bytes(np.dstack([clouds((256, 256)) * clouds((256, 256), 1, 30) * 2] * 3))
     scan = Material({"color": color, "height": color[..., :1]})
     assert np.array_equal(preprocess([scan]).photos[0].maps["color"], color)
+
+
+@pytest.mark.parametrize("side", [48, 64, 96, 112, 160])
+def test_a_small_evenly_lit_picture_keeps_its_contrast(side):
+    small = resize(wall(), (side, side))
+    assert delit(small).maps["color"].mean(2).std() > 0.9 * small.mean(2).std()

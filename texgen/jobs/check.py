@@ -30,6 +30,7 @@ class CheckOptions(WriteOptions):
 
 def run(options: CheckOptions, progress: Progress) -> Result:
     from ..textures.check import check_tile
+    from ..textures.seams import wraps
 
     picture = read_picture(options.tile)
     shown = picture.rgb if picture.alpha is None else _on_grey(picture.rgb, picture.alpha)
@@ -43,7 +44,8 @@ def run(options: CheckOptions, progress: Progress) -> Result:
     lines = [f"{options.tile} {'tiles' if verdict.tiles else 'does not tile'}."]
     lines += verdict.faults + verdict.remarks
     if not verdict.tiles:
-        lines.append("`texgen tile` makes it seamless.")
+        again = "Make it again from the photo, with another seed or more of the material in view."
+        lines.append(again if wraps(shown[..., :3]) else "`texgen tile` makes it seamless.")
     hint = Message(Option("preview"), " draws it 3 by 3.")
     lines.append(f"Drew {options.preview}." if options.preview else hint)
     facts = {
@@ -68,4 +70,4 @@ def _repeated(pixels: Pixels, wrap: str) -> Pixels:
         height, width = (max(1, n * PREVIEW_SIDES[1] // side) for n in pixels.shape[:2])
         pixels = resize(pixels, (height, width))
     pixels = enlarged(at_depth(pixels, 8), max(1, PREVIEW_SIDES[0] // side))
-    return np.tile(pixels, [*(3 if wraps else 1 for wraps in wrapping(wrap)), 1])
+    return np.tile(pixels, [*(3 if joins else 1 for joins in wrapping(wrap)), 1])

@@ -141,7 +141,7 @@ def run(asked: MapsOptions, progress: Progress) -> Result:
     used = {name: str(p if p in written else paths[name]) for name, p in planned.maps.items()}
     wrote = ", ".join(str(path) for path in written if path.suffix not in SIDECARS)
     lines = [f"Wrote {wrote}." if written else "Every map is there already."]
-    if estimated := [name for name in derived if name not in reused]:
+    if estimated := [name for name in derived if name not in (*reused, "metallic")]:
         lines.append(f"Estimated: {', '.join(estimated)}.")
     if reused:
         names = f"Reused from the tile's own maps: {', '.join(reused)}; "

@@ -24,11 +24,8 @@ MIN_VIGNETTE = 0.2  # log darkening of the border, on both axes, that shows as a
 LIGHT_SIDE, BROAD = 256, 1 / 14  # light is judged at this size, and blurred by this share of it
 MIN_LIGHT = 0.3  # range of log light, from which it shows as a grid
 MIN_LIGHT_SHARE = 0.35  # of the broad brightness: where it is less, the material's own hides it
-MIN_BLOTCH = (
-    0.45,
-    1.0,
-)  # the range of any broad brightness that shows, and its ratio to the detail
-MAX_LOOSE = (0.02, 3)  # the share of the joints, and their number, that may end in the open
+MIN_BLOTCH = (0.45, 1.0)  # range of broad brightness that shows, and its ratio to the detail
+MAX_LOOSE = (0.03, 4)  # the share of the joints, and their number, that may end in the open
 MAX_PHASE_ERROR = 0.2  # in periods, left over at the edge: less flags tiles that look fine
 CROSS_FADE_DETAIL = 0.85  # a band with less than this share of the median detail looks blurred
 MIN_SIDE = 64  # smaller pictures are checked for seams only

@@ -81,13 +81,15 @@ def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
     # Broad light from the view that sees all of the photo, and edges from the one that sees them.
     broad = resize(coarse[..., :3], (fine.shape[0], fine.shape[1])) - fine[..., :3]
     log = resize(fine[..., :3] + _box(_box(broad, CROSSOVER), CROSSOVER), shape)
+    if is_small := min(shape) < SIDES[0]:  # too few pixels to tell a shadow from a stone
+        log, lost = _box(_box(log, size := max(shape) // 3), size), np.zeros_like(lost)
     log, share = _calibrated(log, color, is_matt)
     log = _without_glare_tint(log, washout, color, known & ~lost)
     log = _snapped(_anchored(log, is_matt), color, (shape[0] * shape[1]) ** 0.5 / SIDES[1])
     mean = _box(color, max(shape) // 24 + 1)
     is_black = (log.mean(2) < -BLACK_LIGHT) & (mean.max(2) < DARKEST)
     is_clipped = (log.mean(2) > CLIPPED_LIGHT) & (mean.min(2) > BRIGHTEST)
-    lost = _patches(lost | is_black | is_clipped) & known & (min(shape) >= SIDES[0])
+    lost = _patches(lost | is_black | is_clipped) & known & (not is_small)
     if wraps:
         log = _anchored(_periodic(log), is_matt)
         return Light(log, np.ones_like(log), mean, lost)
@@ -124,7 +126,8 @@ def match_exposure(colors: Sequence[Pixels], usable: Sequence[Mask]) -> list[Pix
 
 
 def _network_shape(shape: Shape, side: int) -> Shape:
-    zoom = side / (shape[0] * shape[1]) ** 0.5
+    """Never enlarged, since all that is blurred would pass for light."""
+    zoom = min(1.0, side / (shape[0] * shape[1]) ** 0.5)
     height, width = (STRIDE * max(2, round(n * zoom / STRIDE)) for n in shape)
     return height, width
 

@@ -30,6 +30,7 @@ MIN_SLOPE = np.radians(0.25)  # of courses, that is removed
 GRADIENT_ALONE = (0.2, 8.0)  # the size and significance from which it needs no lines to confirm it
 PLAIN_GRADIENT = (0.6, 12.0)  # the size and significance from which it must be explained
 PLAIN_HALF = (1.2, 20.0)  # the same in half of the photo: beside a corner, or under the horizon
+STEADY = 0.4  # of a gradient across courses, that each half must show; less warps uneven ashlar
 GRADIENT_BIAS = (0.02, 0.06)  # a constant and a share, which are added to its standard error
 
 MAX_SKEW = np.radians(9)  # families this near a right angle are taken to form one
@@ -78,6 +79,8 @@ def fit_view(families: list[Family], gradient: Gradient, focal_length: float | N
         for family in families
     )
     by_texture = is_measured and gradient.joint.significance > GRADIENT_ALONE[1]
+    if not by_lines and _is_uneven_courses(families, gradient):
+        by_texture, perspective = False, Measurement(np.zeros(2), perspective.precision)
     is_tilted = by_lines or (by_texture and size > GRADIENT_ALONE[0])
     families = [family for family in families if _agrees(family, perspective.value)]
     g = perspective.value * (is_tilted or perspective.significance > SIGNIFICANT)
@@ -125,6 +128,17 @@ def unforeshortening(perspective: Floats, focal_length: float) -> Floats:
     secant = np.sqrt(1 + focal_length**2 * (perspective @ perspective))
     return np.asarray(
         np.eye(2) + np.outer(perspective, perspective) * focal_length**2 / (1 + secant)
+    )
+
+
+def _is_uneven_courses(families: list[Family], gradient: Gradient) -> bool:
+    """Whether a gradient across a lone family of joints fails in one half of the photo."""
+    whole = gradient.joint
+    if len(families) != 1 or families[0].coherence <= LONG:
+        return False
+    is_across = abs(whole.value @ families[0].direction) < whole.size / 4
+    return is_across and any(
+        h.value @ whole.value < STEADY * whole.size**2 for h in gradient.halves
     )
 
 

@@ -48,7 +48,7 @@ PRESETS = {
         crop=128,
         minutes=30,
         adversarial_weight=0.1,
-        adversarial_start=7000,
+        adversarial_start=11_500,
     ),
     "delight": Preset(
         widths=[16, 32, 48, 64, 96],
@@ -56,7 +56,7 @@ PRESETS = {
         crop=128,
         minutes=15,
         adversarial_weight=0.05,
-        adversarial_start=7000,
+        adversarial_start=13_000,
     ),
 }
 
