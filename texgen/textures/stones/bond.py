@@ -189,4 +189,4 @@ def _courses(found: Segmentation, axis: int, successors: NDArray[np.int64]) -> C
     apart = lengths[below] / 2 - np.abs(ends[:, 1 - axis] - centres[below, 1 - axis])
     apart = np.abs(apart[found.is_sound[below]])
     stagger = max(1.0, np.percentile(apart, 40)) if len(apart) else 1.0
-    return Courses(talls, np.array(cycles), np.array(stagger, np.float32), np.array(axis))
+    return Courses(talls.astype("f"), np.array(cycles), np.array(stagger, "f"), np.array(axis))
