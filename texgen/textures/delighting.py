@@ -33,6 +33,7 @@ FAINT, FAINT_GLARE = 0.02, 2e-4  # variances of log light and of glare that are 
 MOST_GAIN = 3.4  # in log light; past this a dark corner is noise
 CONTRAST = (0.5, 2.0)  # the least and the most gain in contrast; more magnifies noise
 EVEN = 0.35  # log light from the 5th to the 95th percentile, below which a tile is left as it is
+VIGNETTE = 0.08  # darkening of a tile's rim, on both axes, that is taken for the lens's doing
 LOST = 0.35  # the probability past which a part is left out
 # So is a part with both this log light and this sRGB: only noise is left of it, or nothing.
 BLACK_LIGHT, DARKEST, CLIPPED_LIGHT, BRIGHTEST = 2.6, 0.08, 0.4, 0.96
@@ -55,8 +56,13 @@ class Light:
     lost: Mask
 
     @property
-    def spread(self) -> float:
-        return float(np.ptp(np.quantile(self.log[::4, ::4, 1], [0.05, 0.95])))
+    def is_even(self) -> bool:
+        """Whether a tile with this light shows no grid: it is faint, and no vignette."""
+        level = self.log[::4, ::4, 1]
+        profiles = level.mean(0), level.mean(1)
+        bends = (np.polyfit(np.linspace(-1, 1, len(p)), p, 2)[0] for p in profiles if len(p) > 4)
+        is_vignetted = max(bends, default=0) < -VIGNETTE
+        return bool(np.ptp(np.quantile(level, [0.05, 0.95])) < EVEN and not is_vignetted)
 
     def correction(self, strength: float) -> tuple[Image, Image]:
         """gain, veil: the de-lit sRGB is gain * colour - veil."""
@@ -81,15 +87,16 @@ def estimate_light(photo: Material, model: Model, wraps: bool = False) -> Light:
     # Broad light from the view that sees all of the photo, and edges from the one that sees them.
     broad = resize(coarse[..., :3], (fine.shape[0], fine.shape[1])) - fine[..., :3]
     log = resize(fine[..., :3] + _box(_box(broad, CROSSOVER), CROSSOVER), shape)
-    if is_small := min(shape) < SIDES[0]:  # too few pixels to tell a shadow from a stone
-        log, lost = _box(_box(log, size := max(shape) // 3), size), np.zeros_like(lost)
+    # Few pixels cannot tell a shadow from a stone, and a finished tile's clouds are its own.
+    if is_broad := wraps or min(shape) < SIDES[0]:
+        log, lost = _broad(log), np.zeros_like(lost)
     log, share = _calibrated(log, color, is_matt)
     log = _without_glare_tint(log, washout, color, known & ~lost)
     log = _snapped(_anchored(log, is_matt), color, (shape[0] * shape[1]) ** 0.5 / SIDES[1])
     mean = _box(color, max(shape) // 24 + 1)
     is_black = (log.mean(2) < -BLACK_LIGHT) & (mean.max(2) < DARKEST)
     is_clipped = (log.mean(2) > CLIPPED_LIGHT) & (mean.min(2) > BRIGHTEST)
-    lost = _patches(lost | is_black | is_clipped) & known & (not is_small)
+    lost = _patches(lost | is_black | is_clipped) & known & (not is_broad)
     if wraps:
         log = _anchored(_periodic(log), is_matt)
         return Light(log, np.ones_like(log), mean, lost)
@@ -145,6 +152,15 @@ def _symmetrised(model: Model, color: Image, shape: Shape) -> Image:
     """The mean of the network's answers for the photo and for it upside down."""
     image = network_input(color, shape)
     return (run_network(model, image) + run_network(model, image[::-1, ::-1])[::-1, ::-1]) / 2
+
+
+def _broad(light: Image) -> Image:
+    """Its gradient and vignette, by a quadratic fit, and a blur of the rest."""
+    y, x = np.meshgrid(*(np.linspace(-1, 1, n, dtype="f") for n in light.shape[:2]), indexing="ij")
+    terms = np.dstack([np.ones_like(x), x, y, x * x, y * y])
+    some, wanted = (each[::3, ::3].reshape(-1, each.shape[2]) for each in (terms, light))
+    fit, size = terms @ np.linalg.lstsq(some, wanted, rcond=None)[0], max(x.shape) // 4 + 1
+    return np.asarray(fit + _box(_box(light - fit, size), size), np.float32)
 
 
 def _calibrated(light: Image, color: Image, known: Mask) -> tuple[Image, np.float32]:

@@ -4,7 +4,7 @@ Both go by whole stones where the photo has any, and otherwise by boundary cuts 
 """
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -59,10 +59,8 @@ class PhotoTiler:
         progress: Progress = SILENT,
     ) -> None:
         self._wrap, self._device, self._progress = wrap, device, progress
-        if device not in ("auto", "cpu"):
-            _ = (
-                self._quilting
-            )  # so that a device that is not there fails, also where a crop would do
+        if device not in ("auto", "cpu"):  # a missing one must fail, also where a crop would do
+            _ = self._quilting
         self._shape = tile_shape(size, photo, scale)
         self._shrinks = scale is None
         if scale is None and self._shape:
@@ -97,7 +95,7 @@ class PhotoTiler:
 
     @cached_property
     def _quilting(self) -> Session:
-        return open_session(QUILTING_GRAPH.read_bytes(), "the quilting graph", self._device)
+        return _quilting_session(self._device)
 
     @cached_property
     def _stones(self) -> StoneTiler | None:
@@ -267,6 +265,11 @@ class PhotoTiler:
             self._wrap,
             self._progress,
         )
+
+
+@cache
+def _quilting_session(device: str) -> Session:
+    return open_session(QUILTING_GRAPH.read_bytes(), "the quilting graph", device)
 
 
 def tile_shape(size: Size, photo: Material, scale: float | None = None) -> Shape | None:

@@ -8,7 +8,7 @@ from ..errors import Option, UsageError
 from ..image.arrays import Plane
 from ..models.model import Model
 from ..progress import SILENT, Progress
-from .delighting import EVEN, estimate_light, match_exposure, remove_light, remove_shading
+from .delighting import estimate_light, match_exposure, remove_light, remove_shading
 from .description import DelightDescription, MapsDescription
 from .inference import bundled_network
 from .lattice import Lattice, find_lattice
@@ -91,7 +91,7 @@ def _delit(
     progress.advance("Removing the light", 0.0)
     model = networks.delight_model or bundled_network(DelightDescription.KIND, networks.device)
     light = estimate_light(photo, model, tiles)
-    if tiles and light.spread < EVEN:
+    if tiles and light.is_even:
         return photo, 0.0
     even = remove_light(photo, light, networks.delight, tiles)
     if (lost := 1 - even.mask().sum() / photo.mask().sum()) >= 0.005:

@@ -118,7 +118,8 @@ def _use_alpha(
     if "opacity" in maps and is_same(maps["opacity"], alpha):
         return None
     if not use:
-        use = guess_use(alpha)
+        is_empty = not alpha.any() and not np.ptp(maps["color"], (0, 1)).any()
+        use = "mask" if is_empty else guess_use(alpha)
         if use == "mask" and is_tile:
             use = "opacity"
         elif "normal" in maps and use == "none" and _slope_match(maps, alpha)[0] > SAME_RELIEF:
