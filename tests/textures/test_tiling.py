@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import courses, edge_jump, grain
 
+import texgen
 from texgen import TexgenError, UsageError, generate_tile
+from texgen.textures.preprocessing import preprocess
 from texgen.textures.tiling import fitting_side
 
 
@@ -60,7 +62,8 @@ def test_any_size_comes_out_as_asked(wall_model, network_model, width, height, w
 
 @pytest.mark.parametrize("size", [200, (1000, 600), (2049, 301)])
 def test_every_size_keeps_the_photos_scale_and_sharpness(gravel_model, size):
-    assert grain(color(gravel_model, size)) == pytest.approx(grain(gravel_model.pixels), rel=0.1)
+    photo = preprocess([texgen.Material({"color": gravel_model.pixels})]).photos[0].maps["color"]
+    assert grain(color(gravel_model, size)) == pytest.approx(grain(photo), rel=0.1)
 
 
 def test_a_large_tile_is_not_a_small_one_repeated(gravel_model):
