@@ -29,11 +29,11 @@ def yardstick(name: str = "texture"):
     return import_module(name)
 
 
-def texgen(*arguments: object) -> tuple[float, float]:
+def texgen(*arguments: object, version: Path = ROOT) -> tuple[float, float]:
     """Run the command in a new process -> its seconds, and its peak memory in MB (on Linux)."""
-    compileall.compile_dir(ROOT / "texgen", quiet=1)  # as an installation does
+    compileall.compile_dir(version / "texgen", quiet=1)  # as an installation does
     command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "texgen", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run(command, capture_output=True, text=True, cwd=version)
     if done.returncode:
         sys.exit(done.stderr)
     seconds, kilobytes = done.stdout.split()

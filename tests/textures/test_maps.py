@@ -200,10 +200,12 @@ def test_a_gentle_8_bit_slope_gives_no_bands():
 
 def test_an_axis_that_does_not_wrap_gets_no_ridge():
     fading = as_bytes(np.dstack([clouds((128, 160)) * np.linspace(0.3, 1.3, 128)[:, None]] * 3))
-    edge = [
-        abs(slopes(maps(wrap=wrap, color=fading)["normal"])[0][0].mean()) for wrap in ("x", "xy")
-    ]
-    assert edge[0] < 0.25 * edge[1]
+    sources = ("x", "color", fading), *((w, "height", fading[..., :1]) for w in ("x", "xy"))
+    estimated, given, ridge = (
+        abs(slopes(maps(wrap=wrap, **{name: pixels})["normal"])[0][0].mean())
+        for wrap, name, pixels in sources
+    )
+    assert max(estimated, given) < 0.15 * ridge
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (5, 5), (50, 4000), (300, 300)])

@@ -15,6 +15,7 @@ STRONG, WEAK = 0.6, 0.12  # probabilities: from which a joint is plain, and stil
 MIN_COVER = 0.015  # of the tile in plain joints, for it to be a paving
 MIN_CLARITY = 0.2  # the share of all joints that are plain; bark and dry walls have fewer
 MIN_SPAN = 0.25  # of the tile, for a net of joints; smaller marks are studs, cracks or holes
+CRACKS = 0.4  # where more of the joints are loose than this, they are the cracks of one rock
 MIN_STONE, MIN_END = 30, 6  # pixels
 
 
@@ -50,4 +51,6 @@ def loose_joints(joints: Plane) -> LooseJoints | None:
     sizes[0] = 0
     y, x = np.argwhere(ends == sizes.argmax()).mean(0) / joints.shape
     share = sizes[sizes >= MIN_END].sum() / is_plain.sum()
+    if share > CRACKS:
+        return None
     return LooseJoints(float(share), int((sizes >= MIN_END).sum()), (y, x))

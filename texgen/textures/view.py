@@ -136,7 +136,7 @@ def _is_uneven_courses(families: list[Family], gradient: Gradient) -> bool:
     whole = gradient.joint
     if len(families) != 1 or families[0].coherence <= LONG:
         return False
-    is_across = abs(whole.value @ families[0].direction) < whole.size / 4
+    is_across = bool(abs(whole.value @ families[0].direction) < whole.size / 4)
     return is_across and any(
         h.value @ whole.value < STEADY * whole.size**2 for h in gradient.halves
     )
