@@ -29,7 +29,7 @@ def test_a_photo_becomes_a_material_under_a_new_name_twice(cli):
     )
     assert first["files"] == [f"Ö Ş & 'wall'_tile{name}.png" for name in MAPS]
     assert second["output"] == "Ö Ş & 'wall'_tile-2.png"
-    assert {load(path).shape[:2] for path in first["files"]} == {(512, 512)}
+    assert {load(path).shape[:2] for path in first["files"]} == {(256, 256)}
 
 
 def test_a_grey_png_comes_back_grey(cli):
@@ -84,7 +84,7 @@ def test_cmyk_has_the_colours_that_a_viewer_shows(cli):
 
 def test_a_strip_works_and_five_pixels_get_one_line(cli):
     strip = as_bytes(clouds((80, 4100))[:50, :4000])
-    assert made(cli, save("strip.png", strip), "--maps").rgb.shape == (64, 64, 3)
+    assert made(cli, save("strip.png", strip), "--maps").rgb.shape == (32, 32, 3)
     assert made(cli, "strip.png", "--size", "native").rgb.shape[1] > 3000
     result = cli("tile", save("tiny.png", gravel(5)))
     assert (result.status, len(result.error)) == (1, 1)
