@@ -172,10 +172,15 @@ def main(command: str = "--help", *rest: str) -> int:
     if command != "test":
         return call("-m", "texgen", command, *rest)
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # threads that spin would starve the other worker
+    # glibc would hand each large array back to the system, and fault it in again.
+    os.environ.update(MALLOC_TRIM_THRESHOLD_=str(2**30), MALLOC_MMAP_THRESHOLD_=str(2**29))
     tests = ["pytest", *(rest or ["--numprocesses=2", "--dist=loadfile"])]
-    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], tests]
+    checks = [["ruff", "check"], ["ruff", "format", "--check"], tests]
     statuses = [call("-m", *check, folder=ROOT) for check in checks]
-    return int(any([*statuses, not rest and test_blender()]))
+    # The add-on's tests leave one core free.
+    with subprocess.Popen([PYTHON, "-m", "mypy"], cwd=ROOT) as mypy:
+        statuses.append(0 if rest else test_blender())
+    return int(any([*statuses, mypy.returncode]))
 
 
 if __name__ == "__main__":

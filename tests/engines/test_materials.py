@@ -66,7 +66,7 @@ def write_set(engine, cli, **maps):
         path.unlink()
     for role, pixels in {"color": COLOUR, "height": COLOUR[..., 0], **maps}.items():
         save(f"scan_{role}.png", pixels)
-    result = cli("tile", "scan_color.png", "--format", engine, "-o", "w.png", "--json")
+    result = cli("tile", "scan_color.png", "--format", engine, "--seed", 1, "-o", "w.png", "--json")
     assert result.status == 0, result.error
     return json.loads(result.out)
 

@@ -112,7 +112,7 @@ def test_a_bond_is_found_and_levelled(tilt):
 def test_planks_of_uneven_width_run_the_whole_length():
     gaps = np.isin(np.arange(400) // 3, [5, 14, 31, 38, 57, 66, 88, 97, 108, 127])
     photo = as_bytes(np.dstack([clouds((400, 400), 2, 1) * np.where(gaps, 0.2, 1)] * 3))[:380]
-    exemplar = ready(photo)
+    exemplar = prepare([Material({"color": photo})], relight=False)
     dark = (tile(exemplar, (500, round(2 / exemplar.waves[0, 1])))["color"][..., 0] < 60).mean(0)
     assert (dark > 0.99).sum() >= 15
     assert ((dark > 0.1) & (dark < 0.9)).sum() <= 3

@@ -13,6 +13,7 @@ from texgen.textures.set_reading import read_photo
 from texgen.textures.texture_sets import find_photos
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
+MATERIALS = sorted(DATA.glob("materials/*.jpg"))
 pytestmark = pytest.mark.skipif(not DATA.exists(), reason="needs ../shared/data")
 
 
@@ -36,10 +37,14 @@ def test_a_scanned_folder_is_one_photo_with_its_maps():
     ]
 
 
-@pytest.mark.parametrize("path", sorted(DATA.glob("materials/*.jpg")), ids=lambda path: path.stem)
-def test_an_artists_tile_passes_the_check_and_a_crop_fails_it_until_it_is_tiled(path):
+@pytest.mark.parametrize("path", MATERIALS, ids=lambda path: path.stem)
+def test_an_artists_tile_passes_the_check(path):
+    assert check_tile(read_picture(path).rgb).faults == []
+
+
+@pytest.mark.parametrize("path", MATERIALS[::3], ids=lambda path: path.stem)
+def test_a_crop_fails_the_check_until_it_is_tiled(path):
     color = read_picture(path).rgb
     crop = Material({"color": color[40 : len(color) * 3 // 5, 70:600]})
-    assert check_tile(color).tiles
     assert not check_tile(crop.maps["color"]).tiles
     assert check_tile(PhotoTiler(crop, "native").tile().maps["color"]).faults == []

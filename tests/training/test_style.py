@@ -18,7 +18,8 @@ def painted(cli, photo, *options):
 
 
 def test_style_paints_new_pixels_with_the_photos_grain_and_no_dull_edge(cli):
-    tile = painted(cli, gravel(128), "--size", "100x96", "--steps", 40, "--seed", 1)
+    options = "--size", "100x96", "--steps", 40, "--seed", 1, "--keep-lighting"
+    tile = painted(cli, gravel(128), *options)
     assert tile.shape == (96, 100, 3)
     assert tile.mean((0, 1)) == pytest.approx(gravel(128).mean((0, 1)), abs=4)
     assert grain(tile) == pytest.approx(grain(gravel(128)), rel=0.15)

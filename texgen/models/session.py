@@ -47,6 +47,8 @@ def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool =
         ort.preload_dlls()
     options = ort.SessionOptions()
     options.log_severity_level = 4
+    threads = os.environ.get("OMP_NUM_THREADS", "")  # as numpy and torch take it; 0 is every core
+    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
     # Memory patterns preallocate one block, which wastes memory when shapes vary.
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.force_spinning_stop", "1")
