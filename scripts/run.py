@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 import venv
 from pathlib import Path
 
@@ -175,12 +176,18 @@ def main(command: str = "--help", *rest: str) -> int:
     # glibc would hand each large array back to the system, and fault it in again.
     os.environ.update(MALLOC_TRIM_THRESHOLD_=str(2**30), MALLOC_MMAP_THRESHOLD_=str(2**29))
     tests = ["pytest", *(rest or ["--numprocesses=2", "--dist=loadfile"])]
-    checks = [["ruff", "check"], ["ruff", "format", "--check"], tests]
-    statuses = [call("-m", *check, folder=ROOT) for check in checks]
-    # The add-on's tests leave one core free.
-    with subprocess.Popen([PYTHON, "-m", "mypy"], cwd=ROOT) as mypy:
-        statuses.append(0 if rest else test_blender())
-    return int(any([*statuses, mypy.returncode]))
+    checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], tests]
+    statuses = (call("-m", *check, folder=ROOT) for check in checks)
+    if rest:
+        return int(any([*statuses]))
+    # The add-on's tests use one core, so they run beside the others, and report last.
+    with tempfile.TemporaryFile("w+") as report:
+        blender = [sys.executable, __file__, "test-blender"]
+        with subprocess.Popen(blender, stdout=report, stderr=report) as beside:
+            failed = any([*statuses])
+        report.seek(0)
+        print(report.read(), end="")
+    return int(failed or beside.returncode != 0)
 
 
 if __name__ == "__main__":

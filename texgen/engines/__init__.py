@@ -15,7 +15,10 @@ ENGINES = {
     "unity": Engine(material=unity.material_files, sheet=unity.sheet_files),
     "unity-builtin": Engine(material=partial(unity.material_files, shader=unity.STANDARD)),
     "unreal": Engine(
-        unreal.material_files, unreal.sheet_files, unreal.NORMAL_MARK, is_directx=True
+        material=unreal.material_files,
+        sheet=unreal.sheet_files,
+        normal_mark=unreal.NORMAL_MARK,
+        is_directx=True,
     ),
     "tiled": Engine(sheet=tiled.sheet_files),
     "gltf": Engine(material=gltf.material_files),
