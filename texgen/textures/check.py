@@ -22,7 +22,7 @@ INNER_OUTLIER_RATIO = 1.35  # stricter than at the edge: any inner line may be t
 MIN_LIGHT_GRADIENT = 0.1  # in log brightness, edge to edge, to blame the light for a seam
 MIN_VIGNETTE = 0.2  # log darkening of the border, on both axes, that shows as a grid
 LIGHT_SIDE, BROAD = 256, 1 / 14  # light is judged at this size, and blurred by this share of it
-MIN_LIGHT = 0.3  # range of log light, from which it shows as a grid
+MIN_LIGHT = 0.2  # range of log light, from which it shows as a grid
 MIN_LIGHT_SHARE = 0.35  # of the broad brightness: where it is less, the material's own hides it
 MIN_BLOTCH = (0.45, 1.0)  # range of broad brightness that shows, and its ratio to the detail
 MAX_LOOSE = (0.03, 4)  # the share of the joints, and their number, that may end in the open
@@ -77,8 +77,8 @@ def check_tile(color: Pixels, wrap: str = "xy") -> Verdict:
 
 def _lighting_faults(color: Pixels, axes: list[int], broken: list[int]) -> list[str]:
     small = thumbnail(color, LIGHT_SIDE).clip(0, 1)
-    network, wraps = bundled_network(DelightDescription.KIND), len(axes) == 2 and not broken
-    light = grey(estimate_light(Material({"color": small}), network, wraps).log)
+    network = bundled_network(DelightDescription.KIND)
+    light = grey(estimate_light(Material({"color": small}), network).log)
     y, x = np.meshgrid(*(np.linspace(-1, 1, n) for n in light.shape), indexing="ij")
     terms = np.stack([np.ones_like(x), x * x, y * y, x, y], 2).reshape(-1, 5)
     fit = np.linalg.lstsq(terms, light.ravel(), rcond=None)[0]

@@ -39,6 +39,7 @@ LOST = 0.35  # the probability past which a part is left out
 BLACK_LIGHT, DARKEST, CLIPPED_LIGHT, BRIGHTEST = 2.6, 0.08, 0.4, 0.96
 LEAST_LOST = 0.002  # share of the photo; smaller unusable patches are left in
 MOST_LOST = 0.5  # more, and the photo would be worse without those parts than with them
+FAINT_SHADING = 0.2  # log shading that is left in: less also flattens a scan's own colour
 SHADING = (-1.0, 0.5)  # the most log shading of the relief that is undone, in hollows and on crests
 
 
@@ -115,7 +116,8 @@ def remove_light(photo: Material, light: Light, strength: float, wraps: bool = F
 
 def remove_shading(color: Pixels, shading: Plane, strength: float, wraps: bool) -> Pixels:
     """Without the (small h, small w) log shading of its own relief, and as bright as before."""
-    gain = np.exp(-strength / GAMMA * shading.clip(*SHADING))
+    sure = (shading - shading.clip(-FAINT_SHADING, FAINT_SHADING)).clip(*SHADING)
+    gain = np.exp(-strength / GAMMA * sure)
     return _graded(color, np.asarray(gain[..., None], np.float32), None, wraps)
 
 

@@ -127,7 +127,7 @@ class Mason:
 
     @cached_property
     def _pixels(self) -> Image:
-        return np.ascontiguousarray(to_float(self.paving.pixels.transpose(2, 0, 1)))
+        return to_float(np.ascontiguousarray(self.paving.pixels.transpose(2, 0, 1)))
 
     def _run(self, graph: str, shape: Shape, **inputs: NDArray[Any]) -> Table:
         # Planning is many small steps, which a GPU makes no quicker.
