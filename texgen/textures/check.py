@@ -24,6 +24,7 @@ MIN_VIGNETTE = 0.2  # log darkening of the border, on both axes, that shows as a
 LIGHT_SIDE, BROAD = 256, 1 / 14  # light is judged at this size, and blurred by this share of it
 MIN_LIGHT = 0.2  # range of log light, from which it shows as a grid
 MIN_LIGHT_SHARE = 0.35  # of the broad brightness: where it is less, the material's own hides it
+CHANCE = 0.16  # the ratio of broad brightness to detail that any cloudy texture has
 MIN_BLOTCH = (0.45, 1.0)  # range of broad brightness that shows, and its ratio to the detail
 MAX_LOOSE = (0.03, 4)  # the share of the joints, and their number, that may end in the open
 MAX_PHASE_ERROR = 0.2  # in periods, left over at the edge: less flags tiles that look fine
@@ -111,10 +112,9 @@ def _patchiness(brightness: Plane, light: Plane, axes: list[int]) -> float:
     seen, lit = broad(brightness), broad(light)
     # Only light that the picture bears out counts.
     shared = extent(np.median([seen, lit, 0 * lit], 0))
-    is_light = shared > max(MIN_LIGHT, MIN_LIGHT_SHARE * extent(seen))
-    is_blotch = (
-        extent(seen) > MIN_BLOTCH[0] and seen.std() > MIN_BLOTCH[1] * (brightness - seen).std()
-    )
+    against_detail = seen.std() / ((brightness - seen).std() + 1e-6)
+    is_light = shared > max(MIN_LIGHT, MIN_LIGHT_SHARE * extent(seen)) and against_detail > CHANCE
+    is_blotch = extent(seen) > MIN_BLOTCH[0] and against_detail > MIN_BLOTCH[1]
     return extent(seen) * (is_light or is_blotch)
 
 
