@@ -170,8 +170,7 @@ def _calibrated(light: Image, color: Image, known: Mask) -> tuple[Image, np.floa
 
     Also returns its new strength, which is 0 for light that the photo does not bear out at all.
     """
-    level = _samples(light, known)
-    rest = GAMMA * np.log(_samples(color, known) + BLACK) - level
+    level, rest = _samples(light, known), _log_albedo(light, color, known)
     along = level.mean(1) - level.mean()
     slopes, trust = along @ rest / (along @ along + 1e-6), along.var() / (along.var() + FAINT)
     share = np.float32(1 + slopes.mean().clip(-1, MOST_ADDED * trust))
@@ -184,7 +183,7 @@ def _without_glare_tint(light: Image, washout: Image, color: Image, known: Mask)
     glare = washout**2
     along = _samples(glare, known)[:, 0]
     along = along - along.mean()
-    rest = GAMMA * np.log(_samples(color, known) + BLACK) - _samples(light, known)
+    rest = _log_albedo(light, color, known)
     return np.asarray(light + glare * (along @ rest / len(along) / (along.var() + FAINT_GLARE)))
 
 
@@ -198,6 +197,11 @@ def _contrast(detail: Image, kept: Image, light: Image, known: Mask) -> Image:
     along = along - along.mean()
     slopes = along @ spread / len(along) / (along.var() + FAINT) / (spread.mean(0) + 1e-3)
     return np.asarray((np.exp(-level * slopes) / kept).clip(*CONTRAST), np.float32)
+
+
+def _log_albedo(light: Image, color: Image, known: Mask) -> Image:
+    """(n, 3): what this light leaves of the photo, at its `_samples`."""
+    return np.asarray(GAMMA * np.log(_samples(color, known) + BLACK) - _samples(light, known))
 
 
 def _samples(image: Image, known: Mask) -> Image:

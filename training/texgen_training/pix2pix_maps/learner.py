@@ -21,6 +21,7 @@ from texgen.plain import from_plain
 from texgen.progress import Progress
 from texgen.textures.delighting import BLACK, GAMMA
 from texgen.textures.description import DelightDescription, MapsDescription
+from texgen.textures.inference import OUTPUTS
 from texgen.textures.material import MAPS, Material
 from texgen_export.image_to_image import export_image_to_image
 
@@ -38,7 +39,6 @@ from .networks import PatchDiscriminator, UNetGenerator
 from .surface import Surface
 
 MOBILENET = Pretrained("timm/mobilenetv3_large_100.ra_in1k", 22)
-OUTPUTS = 5
 GENERATOR_LR, DISCRIMINATOR_LR = 4e-3, 5e-4
 WARMUP_STEPS, DECAY_STEPS = 40, 1000  # the rate falls as 1 / √(1 + step / DECAY_STEPS)
 EMA_SPAN = 0.06  # share of the run so far that the EMA covers
