@@ -12,6 +12,7 @@ from .worker.reporting import UserError
 
 RUNTIME = Path(__file__).with_name("runtime")
 MODELS = RUNTIME / "texgen" / "models"
+THUMBNAILS = Path(__file__).with_name("thumbnails")  # from scripts/build_thumbnails.py
 LEARNED = "learned/"  # starts the key of a material that the user made
 
 Item = tuple[str, str, str, int, int]
@@ -39,6 +40,11 @@ def material_items(self: Any, context: Any) -> list[Item]:
 
 def sprite_model_items(self: Any, context: Any) -> list[Item]:
     return _items(tuple(_models(MODELS / "sprites").items()))
+
+
+def picture_of(model: Path) -> Path:
+    """Its thumbnail's file."""
+    return (THUMBNAILS if model.is_relative_to(MODELS) else model.parent) / f"{model.stem}.jpg"
 
 
 def thumbnail(picture: Path) -> int:
@@ -71,6 +77,6 @@ def _items(models: tuple[tuple[str, Path], ...]) -> list[Item]:
     items = []
     for key, path in models:
         about = "Learned from your photo" if key.startswith(LEARNED) else "Comes with texgen"
-        name, icon = path.stem.replace("_", " ").title(), thumbnail(path.with_suffix(".jpg"))
+        name, icon = path.stem.replace("_", " ").title(), thumbnail(picture_of(path))
         items.append((key, name, about, icon, enum_value(key)))
     return items

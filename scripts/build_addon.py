@@ -19,11 +19,6 @@ LOCK = tomllib.loads((ROOT / "scripts" / "addon_wheels.toml").read_text())
 VERSION = runpy.run_path(str(ROOT / "texgen" / "version.py"))["__version__"]
 MAX_ZIP_BYTES = 200_000_000  # that the extensions platform is known to take
 
-_THUMBNAIL = """import sys
-from texgen.jobs import run_job
-for model, picture in zip(sys.argv[1::2], sys.argv[2::2]):
-    run_job("tile", {"onnx": model, "size": "512", "seed": 0, "output": picture})"""
-
 
 def this_platform() -> str:
     system = {"linux": "linux", "win32": "windows", "darwin": "macos"}[sys.platform]
@@ -50,27 +45,12 @@ def wheels(target: str, python: str) -> list[Path]:
     return sorted(folder.glob("*.whl"))
 
 
-def thumbnails() -> Path:
-    """A folder with a picture of each bundled material, drawn by its model."""
-    folder, stale = CACHE / "thumbnails", []
-    for model in (ROOT / "texgen" / "models" / "materials").glob("*.onnx"):
-        picture = folder / f"{model.stem}.jpg"
-        if not picture.exists() or picture.stat().st_mtime < model.stat().st_mtime:
-            stale += [model, picture]
-    if stale:
-        check(run.PYTHON, "-c", _THUMBNAIL, *stale)
-    return folder
-
-
 def stage(folder: Path, target: str, pythons: list[str]) -> None:
     shutil.copytree(ADDON, folder, ignore=shutil.ignore_patterns("__pycache__"))
     runtime = folder / "runtime" / "texgen"
     shutil.copytree(ROOT / "texgen", runtime, ignore=shutil.ignore_patterns("__pycache__", "cli"))
     (runtime / "__main__.py").unlink()
     shutil.copy(ROOT / "LICENSE", runtime)
-    pictures = thumbnails()
-    for model in (runtime / "models" / "materials").glob("*.onnx"):
-        shutil.copy(pictures / f"{model.stem}.jpg", model.parent)
     (folder / "wheels").mkdir()
     carried = [wheel for python in pythons for wheel in wheels(target, python)]
     for wheel in carried:

@@ -11,7 +11,7 @@ from ..processes import run_job
 from ..tasks import Steps, Task, TaskOperator, is_busy
 from ..worker.reporting import UserError
 from . import wiring
-from .settings import PHOTO_SOURCES, Recipe, current_settings, recipe_of, source_file
+from .settings import PHOTO_SOURCES, Recipe, current_settings, recipe_of, source_file, tile_options
 
 MODEL_SPAN = 1024  # a model's pixels across the UV square, at a tiling of 1
 SPAN_TOLERANCE = 0.05  # error in texel density allowed for a whole repeat, which wraps a cylinder
@@ -54,7 +54,7 @@ def generate(context: Any, task: Task, changes: dict[str, Any]) -> Steps:
     vars(recipe).update(changes)
     target = _MaterialSlot(context.object)
     path, name = source_file(recipe, context, task.folder)
-    options = _tile_options(recipe, path) | {"output": task.folder / "tile"}
+    options = tile_options(recipe, path, task.folder) | {"output": task.folder / "tile"}
     (task.folder / "tile").mkdir()
     facts = yield from run_job(task, ("tile", options))
 
@@ -101,16 +101,6 @@ class _MaterialSlot:
         if (changed := material or owner.data).library or changed.override_library:
             raise UserError(f"{changed.name} is linked from another file; make it local first.")
         return owner, material
-
-
-def _tile_options(recipe: Any, path: Path) -> dict[str, object]:
-    options = {key: getattr(recipe, key) for key in ("size", "seed", "invert_height")}
-    options |= {"maps": True, "normal_strength": round(recipe.normal_strength, 4)}
-    if recipe.set_roughness:
-        options["roughness"] = "{:.4f},{:.4f}".format(*sorted([recipe.glossiest, recipe.dullest]))
-    if recipe.source not in PHOTO_SOURCES:
-        return options | {"onnx": path}
-    return options | {"photo": path, "pixel": recipe.pixel, "keep_lighting": recipe.keep_lighting}
 
 
 def _new_material(owner: Any, slot: int, name: str) -> Any:

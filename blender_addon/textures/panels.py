@@ -13,8 +13,7 @@ from .learning import LearnMaterial
 from .settings import PHOTO_SOURCES, TextureSettings, current_settings, selected_image
 
 
-def _draw_texture(self: Any, context: Any) -> None:
-    layout, settings = self.layout, current_settings(context)
+def _draw_source(layout: Any, context: Any, settings: Any) -> None:
     layout.row().prop(settings, "source", expand=True)
     if settings.source == "MATERIAL":
         column = layout.column(align=True)
@@ -34,6 +33,11 @@ def _draw_texture(self: Any, context: Any) -> None:
     seed = row.row(align=True)
     seed.prop(settings, "seed")
     seed.operator(GenerateTexture.bl_idname, text="", icon="FILE_REFRESH").reroll = True
+
+
+def _draw_texture(self: Any, context: Any) -> None:
+    layout, settings = self.layout, current_settings(context)
+    _draw_source(layout, context, settings)
     layout.prop(settings, "tiling")
     button = layout.row()
     button.scale_y = 1.6

@@ -131,3 +131,14 @@ def source_file(recipe: Any, context: Any, scratch: Path) -> tuple[Path, str]:
             f"{path}: {'a folder; choose a file' if path.is_dir() else 'no such file'}."
         )
     return path, path.stem
+
+
+def tile_options(recipe: Any, path: Path, scratch: Path) -> dict[str, object]:
+    """For the runtime's `tile` job. `path` is the `source_file`."""
+    options = {key: getattr(recipe, key) for key in ("size", "seed", "invert_height")}
+    options |= {"maps": True, "normal_strength": round(recipe.normal_strength, 4)}
+    if recipe.set_roughness:
+        options["roughness"] = "{:.4f},{:.4f}".format(*sorted([recipe.glossiest, recipe.dullest]))
+    if recipe.source not in PHOTO_SOURCES:
+        return options | {"onnx": path}
+    return options | {"photo": path, "pixel": recipe.pixel, "keep_lighting": recipe.keep_lighting}

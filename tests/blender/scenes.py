@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
 MODULE = "bl_ext.user_default.texgen"
 TRAINER = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 COURSE = 24  # pixels of the wall

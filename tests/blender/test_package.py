@@ -51,7 +51,8 @@ def test_every_bundled_material_has_a_thumbnail(addon):
     assert len({item[4] for item in items}) == len(materials)
     icons = addon("library")._icons()
     for model in materials.values():
-        (icon,) = (icons[key] for key in icons if key.startswith(str(model.with_suffix(".jpg"))))
+        picture = str(addon("library").picture_of(model))
+        (icon,) = (icons[key] for key in icons if key.startswith(picture))
         assert min(icon.image_size) >= 128
 
 
