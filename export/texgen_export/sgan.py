@@ -4,6 +4,7 @@
 """
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from texgen.image.arrays import Image, depth_of, to_float, white
 from texgen.models.session import open_session
 from texgen.textures.description import Description
 from texgen.textures.exemplar import Exemplar
+from texgen.textures.material import Pattern
 from texgen.textures.quilting import CHUNK_CELLS, map_layouts, stage_inputs
 from texgen.textures.stones import laying
 from texgen.textures.stones.cells import PLAN_COLUMNS
@@ -62,27 +64,35 @@ class TextureGenerator(torch.nn.Module):
         return np.asarray(image[0].permute(1, 2, 0).cpu().numpy())
 
 
+@dataclass(frozen=True)
+class Provenance:
+    """The fields of a `Description` that do not follow from the graph."""
+
+    trained_on: list[str]
+    credit: str
+    training: dict[str, Any]
+    texel_metres: float | None = None
+    depth_metres: float | None = None
+    pattern: Pattern | None = None
+
+    def describe(self, **graph: Any) -> Description:
+        return Description(kind=Description.KIND, inputs=list(INPUTS), **vars(self), **graph)
+
+
 def export_sgan(
     generator: TextureGenerator,
     exemplar: Exemplar,
     with_quilting: bool,
-    trained_on: list[str],
-    credit: str,
-    training: dict[str, Any],
+    provenance: Provenance,
 ) -> bytes:
     """The model file, with the photo if `with_quilting`. generator: on the CPU, in eval mode."""
-    description = Description(
-        kind="sgan",
-        inputs=list(INPUTS),
+    description = provenance.describe(
         maps=map_layouts(exemplar.pixels, exemplar.depths),
         stride=1 if with_quilting else generator.stride,
         halo=2 * exemplar.cell if with_quilting else generator.halo * generator.stride,
         chunk=CHUNK_CELLS * exemplar.cell if with_quilting else GENERATOR_CHUNK,
         waves=exemplar.waves.tolist(),
         holds_photo=with_quilting,
-        trained_on=trained_on,
-        credit=credit,
-        training=training,
     )
     alone = _generator_graph(generator, exemplar)
     _check_generator(alone.SerializeToString(), generator, exemplar)
@@ -98,14 +108,10 @@ def export_paving(
     field: Exemplar,
     zoom: float,
     paving: Paving,
-    trained_on: list[str],
-    credit: str,
-    training: dict[str, Any],
+    provenance: Provenance,
 ) -> bytes:
     """The model file that lays stones. The generator learned `field`, `zoom` times smaller."""
-    description = Description(
-        kind="sgan",
-        inputs=list(INPUTS),
+    description = provenance.describe(
         maps=map_layouts(paving.pixels, paving.depths),
         stride=1,
         halo=0,
@@ -113,9 +119,6 @@ def export_paving(
         waves=[[0.0, 0.0]] * 2,
         holds_photo=True,
         least_tile=list(paving.least_tile),
-        trained_on=trained_on,
-        credit=credit,
-        training=training,
     )
     _check_generator(_generator_graph(generator, field).SerializeToString(), generator, field)
 

@@ -14,7 +14,10 @@ from texgen_training.sgan.noise import noise
 
 def export(network, quilting):
     return sgan.export_sgan(
-        network.eval(), prepare([Material({"color": gravel()})]), quilting, [], "", {}
+        network.eval(),
+        prepare([Material({"color": gravel()})]),
+        quilting,
+        sgan.Provenance([], "", {}),
     )
 
 

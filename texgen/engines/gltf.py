@@ -1,4 +1,4 @@
-"""glTF 2.0: one .glb with the material on a flat tile, one metre wide."""
+"""glTF 2.0: one .glb with the material on a flat tile of its real size, whose UVs are metres."""
 
 import json
 import struct
@@ -13,11 +13,12 @@ from ..image.arrays import at_depth
 from ..image.png import write_png
 from ..textures.material import Material
 from ..version import __version__
-from .interface import Plan, base_colour, blending, orm
+from .interface import Plan, base_colour, blending, orm, uv_scale
 
 _FLOAT, _SHORT, _VERTICES, _INDICES = 5126, 5123, 34962, 34963
 _LINEAR, _MIPMAPPED, _REPEAT = 9729, 9987, 10497
 _ALPHA_MODES = {"cutout": "MASK", "blend": "BLEND"}
+_TRANSFORM = "KHR_texture_transform"
 
 
 def material_files(maps: Mapping[str, Path]) -> Plan:
@@ -25,8 +26,14 @@ def material_files(maps: Mapping[str, Path]) -> Plan:
 
 
 def _glb(name: str, tile: Material) -> bytes:
-    uv = np.array([(0, 0), (0, 1), (1, 1), (1, 0)], "<f4")
-    x, z = ((uv - 0.5) * (1, tile.shape[0] / tile.shape[1])).T
+    sides = tile.metres or (1.0, tile.shape[0] / tile.shape[1])
+    corners = np.array([(0, 0), (0, 1), (1, 1), (1, 0)])
+    x, z = ((corners - 0.5) * sides).T
+    uv = (corners / np.array(uv_scale(tile))).astype("<f4")
+
+    def texture(index: int) -> dict[str, object]:
+        return {"index": index, "extensions": {_TRANSFORM: {"scale": uv_scale(tile)}}}
+
     attributes = {
         "POSITION": np.column_stack([x, np.zeros(4), z]).astype("<f4"),
         "NORMAL": np.array([(0, 1, 0)] * 4, "<f4"),
@@ -56,14 +63,14 @@ def _glb(name: str, tile: Material) -> bytes:
     material: dict[str, object] = {
         "name": name,
         "pbrMetallicRoughness": {
-            "baseColorTexture": {"index": 0},
-            "metallicRoughnessTexture": {"index": 2},
+            "baseColorTexture": texture(0),
+            "metallicRoughnessTexture": texture(2),
         },
-        "normalTexture": {"index": 1},
-        "occlusionTexture": {"index": 2},
+        "normalTexture": texture(1),
+        "occlusionTexture": texture(2),
     }
     if "emission" in tile.maps:
-        material |= {"emissiveTexture": {"index": 3}, "emissiveFactor": [1, 1, 1]}
+        material |= {"emissiveTexture": texture(3), "emissiveFactor": [1, 1, 1]}
     if "opacity" in tile.maps:
         material |= {"alphaMode": _ALPHA_MODES[blending(tile)], "doubleSided": True}
     primitive = {
@@ -73,6 +80,7 @@ def _glb(name: str, tile: Material) -> bytes:
     }
     document = {
         "asset": {"version": "2.0", "generator": f"texgen {__version__}"},
+        "extensionsUsed": [_TRANSFORM],
         "scene": 0,
         "scenes": [{"nodes": [0]}],
         "nodes": [{"name": name, "mesh": 0}],

@@ -16,7 +16,7 @@ from ..sheets.frames import DURATION, Animation, frame_rate
 from ..sheets.previews import common_canvas
 from ..sheets.sheet import Sheet, Tileset
 from ..textures.material import Material
-from .interface import Plan, Target, base_colour, blending, is_pixel_art, orm, orm_path
+from .interface import Plan, Target, base_colour, blending, is_pixel_art, orm, orm_path, uv_scale
 
 MIN_TICK = 10  # ms a repeated frame lasts in Godot 3; less is more exact, and needs more repeats
 
@@ -60,6 +60,9 @@ def material_files(maps: Mapping[str, Path]) -> Plan:
 
 def _material(name: str, slots: Mapping[str, Path], is_float: bool, tile: Material) -> str:
     lines = [f"resource_name = {_quoted(name)}", "normal_enabled = true", "ao_enabled = true"]
+    if tile.metres:  # the third is for triplanar mapping, where it runs along a wall
+        across, down = uv_scale(tile)
+        lines.append(f"uv1_scale = Vector3({across:.5g}, {down:.5g}, {across:.5g})")
     if tile.depth:  # parallax stays off: it is costly, and suits only flat meshes
         lines.append(f"heightmap_scale = {tile.depth / _HEIGHT_UNIT:.4g}")
     if "opacity" in tile.maps:

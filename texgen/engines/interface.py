@@ -38,6 +38,12 @@ def blending(tile: Material) -> Literal["opaque", "cutout", "blend"]:
     return "cutout" if is_cut_out(tile.maps["opacity"]) else "blend"
 
 
+def uv_scale(tile: Material) -> tuple[float, float]:
+    """The tiling that gives it its real size where one UV unit is a metre."""
+    width, height = tile.metres or (1.0, 1.0)
+    return 1 / width, 1 / height
+
+
 def is_pixel_art(page: Page) -> bool:
     """Whether its edges are hard, so that it should not be filtered."""
     alpha = page.pixels[..., 3]

@@ -1,8 +1,8 @@
 """Unity: a material, sliced sprites, animation clips, and a .meta file for each asset.
 
 A .meta or .mat file that exists is the user's too. An export changes only the material's textures,
-the sprites and their rectangles, and those pivots, max sizes and height scales that are still as
-texgen set them.
+the sprites and their rectangles, and those pivots, max sizes, tilings and height scales that are
+still as texgen set them.
 """
 
 import hashlib
@@ -24,9 +24,9 @@ from ..output import record
 from ..sheets.frames import Animation, frame_rate
 from ..sheets.sheet import Placed, Sheet
 from ..textures.material import COLOUR_MAPS, Material
-from ..textures.recipe import read_recipe
+from ..textures.recipe import Recipe, read_recipe
 from ..textures.texture_sets import map_path
-from .interface import Plan, Target, blending, channel, is_pixel_art
+from .interface import Plan, Target, blending, channel, is_pixel_art, uv_scale
 from .unity_yaml import HEADER, Flow, UnityFile, dump, inline, load, quoted
 from .unity_yaml import earlier_text as earlier_text
 
@@ -42,6 +42,7 @@ _SLOTS = {
     "_MetallicGlossMap": "packed",
     "_OcclusionMap": "ao",
 }
+_TILED_SLOTS = ("_MainTex", "_BaseMap")  # whose tiling all maps follow, in Standard and in URP
 # Without these, Unity misreads the picture.
 _IMPORT_TYPES: dict[str, dict[str, int]] = {
     "sprites": {"textureType": 8, "spriteMode": 2, "nPOTScale": 0, "alphaIsTransparency": 1},
@@ -114,13 +115,13 @@ class _Maps(NamedTuple):
     """guids: by map. arrived: the maps that the last export lacked.
 
     lost_emission: the GUID of an emission map that this export deletes, or "".
-    depth: the height map's at the last export.
+    earlier: the last export's, with its depth and size.
     """
 
     guids: dict[str, str]
     arrived: set[str]
     lost_emission: str
-    depth: float | None
+    earlier: Recipe
 
 
 class _Meta(UnityFile):
@@ -218,7 +219,7 @@ def material_files(maps: Mapping[str, Path], shader: Shader = URP_LIT) -> Plan:
     is_first = not material.exists()
     arrived = {role for role, path in metas.items() if not path.exists()}
     lost_emission = "" if "emission" in maps else _guid_if_ours(map_path(color, "emission"))
-    known = _Maps(guids, arrived, lost_emission, read_recipe(color).depth)
+    known = _Maps(guids, arrived, lost_emission, read_recipe(color))
 
     def meta_text(role: str, tile: Material) -> str:
         # Read again, since Unity may have saved it while the tile was made.
@@ -257,8 +258,12 @@ def _material(path: Path, shader: Shader, maps: _Maps, tile: Material) -> str:
         material, *_ = (each["Material"] for each in file.documents if "Material" in each)
         for name, role in _SLOTS.items():
             _slot(material, name)["m_Texture"] = _reference(_TEXTURE_ID, maps.guids[role])
+        for slot in (_slot(material, name) for name in _TILED_SLOTS):
+            if is_new or _has_tiling(slot, maps.earlier.metres):
+                across, down = uv_scale(tile)
+                slot["m_Scale"] = Flow(x=f"{across:.5g}", y=f"{down:.5g}")
         for each in material["m_SavedProperties"].get("m_Floats") or []:
-            if f"{float(each.get('_Parallax', 0)):.4f}" == _parallax(maps.depth):
+            if f"{float(each.get('_Parallax', 0)):.4f}" == _parallax(maps.earlier.depth):
                 each["_Parallax"] = _parallax(tile.depth)
         arrived = maps.guids.keys() if is_new else maps.arrived
         if "opacity" in arrived:
@@ -278,6 +283,15 @@ def _slot(material: Yaml, name: str) -> Yaml:
         )
     slot: Yaml = next(each[name] for each in textures if name in each)
     return slot
+
+
+def _has_tiling(slot: Yaml, metres: list[float] | None) -> bool:
+    """Whether it has the one that texgen set for this size."""
+    scale = slot.get("m_Scale") or {}
+    return bool(metres) and all(
+        math.isclose(float(scale.get(axis, 1)) * side, 1, rel_tol=1e-3)
+        for axis, side in zip("xy", metres or (), strict=False)
+    )
 
 
 def _set_properties(material: Yaml, kind: str, values: Mapping[str, object]) -> None:

@@ -16,6 +16,7 @@ from ..sheets.frames import Animation, Sprites
 from ..sheets.previews import on_common_canvas
 from ..sheets.sheet import Sheet
 from ..textures.material import COLOUR_MAPS, Material
+from ..textures.real_size import size_notes
 from ..textures.texture_sets import DERIVED_NOTE, map_path, maps_beside
 from ..version import __version__
 from . import ENGINES, MATERIAL_ENGINES, SHEET_ENGINES
@@ -69,6 +70,7 @@ class MaterialFiles:
         notes = {"Software": f"texgen {__version__}"} | (
             {} if seed is None else {"seed": f"{seed}"}
         )
+        notes |= size_notes(tile)
         roles = {path: role for role, path in self.maps.items()}
         estimates = [*(self.maps[role] for role in derived), *self.extras]
 
@@ -86,6 +88,8 @@ class MaterialFiles:
                 marks = {DERIVED_NOTE: "by texgen"} if path in estimates else {}
                 if role == "height" and tile.depth:
                     marks["depth"] = f"{tile.depth:.5g}"
+                if role == "height" and tile.depth_metres:
+                    marks["depth_metres"] = f"{tile.depth_metres:.5g}"
                 write_picture(draft, pixels, notes | marks, is_data=role not in COLOUR_MAPS)
 
         writers: Writers = {p: partial(write, p) for p in self.paths if p not in skipped}

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from ..image.arrays import depth_of
 from ..output.record import Records, digest
 from ..textures.alpha import ALPHA_MAPS
 from ..textures.maps.derive import DERIVED, Look, without_look
@@ -97,16 +96,12 @@ class EarlierMaps:
             return replace(found, as_named=found.as_named | {normal: stated})
         return found
 
-    def neutral(self, given: Material, paths: dict[str, Path], wrap: str) -> Material:
+    def neutral(self, given: Material, paths: dict[str, Path]) -> Material:
         """As it was before the earlier look, so that looks do not compound, and with its depth."""
         recipe, maps, depth = self.recipe, given.maps, None
         written = [name for name, path in paths.items() if self.has_look(name, path)]
         if recipe.depth and recipe.normal_strength and self._keeps_depth(paths, written):
             depth = recipe.depth / recipe.normal_strength
-            if depth_of(maps["height"]) == 8:
-                from ..textures.maps.relief import from_height
-
-                maps = maps | {"height": from_height(maps["height"], None, wrap).height}
         return Material(without_look(maps, self.options.look(), written), given.usable, depth)
 
     def _keeps_depth(self, paths: dict[str, Path], written: Collection[str]) -> bool:

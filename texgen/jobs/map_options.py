@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from ..engines import ENGINES, MaterialFormat
+from ..engines.interface import uv_scale
 from ..errors import Option, UsageError
 from ..models.model import Model, load_model
 from ..textures.alpha import AlphaUse
 from ..textures.description import MapsDescription
 from ..textures.maps.derive import DERIVED, Look
 from ..textures.material import Material
+from ..textures.real_size import size_line
 from ..textures.recipe import Recipe
 from ..textures.tiling import Wrap
 from .options import ALPHA_HELP, numbers, option
@@ -58,7 +60,8 @@ class MapOptions(WriteOptions):
 
     def recipe(self, wrap: Wrap, tile: Material, derived: Collection[str]) -> Recipe:
         look = self.invert_height, self.look().normal_strength, self.roughness, self.metallic
-        return Recipe(self.engine, self.directx, wrap, *look, tile.depth, [*derived])
+        metres = [*tile.metres] if tile.metres else None
+        return Recipe(self.engine, self.directx, wrap, *look, tile.depth, [*derived], metres=metres)
 
     def derived(self, given: Collection[str]) -> list[str]:
         """The maps that are made, for a material that has the `given` ones."""
@@ -72,5 +75,18 @@ class MapOptions(WriteOptions):
         return bool(self.engine or self.directx or self.maps_onnx or self.look() != Look())
 
 
-def depth_line(tile: Material) -> str:
-    return f"From black to white, the height map spans {tile.depth or 0:.2%} of the tile's width."
+def size_report(
+    tile: Material, guess: str, has_maps: bool, engine: str | None
+) -> tuple[dict[str, object], list[str]]:
+    """A finished tile's real size, as a `Result`'s facts and lines. guess: as in `Texel`."""
+    assert tile.metres
+    facts: dict[str, object] = {"metres": [*tile.metres], "metres_guessed": bool(guess)}
+    lines = [size_line("The tile", tile.metres, guess)]
+    if has_maps:
+        facts |= {"depth": tile.depth, "depth_metres": tile.depth_metres}
+        span = f"{100 * (tile.depth_metres or 0):.3g} cm: {tile.depth or 0:.2%}"
+        lines.append(f"From black to white, the height map spans {span} of the tile's width.")
+    if engine == "unreal":  # which gets no material to hold it
+        tiling = "{:.4g}, {:.4g}".format(*uv_scale(tile))
+        lines.append(f"In Unreal, set the TexCoord's tiling to {tiling} where a UV unit is 1 m.")
+    return facts, lines

@@ -15,13 +15,14 @@ from ..output.record import SIDECARS, Records
 from ..progress import Progress
 from ..textures.maps.derive import derive_maps
 from ..textures.material import MAPS, Material
+from ..textures.real_size import TILE_WIDTH, check_metres, stated
 from ..textures.recipe import Recipe, read_recipe
 from ..textures.seams import Lines
 from ..textures.set_reading import lone_map, read_photo
 from ..textures.texture_sets import PhotoFiles, find_set, is_marked_derived
 from ..textures.tiling import Wrap
 from .earlier_maps import EarlierMaps
-from .map_options import MapOptions, depth_line
+from .map_options import MapOptions, size_report
 from .options import Result, argument, option
 from .writing import file_facts, open_output
 
@@ -30,6 +31,9 @@ from .writing import file_facts, open_output
 class _MapsOptions:
     tile: Path = argument("A picture that tiles, a scanned set, or a height or normal map.")
     wrap: Wrap | None = option(None, "The ways in which it tiles. Default: as it was made, or xy.")
+    width: float | None = option(
+        None, "How wide it really is. Default: as it was made, or 1.", shown="METRES"
+    )
     output: Path | None = option(None, "Where to write. Default: beside it.", "-o", "FOLDER")
 
 
@@ -40,6 +44,7 @@ class MapsOptions(MapOptions, _MapsOptions):
     def check(self) -> None:
         if self.format == "tiled":
             raise UsageError(Option("format"), " tiled is for `texgen tile` and `texgen pack`")
+        check_metres("width", self.width)
         self.look()
 
 
@@ -121,7 +126,10 @@ def run(asked: MapsOptions, progress: Progress) -> Result:
         owner = found.color if is_joined else first
         output.expect(written := targets(first), owner)
         _warn_of_seams(given, wrap, progress)
-        plain = earlier.neutral(given, paths, wrap)
+        noted = stated(found.color, given.shape)
+        width = options.width or noted.width
+        plain = replace(earlier.neutral(given, paths), pattern=noted.pattern)
+        plain = plain.at_width(width or TILE_WIDTH)
         tile = derive_maps(plain, look, wrap, progress, options.maps_model())
         ready = [n for n, p in paths.items() if n not in restyled and earlier.has_look(n, p)]
         tile = replace(tile, maps=tile.maps | {name: given.maps[name] for name in ready})
@@ -146,11 +154,12 @@ def run(asked: MapsOptions, progress: Progress) -> Result:
     if reused:
         names = f"Reused from the tile's own maps: {', '.join(reused)}; "
         lines.append(Message(names, Option("force"), " estimates them again."))
-    lines += [*_inherited(asked, options), depth_line(tile)]
+    size, size_lines = size_report(tile, "" if width else "a usual size", True, options.engine)
+    lines += [*_inherited(asked, options), *size_lines]
     records, given_paths = Records(), [p for name, p in paths.items() if name not in reused]
     if edited := [str(path) for path in given_paths if records.entry(path).estimate]:
         lines.append(f"Used as they are, and not estimated again: {', '.join(edited)}.")
-    facts = {"maps": used, "derived": derived, "reused": [*reused], "depth": tile.depth}
+    facts = {"maps": used, "derived": derived, "reused": [*reused], **size}
     return Result(facts | file_facts(output), lines)
 
 

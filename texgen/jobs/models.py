@@ -13,6 +13,7 @@ from ..painting.character import PaintDescription
 from ..progress import Progress
 from ..sprites.dcgan import SpriteDescription
 from ..textures.description import Description
+from ..textures.real_size import model_texel, size_line
 from .options import Result, argument
 
 
@@ -94,10 +95,16 @@ def account(path: Path, name: str) -> Result:
     lines = [
         f"{name}: {model.kind} model, {path.stat().st_size / 1e6:.1f} MB. {makes}.",
         provenance(model),
+        *([_scale_line(model)] if isinstance(model, Description) else []),
         f"Training: {how}.",
         holds,
     ]
     return Result({"file": name, **_facts(model)}, lines)
+
+
+def _scale_line(model: Description) -> str:
+    texel = model_texel(model)
+    return size_line("A tile of 1024 pixels", (1024 * texel.metres,) * 2, texel.guess)
 
 
 def provenance(model: Metadata) -> str:

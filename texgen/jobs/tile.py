@@ -1,7 +1,7 @@
 """`texgen tile`: a seamless texture from a photo or a model."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
@@ -20,13 +20,23 @@ from ..output.atomic import check_writable, write_text
 from ..output.record import SIDECARS
 from ..progress import Progress
 from ..seeds import seed_or_new
+from ..textures.anisotropy import has_grain
 from ..textures.description import Description
 from ..textures.maps.derive import derive_maps
-from ..textures.material import MAPS, Material
+from ..textures.material import MAPS, Material, Pattern
+from ..textures.real_size import (
+    PHOTO_WIDTH,
+    Texel,
+    check_metres,
+    guessed_texel,
+    model_texel,
+    photo_texel,
+    stated,
+)
 from ..textures.set_reading import lone_map, masked, read_photo
 from ..textures.texture_sets import PhotoFiles, find_photos, variant_path
 from ..textures.tiling import ModelTiler, Size, Wrap, check_request
-from .map_options import MapOptions, depth_line
+from .map_options import MapOptions, size_report
 from .models import provenance
 from .options import Result, argument, numbers, option, parse_size
 from .training_extra import training_module
@@ -66,6 +76,12 @@ class _TileOptions:
         "Pixels: 2048, 2048x1024 for width and height, or native to keep all that a photo can "
         "give. Default: near the photo's, or 1024.",
         shown="SIZE",
+    )
+    width: float | None = option(
+        None,
+        "The real width of what the photo or its --corners show. For a model, how much of it the "
+        "tile is to show. Default: the model's own scale, or a guess.",
+        shown="METRES",
     )
     seed: int | None = option(
         None, "The same seed gives the same tile. Default: a new one.", shown="N"
@@ -130,6 +146,7 @@ class TileOptions(MapOptions, _TileOptions):
         if size == "native" and not self.photo:
             raise UsageError(Option("size"), " native needs a photo")
         check_request(*(size if isinstance(size, tuple) else (1, 1)), self.seed)
+        check_metres("width", self.width)
         self.corner_points()
         self.look()
 
@@ -155,9 +172,25 @@ class Tiler(Protocol):
         """Another tile with the size, scale and courses of `first`."""
 
 
+class MeasuringTiler(Tiler, Protocol):
+    """Of a photo. The properties are as in `PhotoTiler`."""
+
+    @property
+    def scale(self) -> float: ...
+
+    @property
+    def stone(self) -> list[float] | None: ...
+
+    @property
+    def has_lattice(self) -> bool: ...
+
+
 @dataclass(frozen=True)
 class Source:
-    """name: for the tile. maps: those that its tiles have. facts, lines: as in a `Result`."""
+    """name: for the tile. maps: those that its tiles have. facts, lines: as in a `Result`.
+
+    measure: the tile that was just made -> one of its pixels, and its pattern if that is known.
+    """
 
     name: str
     tiler: Tiler
@@ -165,6 +198,7 @@ class Source:
     is_float: bool
     facts: dict[str, Any]
     lines: list[str]
+    measure: Callable[[Material], tuple[Texel, Pattern | None]]
     is_grey: bool = False
 
 
@@ -177,10 +211,25 @@ def open_model(options: TileOptions, with_maps: bool, progress: Progress) -> Sou
     model = load_model(path, options.device, kind="sgan")
     about, size = model.described(Description), options.wanted_size()
     names = [layout.name for layout in about.maps if with_maps or layout.name in _PLAIN]
-    size = size if isinstance(size, tuple) else MODEL_SIDE
-    tiler = ModelTiler(model, size, options.wrap, names, progress)
-    facts = {"trained_on": about.trained_on}
-    return Source(path.stem, tiler, names, about.maps[0].depth == 32, facts, [provenance(about)])
+    size = size if isinstance(size, tuple) else (MODEL_SIDE, MODEL_SIDE)
+    texel, zoom = model_texel(about), 1.0
+    if options.width and not texel.guess:
+        zoom = options.width / texel.metres / size[0]
+        if max(size) * zoom > limits.TILE_SIDE:
+            most = limits.TILE_SIDE * texel.metres * size[0] / max(size)
+            raise TexgenError(Option("width"), f" can be {most:.3g} m at most for this tile")
+    tiler = ModelTiler(model, size, options.wrap, names, progress, zoom)
+    is_structured = about.least_tile or any(map(any, about.waves))
+
+    def measure(tile: Material) -> tuple[Texel, Pattern | None]:
+        assert tile.metres
+        found = replace(texel, metres=tile.metres[0] / size[0])
+        if options.width and texel.guess:  # there is no true scale to draw at
+            found = Texel(options.width / size[0])
+        return found, about.pattern or ("structured" if is_structured else None)
+
+    facts, is_float = {"trained_on": about.trained_on}, about.maps[0].depth == 32
+    return Source(path.stem, tiler, names, is_float, facts, [provenance(about)], measure)
 
 
 def open_photo(
@@ -202,13 +251,24 @@ def open_photo(
     networks = Networks(
         delight, uses_scans, options.maps_model(options.device), model, options.device
     )
+    noted = stated(files.color, photo.shape)
+    texel = photo_texel(photo, noted.width)
     with naming(files.color):
-        tiler = _photo_tiler(photo, options, networks, progress)
+        shown = _within_corners(photo, options)
+        tiler = _photo_tiler(shown, options, networks, progress)
+    texel = photo_texel(shown, options.width) if options.width else texel
+    usual = PHOTO_WIDTH / max(photo.shape)
+
+    def measure(tile: Material) -> tuple[Texel, Pattern | None]:
+        found = texel or guessed_texel(tiler.stone, usual)
+        pattern = noted.pattern or ("structured" if tiler.has_lattice or tiler.stone else None)
+        return replace(found, metres=found.metres / tiler.scale), pattern
+
     is_float = depth_of(photo.maps["color"]) == 32
     facts = {"photo": str(files.color), "photo_size": list(photo.shape[::-1])}
     name = f"{files.name}_tile"
     stays_grey = is_grey(files.color) and "opacity" not in photo.maps
-    return Source(name, tiler, list(photo.maps), is_float, facts, [], stays_grey)
+    return Source(name, tiler, list(photo.maps), is_float, facts, [], measure, stays_grey)
 
 
 def _read(files: PhotoFiles, options: TileOptions, with_maps: bool, progress: Progress) -> Material:
@@ -229,25 +289,30 @@ def _read(files: PhotoFiles, options: TileOptions, with_maps: bool, progress: Pr
     return replace(photo, maps={name: photo.maps[name] for name in wanted if name in photo.maps})
 
 
+def _within_corners(photo: Material, options: TileOptions) -> Material:
+    if not options.corners:
+        return photo
+    from ..textures.warping import rectify
+
+    if "normal" in photo.maps:
+        raise UsageError(
+            Option("corners"), " would turn its scanned normals; a scan is square on already"
+        )
+    return rectify(photo.filled(), options.corner_points())
+
+
 def _photo_tiler(
     photo: Material, options: TileOptions, networks: "Networks", progress: Progress
-) -> Tiler:
+) -> MeasuringTiler:
     from ..textures.photo_tiles import PhotoTiler
     from ..textures.pixel_art import PixelTiler
-    from ..textures.warping import rectify
 
     size = options.wanted_size()
     if options.pixel:
         return PixelTiler(photo, size, options.wrap, progress)
-    if options.corners:
-        if "normal" in photo.maps:
-            raise UsageError(
-                Option("corners"), " would turn its scanned normals; a scan is square on already"
-            )
-        photo = rectify(photo.filled(), options.corner_points())
     if options.method == "style":
         plain = options.scale, networks, options.device, options.steps, options.features, progress
-        tiler: Tiler = training_module("style.tiler").StyleTiler(photo, size, *plain)
+        tiler: MeasuringTiler = training_module("style.tiler").StyleTiler(photo, size, *plain)
         return tiler
     return PhotoTiler(photo, size, options.wrap, options.scale, networks, options.device, progress)
 
@@ -328,8 +393,9 @@ def _make(
         first = named or output.free_name(default, lambda name: paths(name, MAPS))
         output.expect(paths(first, source.maps))
         sets, tileset = plan(first, source.maps), first.with_suffix(".tsx")
-        for files, tile in zip(sets, _tiles(source, options, seed, progress), strict=True):
-            height, width = tile.shape
+        plain, guess = _first_tile(source, seed)
+        height, width = plain.shape
+        for files, tile in zip(sets, _tiles(source, plain, options, seed, progress), strict=True):
             if source.is_grey:
                 tile = replace(tile, maps=tile.maps | {"color": tile.maps["color"][..., 1:2]})
             files.add_to(output, first, "tile", tile, derived, options.is_directx, seed)
@@ -355,9 +421,8 @@ def _make(
     if summary := getattr(source.tiler, "summary", ""):
         facts["synthesis"] = getattr(source.tiler, "synthesis", None)
         lines.insert(-1, summary)
-    if options.maps:
-        facts["depth"] = tile.depth
-        lines.insert(-1, depth_line(tile))
+    size, lines[-1:-1] = size_report(tile, guess, options.maps, options.engine)
+    facts |= size | {"pattern": tile.pattern}
     if variants:
         span = " to ".join(dict.fromkeys(variants[i]["color"] for i in (0, -1)))
         lines.append(f"Variants, which join it and each other on any side: {span}.")
@@ -366,8 +431,16 @@ def _make(
     return Result(facts, lines)
 
 
+def _first_tile(source: Source, seed: int) -> tuple[Material, str]:
+    """With its real size and its pattern; and what that size rests on, if it is a guess."""
+    tile = source.tiler.tile(seed)
+    texel, pattern = source.measure(tile)
+    pattern = pattern or ("directional" if has_grain(tile.guide) else "stochastic")
+    return replace(tile, pattern=pattern).at_width(texel.metres * tile.shape[1]), texel.guess
+
+
 def _tiles(
-    source: Source, options: TileOptions, seed: int, progress: Progress
+    source: Source, plain: Material, options: TileOptions, seed: int, progress: Progress
 ) -> Iterator[Material]:
     """The tile, then its variants, one at a time."""
 
@@ -376,7 +449,6 @@ def _tiles(
     def completed(tile: Material) -> Material:
         return derive_maps(tile, *settings) if options.maps else tile
 
-    plain = source.tiler.tile(seed)
     yield (first := completed(plain))
     for number in range(1, options.variants + 1):
         from ..textures.variants import fit_inside, set_inside

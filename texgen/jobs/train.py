@@ -14,6 +14,7 @@ from ..image.reading import note_passed_over
 from ..progress import Progress
 from ..seeds import check_seed
 from ..textures.alpha import AlphaUse
+from ..textures.real_size import check_metres
 from ..textures.texture_sets import find_photos
 from .models import account
 from .options import ALPHA_HELP, CELL_HELP, Result, argument, option, parse_cell
@@ -99,6 +100,9 @@ class SganOptions(PerceptualOptions):
     scale: float | None = option(
         None, "Resize the photos: 1 keeps every pixel, 0.5 halves.", shown="X"
     )
+    width: float | None = option(
+        None, "The real width of what the first photo shows. Default: a guess.", shown="METRES"
+    )
     alpha: AlphaUse | None = option(None, ALPHA_HELP)
     no_detail: bool = option(False, "The network alone: softer, but the model holds no photo.")
     delight: float = option(1.0, "How much of the light to remove, from 0 to 1.", shown="X")
@@ -107,6 +111,7 @@ class SganOptions(PerceptualOptions):
 
 def run_sgan(options: SganOptions, progress: Progress) -> Result:
     check_positive("scale", options.scale)
+    check_metres("width", options.width)
     if not options.data:
         raise UsageError("name a photo to learn from")
     photos = find_photos(options.data, options.alpha)
@@ -118,6 +123,7 @@ def run_sgan(options: SganOptions, progress: Progress) -> Result:
         "sgan.config",
         "SganConfig",
         scale=options.scale,
+        width=options.width,
         quilting=not options.no_detail,
         delight=0.0 if options.keep_lighting else options.delight,
         features=options.features,

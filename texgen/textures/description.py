@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from .. import limits
 from ..image.arrays import DEPTHS
 from ..models.description import Metadata
-from .material import MAPS
+from .material import MAPS, Pattern
+
+METRES = (0.001, 100_000.0)  # the least and most width of a material
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Description(Metadata):
     waves: (2, 2) lattice frequencies of the photo's pattern in cycles per pixel; zero if none.
     holds_photo: the graph embeds the photo, and quilts from it or lays its stones.
     least_tile: for a model that lays stones, the least height and width of `size`.
+    texel_metres: the real side of a pixel. depth_metres: from its height map's black to white.
     """
 
     KIND = "sgan"
@@ -40,9 +43,12 @@ class Description(Metadata):
     waves: list[list[float]]
     holds_photo: bool
     least_tile: list[int] | None = None
+    texel_metres: float | None = None
+    depth_metres: float | None = None
+    pattern: Pattern | None = None
 
     def to_json(self) -> str:
-        """Without `least_tile` if there is none, so that texgen 0.2 opens a model that quilts."""
+        """Without the fields that are not set, so that texgen 0.2 opens a model with none."""
         fields = json.loads(super().to_json())
         return json.dumps({name: value for name, value in fields.items() if value is not None})
 
@@ -58,6 +64,8 @@ class Description(Metadata):
         sides = [1, 1] if self.least_tile is None else self.least_tile
         if len(sides) != 2 or not all(1 <= side <= limits.TILE_SIDE for side in sides):
             raise ValueError("`least_tile` must be a height and a width")
+        if not all(x is None or 0 < x <= METRES[1] for x in (self.texel_metres, self.depth_metres)):
+            raise ValueError("`texel_metres` and `depth_metres` must be more than 0")
         if not 0 <= self.halo <= limits.PHOTO_SIDE:
             raise ValueError(f"`halo` must be from 0 to {limits.PHOTO_SIDE}")
         if [len(wave) for wave in self.waves] != [2, 2] or not all(

@@ -1,6 +1,7 @@
 """A material: its base colour and other maps, all of one size, each at its own depth."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
@@ -14,6 +15,11 @@ MAPS = {"color": 3, "normal": 3, "height": 1, "roughness": 1, "ao": 1, "metallic
 MAPS |= {"opacity": 1, "emission": 3}
 COLOUR_MAPS = ("color", "emission")  # sRGB; the others are data
 
+Wrap = Literal["xy", "x", "y"]
+# How a shader may hide a tile's repeats: by blending copies at random offsets and rotations, at
+# random offsets only, or only by laying whole variants.
+Pattern = Literal["stochastic", "directional", "structured"]
+
 GUIDE_FLOOR = 0.35  # of a solid pixel in `Material.guide`: more heeds holes, and less colour
 
 
@@ -24,12 +30,15 @@ class Material:
     usable: (h, w), false where a photo was transparent. None means all of it.
     depth: from the height map's black to its white, as a share of the width, where it is known.
     lens: what a photo was taken with, where its file says so.
+    metres, pattern: the real width and height of a finished tile, and its kind.
     """
 
     maps: dict[str, Pixels]
     usable: Mask | None = None
     depth: float | None = None
     lens: Lens | None = field(default=None, kw_only=True)
+    metres: tuple[float, float] | None = field(default=None, kw_only=True)
+    pattern: Pattern | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(cls, maps: dict[str, Pixels], usable: Mask, lens: Lens | None = None) -> "Material":
@@ -39,6 +48,14 @@ class Material:
     def shape(self) -> Shape:
         height, width = next(iter(self.maps.values())).shape[:2]
         return height, width
+
+    @property
+    def depth_metres(self) -> float | None:
+        return self.depth * self.metres[0] if self.metres and self.depth is not None else None
+
+    def at_width(self, metres: float) -> "Material":
+        """The same, known to be this wide."""
+        return replace(self, metres=(metres, metres * self.shape[0] / self.shape[1]))
 
     @property
     def guide(self) -> Pixels:

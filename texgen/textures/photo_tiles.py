@@ -109,6 +109,17 @@ class PhotoTiler:
         )
 
     @property
+    def stone(self) -> list[float] | None:
+        """The median stone's height and width in the photo's pixels, if it shows stones."""
+        if not self._stones:
+            return None
+        return [side / 2 / self._first_scale for side in self._stones.paving.least_tile]
+
+    @property
+    def has_lattice(self) -> bool:
+        return bool(len(self._ready.pattern.waves))
+
+    @property
     def device(self) -> str:
         """What the work so far ran on. A plain crop uses no GPU."""
         if self._laid and self._stones:

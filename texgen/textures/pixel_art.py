@@ -47,7 +47,8 @@ NOVELTY_ALLOWANCE = 0.5  # share of the art's own novelty that a patch may add: 
 class PixelTiler:
     """`PhotoTiler` for pixel art. Upscaled art is processed at 1:1, then upscaled again."""
 
-    device = "cpu"
+    device, scale, stone = "cpu", 1.0, None
+    has_lattice = True  # its pixels, which no shader may blend or turn
 
     def __init__(
         self, art: Material, size: Size = None, wrap: Wrap = "xy", progress: Progress = SILENT

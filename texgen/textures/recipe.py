@@ -8,7 +8,7 @@ from pathlib import Path
 from ..output.record import Records, digest
 from ..output.transaction import Output
 from ..plain import from_plain
-from .tiling import Wrap
+from .material import Wrap
 
 DIGITS = 16  # of a digest: enough to notice an edit, and more would swell the record
 
@@ -17,7 +17,7 @@ DIGITS = 16  # of a digest: enough to notice an edit, and more would swell the r
 class Recipe:
     """The default stands for a picture of which nothing is recorded.
 
-    format to metallic: the options of those names. depth: as `Material` has it.
+    format to metallic: the options of those names. depth, metres: as `Material` has them.
     estimated: the maps that were no scans. copy_of: the picture beside it that this one copies.
     names, digests: by map, of the files that made up the set, the colour included.
     """
@@ -34,6 +34,7 @@ class Recipe:
     copy_of: str = ""
     names: dict[str, str] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
+    metres: list[float] | None = None
 
     def is_unchanged(self, name: str, path: Path | None) -> bool:
         """Whether the set had this content for that map. No path stands for no such map."""

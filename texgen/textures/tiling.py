@@ -5,7 +5,7 @@ resized; where that would stretch too much, the tile is cropped from a larger on
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, product
 from typing import Any, Literal, NamedTuple
@@ -23,8 +23,9 @@ from ..seeds import check_seed
 from .alpha import without_haze
 from .description import Description, MapLayout
 from .material import Material, resize_material
+from .material import Wrap as Wrap
+from .real_size import model_texel
 
-Wrap = Literal["xy", "x", "y"]
 Size = int | tuple[int, int] | Literal["native"] | None
 
 MIN_SIDE = 32  # rendered; a smaller tile is shrunk from it
@@ -61,10 +62,12 @@ def generate_tile(
     progress: Progress = SILENT,
     chunk: int | None = None,
     variant_of: int | None = None,
+    zoom: float = 1.0,
 ) -> Material:
     """`size` is a side, or (width, height). `chunk` bounds memory, and changes no pixel.
 
     variant_of: the seed of a tile whose joints and border a model that lays stones is to keep.
+    zoom: the model's pixels in one of the tile's.
     """
     width, height = (size, size) if isinstance(size, int) else size
     check_request(width, height, seed)
@@ -84,11 +87,20 @@ def generate_tile(
             plan = model.session.run(seed=first, **tile_inputs(torus, (0, 0, 1, 1), [0]))[1]
         return render_chunks(run, torus, shown, wanted, chunk or description.chunk, progress, plan)
 
+    drawn = max(1, round(height * zoom)), max(1, round(width * zoom))
     if description.least_tile:
-        torus = _stone_torus((height, width), description.least_tile)
-        return resize_material(Material(render(torus, torus, maps)), (height, width), True)
-    constraints = SizeConstraints(description.stride, description.halo, description.waves)
-    return render_fitted(render, constraints, (height, width), wrap, maps)
+        drawn = _stone_torus(drawn, description.least_tile)
+        tile = resize_material(Material(render(drawn, drawn, maps)), (height, width), True)
+    else:
+        constraints = SizeConstraints(description.stride, description.halo, description.waves)
+        tile = render_fitted(render, constraints, drawn, wrap, maps)
+        tile = resize_material(tile, (height, width), wrap)
+    span = width * zoom if abs(drawn[1] - width * zoom) <= 0.5 else drawn[1]
+    if not description.least_tile and wrapping(wrap)[1]:
+        span = max(span, _least_side(description.halo))
+    metres = span * model_texel(description).metres
+    depth = description.depth_metres if "height" in maps else None
+    return replace(tile, depth=depth and depth / metres).at_width(metres)
 
 
 @dataclass(frozen=True)
@@ -100,19 +112,21 @@ class ModelTiler:
     wrap: Wrap
     maps: Sequence[str]
     progress: Progress = SILENT
+    zoom: float = 1.0
 
     @property
     def device(self) -> str:
         return self.model.session.device
 
     def tile(self, seed: int) -> Material:
-        return generate_tile(self.model, self.size, seed, self.wrap, self.maps, self.progress)
+        settings = self.wrap, self.maps, self.progress
+        return generate_tile(self.model, self.size, seed, *settings, zoom=self.zoom)
 
     def other(self, first: Material, seed: int, number: int) -> Material:
         """To make a variant from: an independent tile, or the same joints with other stones."""
         own = int(np.random.default_rng([seed, number]).integers(limits.SEED))
         settings = self.wrap, self.maps, self.progress
-        tile = generate_tile(self.model, self.size, own, *settings, variant_of=seed)
+        tile = generate_tile(self.model, self.size, own, *settings, variant_of=seed, zoom=self.zoom)
         # Where every stone reaches the border, none has changed.
         is_same = all(
             np.array_equal(pixels, first.maps[name]) for name, pixels in tile.maps.items()
@@ -218,11 +232,15 @@ def roomy_side(least: int, most: int, stride: int, waves: ArrayLike, axis: int) 
     return int(options[np.argmin(options * 1e-6 + _lattice_strain(options, waves, axis))])
 
 
+def _least_side(halo: int) -> int:
+    """On a torus far smaller than its halo, the search would grow finer than the photo."""
+    return max(halo // 4, MIN_SIDE)
+
+
 def _plan_axis(constraints: SizeConstraints, axis: int, side: int, wraps: bool) -> _AxisPlan:
     stride, halo, waves = constraints
     if wraps:
-        # On a torus far smaller than its halo, the search would grow finer than the photo.
-        side = max(side, halo // 4, MIN_SIDE)
+        side = max(side, _least_side(halo))
         fitting = fitting_side(side, stride, waves, axis)
         if _lattice_strain(np.array([fitting]), waves, axis)[0] <= max(
             MAX_STRAIN, stride / side / 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -65,10 +65,9 @@ def derive_maps(
         estimate = estimate_maps(maps["color"][..., :3], model, wrap, tile.cut_out)
         maps.setdefault("roughness", estimate.roughness_map(tile.shape, wrap))
     progress.advance("Estimating maps", 0.4)
-    if "height" in maps and tile.depth:
-        ground = relief.Relief(maps["height"], tile.depth * tile.shape[1])
-    elif "height" in maps:
-        ground = relief.from_height(maps["height"], maps.get("normal"), wrap)
+    if "height" in maps:
+        known = tile.depth and tile.depth * tile.shape[1]
+        ground = relief.from_height(maps["height"], maps.get("normal"), wrap, known)
     elif "normal" in maps:
         ground = relief.from_normals(maps["normal"], wrap)
     elif estimate:
@@ -95,9 +94,8 @@ def derive_maps(
     if look.metallic is not None:
         maps["metallic"] = _constant(look.metallic, tile.shape)
     progress.advance("Estimating maps", 1.0)
-    return Material(
-        {name: maps[name] for name in MAPS if name in maps}, None, float(depth / tile.shape[1])
-    )
+    maps = {name: maps[name] for name in MAPS if name in maps}
+    return replace(tile, maps=maps, usable=None, depth=float(depth / tile.shape[1]))
 
 
 def without_look(maps: dict[str, Pixels], look: Look, names: Collection[str]) -> dict[str, Pixels]:

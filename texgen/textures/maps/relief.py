@@ -86,10 +86,14 @@ def from_normals(normal: Pixels, wrap: str) -> Relief:
     return _normalised(heights, (normal.shape[0], normal.shape[1]), wrap)
 
 
-def from_height(height: Pixels, normal: Pixels | None, wrap: str) -> Relief:
-    """A scanned height map, without the terraces of 8 bits, and as deep as its normals say."""
+def from_height(
+    height: Pixels, normal: Pixels | None, wrap: str, depth: float | None = None
+) -> Relief:
+    """A height map, without the terraces of 8 bits. With no `depth`, its normals say that."""
     if depth_of(height) == 8:
         height = _dequantised(height, wrap)
+    if depth:
+        return Relief(height, depth)
     small = thumbnail(height, 1024, wrap)[..., 0]
     steps = np.sqrt(sum(np.mean(np.diff(small, 1, a, small.take([0], a)) ** 2) for a in (0, 1)))
     slope = GIVEN_SLOPE

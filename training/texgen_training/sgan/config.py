@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from texgen.textures.material import Pattern
+
 from ..learner import TrainConfig
 
 
@@ -10,6 +12,7 @@ class SganConfig(TrainConfig):
     """Its data is a list of `PhotoFiles`."""
 
     scale: float | None = None  # of the photos; by default what fits `Preset.pixels`
+    width: float | None = None  # of the first photo, in metres
     quilting: bool = True  # the generator draws a layout, and quilting fills it from the photo
     delight: float = 1.0  # how much of the photos' light is removed
 
@@ -29,6 +32,16 @@ class Preset:
 
 
 @dataclass(frozen=True)
+class RealSize:
+    """What is known of the first photo. width: in metres. The rest are as in `Description`."""
+
+    width: float | None = None
+    texel_metres: float | None = None
+    depth_metres: float | None = None
+    pattern: Pattern | None = None
+
+
+@dataclass(frozen=True)
 class Settings:
     """Stored in the checkpoint."""
 
@@ -39,6 +52,7 @@ class Settings:
     trained_on: list[str]
     credit: str
     delight: float = 1.0  # where `relight` is set
+    size: RealSize = RealSize()
 
 
 def choose_preset(quilting: bool, gpu: bool) -> Preset:

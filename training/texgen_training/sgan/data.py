@@ -15,13 +15,16 @@ from texgen.image.reading import picture_area
 from texgen.image.resampling import resize
 from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar, gather, preprocess_for_training, shrink
+from texgen.textures.material import Material
 from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import SEARCH_SIDE
+from texgen.textures.real_size import photo_texel, stated
 from texgen.textures.rectification import UnknownViewError
 from texgen.textures.set_reading import read_photo
 from texgen.textures.stones.paving import describe
 from texgen.textures.texture_sets import PhotoFiles
 
+from .config import RealSize
 from .networks import HARMONICS, periodic_encoding
 from .stones import Stonework, find_stonework
 
@@ -50,16 +53,19 @@ def choose_scale(
 def read_exemplar(
     photos: Sequence[PhotoFiles],
     scale: float,
+    width: float | None,
     networks: Networks,
     lays_stones: bool,
     progress: Progress,
-) -> tuple[Exemplar, Stonework | None]:
+) -> tuple[Exemplar, Stonework | None, RealSize]:
     """What the generator is to learn: the photos, or a field of their stones if they have any."""
     materials = []
     for done, files in enumerate(photos):
         progress.advance("Preparing", done / (len(photos) + 1))
         files.note_unused(progress)
         materials.append(read_photo(files, progress))
+        if not done:
+            size = _real_size(files, materials[0], scale, width)
         with naming(files.color):
             materials[-1] = shrink(materials[-1], scale)
     try:
@@ -81,7 +87,15 @@ def read_exemplar(
         progress.note(f"Maps found beside the photo: {', '.join(found)}.")
     if lost := sorted({name for files in photos for name in files.maps} - depths.keys()):
         progress.note(f"Left out, since not every photo has one: {', '.join(lost)}.")
-    return exemplar, stonework
+    return exemplar, stonework, size
+
+
+def _real_size(files: PhotoFiles, photo: Material, scale: float, width: float | None) -> RealSize:
+    noted = stated(files.color, photo.shape, files.maps.get("height"))
+    width = width or noted.width
+    texel = photo_texel(photo, width)
+    depth = noted.depth * width / noted.width if noted.depth and noted.width and width else None
+    return RealSize(width, texel.metres / scale if texel else None, depth, noted.pattern)
 
 
 class Crops:

@@ -24,7 +24,7 @@ from texgen.textures.stones.bond import Irregular
 from texgen.textures.stones.laying import Mason
 from texgen.textures.texture_sets import PhotoFiles
 from texgen.textures.tiling import roomy_side
-from texgen_export.sgan import export_paving, export_sgan, integer_cycles
+from texgen_export.sgan import Provenance, export_paving, export_sgan, integer_cycles
 
 from ..checkpoint import Part, digest, load_state, prefixed, state_of, under
 from ..ema import frozen_copy, recalibrate_batch_norm, update_ema
@@ -97,12 +97,13 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
         delight = config.delight
         # Only quilting can carry estimated maps at no cost to the colour.
         networks = Networks(delight, with_maps=config.quilting)
-        exemplar, stonework = read_exemplar(data, scale, networks, config.quilting, progress)
+        exemplar, stonework, size = read_exemplar(
+            data, scale, config.width, networks, config.quilting, progress
+        )
         if stonework and not isinstance(stonework.paving.bond, Irregular):
             preset = replace(preset, minutes=COLOUR_MINUTES)
-        settings = Settings(
-            preset, config.quilting, scale, delight > 0, config.trained_on, config.credit, delight
-        )
+        source = config.trained_on, config.credit
+        settings = Settings(preset, config.quilting, scale, delight > 0, *source, delight, size)
         return cls(exemplar, settings, hardware, seed, stonework)
 
     @staticmethod
@@ -115,6 +116,7 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
             "keep_lighting": self.settings.relight and not config.delight,
             "delight": config.delight not in (0, 1, self.settings.delight),
             "scale": config.scale not in (None, self.settings.scale),
+            "width": config.width not in (None, self.settings.size.width),
         }
 
     def prepare(self, features: Path | None, progress: Progress) -> None:
@@ -212,10 +214,11 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
         settings = self.settings
         generator = self._eval_generator().to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
         training = training | {"scale": round(settings.scale, 4), "preset": asdict(settings.preset)}
-        facts = settings.trained_on, self.credit, training
+        size = settings.size.texel_metres, settings.size.depth_metres, settings.size.pattern
+        facts = Provenance(settings.trained_on, self.credit, training, *size)
         if stones := self.stonework:
-            return export_paving(generator, self.exemplar, stones.zoom, stones.paving, *facts)
-        return export_sgan(generator, self.exemplar, settings.quilting, *facts)
+            return export_paving(generator, self.exemplar, stones.zoom, stones.paving, facts)
+        return export_sgan(generator, self.exemplar, settings.quilting, facts)
 
     def _parts(self) -> dict[str, Part]:
         networks = {n: getattr(self, n) for n in ("generator", "generator_ema", "discriminator")}

@@ -52,9 +52,9 @@ class StyleTiler:
         part: Size = (
             "native" if sides.prod() < 2 * PHOTO_SIDE**2 or sides.min() < PHOTO_SIDE else PHOTO_SIDE
         )
-        self._sample = (
-            PhotoTiler(photo, part, "xy", scale, relight, "cpu", progress).tile().maps["color"]
-        )
+        tiler = PhotoTiler(photo, part, "xy", scale, relight, "cpu", progress)
+        self._sample = tiler.tile().maps["color"]
+        self.scale, self.stone, self.has_lattice = tiler.scale, tiler.stone, tiler.has_lattice
         on_cpu = BFLOAT16_STEPS if self._hardware.bfloat16 else CPU_STEPS
         self._steps = steps or (GPU_STEPS if self._hardware.is_gpu else on_cpu)
         vgg = Vgg(VGG.find(features, progress), self._hardware.device)
