@@ -5,7 +5,7 @@ import atexit
 import addon_utils
 import bpy
 
-from . import library, preferences, tasks
+from . import library, pool, preferences, tasks
 from .sprites import panels as sprite_panels
 from .sprites.settings import SpriteSettings
 from .textures import panels as texture_panels
@@ -37,6 +37,7 @@ def _disable_at_exit() -> None:
 def unregister() -> None:
     atexit.unregister(_disable_at_exit)
     tasks.stop_all("Stopped: the add-on was disabled.")
+    pool.stop_warm()
     bpy.app.handlers.load_pre.remove(tasks.before_loading)
     for owner, name, _ in _SETTINGS:
         delattr(owner, name)

@@ -1,16 +1,25 @@
 """The add-on's preferences."""
 
+import platform
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-INSTALL = (
+from .pool import stop_warm
+
+_INSTALL = (
     "Learning needs Python 3.11 to 3.13.",
     "In texgen's folder, run:",
     'pip install ".[train]"',
     "Then name that Python in the preferences.",
+)
+_NO_TORCH = (
+    "Learning needs PyTorch 2.13 or later,",
+    "which is not made for Intel Macs.",
+    "Learn on another computer,",
+    "and open its .onnx file as a Model.",
 )
 
 
@@ -21,11 +30,13 @@ class Preferences(bpy.types.AddonPreferences):
         name="Python",
         description="A Python program, or a virtual environment, that has texgen's train extra",
         subtype="FILE_PATH",
+        update=lambda self, context: stop_warm(),
     )
     generates: BoolProperty(
         name="Generate with It Too",
         description="Run models in that Python, which uses the GPU if it has onnxruntime-gpu",
         default=True,
+        update=lambda self, context: stop_warm(),
     )
     features: StringProperty(
         name="Offline Weights",
@@ -43,14 +54,24 @@ class Preferences(bpy.types.AddonPreferences):
         layout = self.layout
         layout.use_property_split = True
         for name in ("python", "generates", "features", "library"):
-            layout.prop(self, name)
-        if not self.python:
+            if name != "features" or can_learn():
+                layout.prop(self, name)
+        if not (can_learn() and self.python):
             draw_install(layout)
+
+
+def can_learn() -> bool:
+    return (platform.system(), platform.machine()) != ("Darwin", "x86_64")
+
+
+def learning_needs() -> tuple[str, ...]:
+    """In lines that fit a panel."""
+    return _INSTALL if can_learn() else _NO_TORCH
 
 
 def draw_install(layout: Any) -> None:
     column = layout.column(align=True)
-    for line in INSTALL:
+    for line in learning_needs():
         column.label(text=line)
 
 

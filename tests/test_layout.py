@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 # A folder of the runtime imports only from the rows above it.
 ROWS = [
     {"errors", "limits", "names", "plain", "progress", "seeds", "version"},
-    {"image"},
+    {"image", "reuse"},
     {"output"},
     {"models"},
     {"textures", "sheets"},

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..preferences import Preferences, draw_install, preferences
+from ..preferences import Preferences, can_learn, draw_install, preferences
 from ..tasks import draw_status
 from . import wiring
 from .exporting import ExportMaps
@@ -67,6 +67,9 @@ def _draw_maps(self: Any, context: Any) -> None:
 
 def _draw_learning(self: Any, context: Any) -> None:
     layout, settings = self.layout, current_settings(context)
+    if not can_learn():
+        draw_install(layout)
+        return
     if not preferences().python:
         draw_install(layout)
         button = layout.operator("preferences.addon_show", text="Preferences", icon="PREFERENCES")

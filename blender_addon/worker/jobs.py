@@ -1,9 +1,9 @@
 """Run one of the runtime's jobs, and spell its options as the panels label them."""
 
 import sys
-from types import SimpleNamespace
 from typing import Any
 
+from .load_errors import explain_import
 from .reporting import Reporter, UserError
 
 LABELS = {
@@ -31,23 +31,37 @@ def label(option: str) -> str:
     return LABELS.get(option, f"{option.replace('_', ' ')} (a command-line option)")
 
 
-def run(name: str, options: dict[str, object], remedy: str, reporter: Reporter) -> dict[str, Any]:
-    """`remedy` says what to do about a missing package."""
+def run(
+    name: str, options: dict[str, object], remedy: str, reuses: bool, reporter: Reporter
+) -> dict[str, Any]:
+    """`remedy` says what to do about a missing package. `reuses`: more jobs may follow."""
     try:
         from texgen.errors import TexgenError, one_line, spelled
+        from texgen.progress import Progress
     except ImportError as error:
-        raise UserError(f"{sys.executable} lacks texgen, or has an older one. {remedy}") from error
-    progress: Any = SimpleNamespace(
-        advance=reporter.advance, note=lambda text: reporter.send("note", spelled(text, label))
-    )
+        if (error.name or "").startswith("texgen"):
+            lack = f"{sys.executable} lacks texgen, or has an older one."
+            raise UserError(f"{lack} {remedy}") from error
+        raise UserError(explain_import(error, remedy)) from error
+
+    class Events(Progress):
+        def advance(self, label: str, share: float) -> None:
+            reporter.advance(label, share)
+
+        def note(self, text: str) -> None:
+            reporter.send("note", spelled(text, label))
+
     try:
         from texgen.jobs import run_job
 
-        result = run_job(name, options, progress)
-    except (TexgenError, OSError, MemoryError) as error:
-        raise UserError(spelled(one_line(error), label)) from error
-    except ModuleNotFoundError as error:
-        raise UserError(f"{sys.executable} lacks {error.name}. {remedy}") from error
+        if reuses:
+            from texgen import reuse
+
+            reuse.enable()
+        result = run_job(name, options, Events())
+    except (TexgenError, OSError, MemoryError, ImportError) as error:
+        message = explain_import(error, remedy) or spelled(one_line(error), label)
+        raise UserError(message) from error
     if result.failed:
         raise UserError(" ".join(spelled(line, label) for line in result.lines))
     return result.facts

@@ -12,7 +12,7 @@ class UserError(Exception):
 
 class Reporter:
     def __init__(self, folder: Path) -> None:
-        self._file = (folder / EVENTS).open("ab", buffering=0)
+        self._path = folder / EVENTS
         self._last: object = None
 
     def advance(self, label: str, share: float) -> None:
@@ -21,4 +21,5 @@ class Reporter:
             self.send("progress", state)
 
     def send(self, kind: str, value: object) -> None:
-        self._file.write(json.dumps([kind, value]).encode() + b"\n")
+        with self._path.open("ab", buffering=0) as file:  # Windows cannot remove an open file
+            file.write(json.dumps([kind, value]).encode() + b"\n")

@@ -52,8 +52,9 @@ def photo(tmp_path):
 
 
 @pytest.fixture
-def workers(monkeypatch):
-    """Each process that is started."""
+def workers(addon, monkeypatch):
+    """Each process that is started. None is warm at first."""
+    addon("pool").stop_warm()
     started = []
 
     class Noted(subprocess.Popen):

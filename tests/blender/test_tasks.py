@@ -18,8 +18,9 @@ def start(addon):
     return started
 
 
-def assert_left_nothing(task, workers):
-    assert [worker.poll() is not None for worker in workers] == [True]
+def assert_left_nothing(task, workers=None):
+    if workers is not None:
+        assert [worker.poll() is not None for worker in workers] == [True]
     assert not task.folder.exists()
     assert not [image for image in bpy.data.images if image.packed_file]
 
@@ -51,11 +52,11 @@ def test_a_worker_stops_by_itself_when_blender_is_gone(start, workers):
     assert finish(task).outcome == "ERROR"
 
 
-def test_a_deleted_object_gets_a_plain_message(start, workers):
+def test_a_deleted_object_gets_a_plain_message(start):
     task = start()
     bpy.ops.object.delete()
     assert finish(task).message == "Cube was deleted, so the texture was not applied."
-    assert_left_nothing(task, workers)
+    assert_left_nothing(task)
 
 
 def test_another_file_gets_a_plain_message(start, workers):

@@ -19,6 +19,7 @@ from ..models.model import load_model
 from ..output.atomic import check_writable, write_text
 from ..output.record import SIDECARS
 from ..progress import Progress
+from ..reuse import reused
 from ..seeds import seed_or_new
 from ..textures.anisotropy import has_grain
 from ..textures.description import Description
@@ -314,7 +315,8 @@ def _photo_tiler(
         plain = options.scale, networks, options.device, options.steps, options.features, progress
         tiler: MeasuringTiler = training_module("style.tiler").StyleTiler(photo, size, *plain)
         return tiler
-    return PhotoTiler(photo, size, options.wrap, options.scale, networks, options.device, progress)
+    settings = size, options.wrap, options.scale, networks, options.device
+    return reused("photo", PhotoTiler, photo, *settings, progress)
 
 
 def inputs(options: TileOptions) -> list[Path]:

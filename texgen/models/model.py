@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from .. import limits
 from ..errors import TexgenError, naming
+from ..reuse import reused
 from .description import KEY, Metadata, read_description, wrong_kind
 from .session import Session, open_session
 
@@ -26,7 +27,7 @@ class Model:
 
 def load_model(path: Path | str, device: str = "auto", kind: str | None = None) -> Model:
     """`device` is "auto", "cpu" or "cuda". `kind`, if given, refuses a model of any other."""
-    session = open_session(_read(Path(path)), str(path), device)
+    session = reused(f"{kind} model", open_session, _read(Path(path)), str(path), device)
     return Model(_description(session, kind), session)
 
 
