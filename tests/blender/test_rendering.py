@@ -223,7 +223,7 @@ def test_the_scene_and_the_folder_stay_as_they_were_if_it_stops(addon, settings,
         bpy.ops.texgen.cancel(lane="sprites")
     assert finish(task).outcome != "INFO"
     assert everything() == before
-    assert all(worker.poll() is not None for worker in workers)
+    assert [worker.poll() is None for worker in workers] == [True, False]  # the first is warm
     assert (list(Path("out").iterdir()), task.folder.exists()) == ([], False)
 
 
