@@ -13,6 +13,7 @@ from ..sheets.grid import NO_GRID
 ALIGN_HELP = "Put the sprites on one canvas, by their feet (if no word follows) or their centre."
 ALPHA_HELP = "What a picture's alpha holds; mask is parts to leave out. Default: by its look."
 CELL_HELP = "The size of a frame in the sheets, where it is not found."
+SHEETS_HELP = "Each picture is one character's whole sheet, and all share one layout."
 
 
 def option(

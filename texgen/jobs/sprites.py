@@ -1,6 +1,6 @@
 """`texgen sprites`: new sprites from a model or a folder, as a sheet for an engine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -21,16 +21,21 @@ from ..output.atomic import Writers
 from ..progress import Progress
 from ..seeds import check_seed, seed_or_new
 from ..sheets.animated_pictures import MADE
-from ..sheets.frames import Frame, Sprites, check_amount
+from ..sheets.frames import CENTRE, Frame, Sprites, check_amount
 from ..sheets.frames_json import RECORD
+from ..sheets.naming import Naming
 from ..sheets.packing import Packing, pack_sheet
 from ..sheets.reading import set_folders, source_files
+from ..sheets.sheet import Sheet
+from ..sprites.casts.layout import SheetLayout
 from ..sprites.dcgan import ModelDrawer
 from ..sprites.sampler import SpriteSampler, parse_seed
 from .models import provenance
-from .options import CELL_HELP, Result, option, parse_cell
+from .options import CELL_HELP, SHEETS_HELP, Result, option, parse_cell
 from .pack import check_sheet_options, named_output, writable_folder
 from .writing import WriteOptions, add_sprites, file_facts, open_output
+
+SPRITES, CHARACTERS = 64, 16  # drawn by default
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,13 @@ class SpritesOptions(WriteOptions):
         None, "Sprites or sheets to learn from, with no training. May repeat.", shown="FOLDER"
     )
     method: Literal["eigen", "markov"] | None = option(None, "With --from. Default: markov.")
+    sheets: bool = option(False, f"With --from. {SHEETS_HELP}")
     cell: str | None = option(None, f"With --from. {CELL_HELP}", shown="32x32")
     onnx: Path | None = option(None, "A model from `texgen train dcgan`.", shown="FILE")
     model: str | None = option(None, f"A bundled model. Default: {DEFAULT_SPRITES}.", shown="NAME")
-    count: int = option(64, "How many.", shown="N")
+    count: int | None = option(
+        None, f"How many. Default: {SPRITES} sprites, or {CHARACTERS} characters.", shown="N"
+    )
     seed: int | None = option(None, "Default: a new one.", shown="N")
     class_: list[str] | None = option(None, "Only this class. May repeat.", shown="NAME")
     like: str | None = option(None, "More like the sprite whose name ends in this.", shown="N")
@@ -53,6 +61,15 @@ class SpritesOptions(WriteOptions):
     colours: int | None = option(None, "The most in one sprite. Default: as in the set.", shown="N")
     outline: bool = option(False, "Close a dark line around each sprite.")
     symmetry: bool = option(False, "Mirror the left half of each sprite.")
+    row_names: str | None = option(
+        None, "Name the animations in a character's rows. walk,,jump skips one.", shown="A,B,C"
+    )
+    column_names: str | None = option(
+        None, "The same, where they run down the columns.", shown="A,B,C"
+    )
+    animation: list[str] | None = option(
+        None, "An animation of a character's frames, counted from 0. May repeat.", shown="walk=0-7"
+    )
     format: SheetFormat = option("phaser", "The engine, or loose frames in a folder.")
     columns: int | None = option(None, "Of the sheet. Default: nearly square.", shown="N")
     scale: int = option(1, "Enlarge this many times, with no blur.", shown="N")
@@ -70,7 +87,7 @@ class SpritesOptions(WriteOptions):
         if self.from_ and self.device == "cuda":
             cuda = Message(Option("device"), " cuda")
             raise UsageError(Option("from"), " runs no network, so it cannot use ", cuda)
-        if not 1 <= self.count <= limits.SPRITES:
+        if self.count is not None and not 1 <= self.count <= limits.SPRITES:
             raise UsageError(Option("count"), f" must be from 1 to {limits.SPRITES:,}")
         if self.colours is not None and not 2 <= self.colours <= 256:
             raise UsageError(Option("colours"), " must be from 2 to 256")
@@ -80,7 +97,11 @@ class SpritesOptions(WriteOptions):
             sprites_path(self.model)
         check_seed(self.seed)
         parse_cell(self.cell)
+        self.naming()
         check_sheet_options(self.output, self.format, Packing(columns=self.columns), self.scale)
+
+    def naming(self) -> Naming:
+        return Naming(self.row_names, self.column_names, self.animation or (), "row_names")
 
 
 def _at_most_one(options: dict[str, object]) -> None:
@@ -117,7 +138,8 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
     palette = read_palette(options.palette) if options.palette else None
     source = _from_folder(options, progress) if options.from_ else _from_model(options)
     seed = seed_or_new(options.seed)
-    generator, count = source.generator, len(options.pick or []) or options.count
+    generator, layout = source.generator, _layout(source, options)
+    count = len(options.pick or []) or options.count or (CHARACTERS if layout else SPRITES)
     area = generator.learned.width * generator.learned.height * options.scale**2
     check_amount(Option("scale"), 0, count * area)
     finish = Finish(palette, options.colours, options.outline, options.symmetry)
@@ -126,8 +148,7 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
     else:
         classes = options.class_ or []
         sprites = generate_sprites(generator, count, seed, classes, options.like, finish, progress)
-    sprites = Sprites([frame.enlarged(options.scale) for frame in sprites.frames])
-    sheet = None if is_loose else pack_sheet(sprites, Packing(columns=options.columns), progress)
+    content = _content(sprites.frames, layout, options, progress)
 
     def report(first: Path) -> Writers:
         if source.report is None:
@@ -139,16 +160,52 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
 
     default, notes = within / f"{source.name}{'' if is_loose else '.png'}", {"seed": f"{seed}"}
     with open_output(options, [*source.inputs, options.palette], progress) as output:
-        first = add_sprites(output, named, default, sheet or sprites, options.format, notes, report)
+        first = add_sprites(output, named, default, content, options.format, notes, report)
 
-    width, height = sprites.frames[0].size
+    width, height = (side * options.scale for side in sprites.frames[0].size)
+    what = f"sprites of {width}x{height}"
+    if layout:
+        width, height = layout.cell_width * options.scale, layout.cell_height * options.scale
+        what = f"characters, each with {len(layout.drawn)} frames of {width}x{height}"
     shown = [first, *report(first)] if is_loose else output.written
     wrote = listed([str(path) for path in shown if path.suffix != ".meta"])
     count, device = len(sprites.frames), generator.device
-    line = f"Wrote {wrote}: {count} sprites of {width}x{height}, seed {seed}, on {device}."
+    line = f"Wrote {wrote}: {count} {what}, seed {seed}, on {device}."
     facts = {"output": str(first), "seed": seed, "device": device, **source.facts}
     facts |= {"sprites": [frame.name for frame in sprites.frames], **file_facts(output)}
-    return Result(facts, [*source.lines, line])
+    lines = list(source.lines)
+    if layout:
+        facts["animations"] = [clip.name for clip in layout.animations]
+        lines.append(f"Animations: {listed(facts['animations'])}.")
+    return Result(facts, [*lines, line])
+
+
+def _layout(source: _Source, options: SpritesOptions) -> SheetLayout | None:
+    """That of the characters' sheets, with the animations that the options name."""
+    given = [key for key in ("row_names", "column_names", "animation") if getattr(options, key)]
+    if not (layout := source.generator.learned.layout):
+        if options.sheets:
+            raise UsageError(Option("sheets"), f": {source.name} draws single sprites, not sheets")
+        if given:
+            raise UsageError(Option(given[0]), " is for characters that have ", Option("sheets"))
+    elif given:
+        from ..sprites.casts.animations import renamed
+
+        return renamed(layout, options.naming())
+    return layout
+
+
+def _content(
+    drawn: list[Frame], layout: SheetLayout | None, options: SpritesOptions, progress: Progress
+) -> Sprites | Sheet:
+    """Loose pictures, of which each is a sprite or a character's sheet; or all of them packed."""
+    sprites, packing = Sprites(drawn), Packing(columns=options.columns)
+    if layout and options.format == "frames":
+        sprites = Sprites([Frame(f.name, layout.with_gutters(f.pixels), CENTRE) for f in drawn])
+    elif layout:
+        sprites, packing = layout.animated(drawn, options.columns), Packing()
+    sprites = replace(sprites, frames=[frame.enlarged(options.scale) for frame in sprites.frames])
+    return sprites if options.format == "frames" else pack_sheet(sprites, packing, progress)
 
 
 def _sheet_files(first: Path, engine: str) -> list[Path]:
@@ -170,16 +227,19 @@ def _from_model(options: SpritesOptions) -> _Source:
 
 
 def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
+    from ..sprites.casts.reading import read_cast
     from ..sprites.eigen import Eigen, eigen_report
     from ..sprites.markov import Markov
     from ..sprites.reading import read_set
 
     assert options.from_
-    sprites, files = read_set(options.from_, parse_cell(options.cell), progress)
+    read = read_cast if options.sheets else read_set
+    sprites, files = read(options.from_, parse_cell(options.cell), progress)
     progress.advance("Studying the sprites", 0.0)
     method = options.method or "markov"
     name, facts = f"{options.from_[0].resolve().stem}_{method}", {"method": method}
-    lines = [f"Learned from {len(sprites.pixels)} sprites: {listed(sprites.classes)}."]
+    what = "characters" if options.sheets else "sprites"
+    lines = [f"Learned from {len(sprites.pixels)} {what}: {listed(sprites.classes)}."]
     if method == "markov":
         return _Source(name, files, Markov(sprites), lines, facts)
     eigen = Eigen(sprites)

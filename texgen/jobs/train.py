@@ -17,7 +17,7 @@ from ..textures.alpha import AlphaUse
 from ..textures.real_size import check_metres
 from ..textures.texture_sets import find_photos
 from .models import account
-from .options import ALPHA_HELP, CELL_HELP, Result, argument, option, parse_cell
+from .options import ALPHA_HELP, CELL_HELP, SHEETS_HELP, Result, argument, option, parse_cell
 from .training_extra import training_module
 
 
@@ -139,9 +139,11 @@ class DcganOptions(PerceptualOptions):
 
     data: list[Path] = argument("Sprites, sheets, or folders of them. Sub-folders are classes.")
     cell: str | None = option(None, CELL_HELP, shown="32x32")
+    sheets: bool = option(False, SHEETS_HELP)
 
 
 def run_dcgan(options: DcganOptions, progress: Progress) -> Result:
+    from ..sprites.casts.reading import read_cast
     from ..sprites.reading import read_set
 
     if not options.data:
@@ -150,7 +152,7 @@ def run_dcgan(options: DcganOptions, progress: Progress) -> Result:
     config = options.config(
         "dcgan.config", "DcganConfig", features=options.features, trained_on=names
     )
-    sprites, files = read_set(options.data, cell, progress)
+    sprites, files = (read_cast if options.sheets else read_set)(options.data, cell, progress)
     return train(replace(config, inputs=files), sprites, progress, "sprites --onnx")
 
 

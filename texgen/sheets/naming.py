@@ -23,10 +23,11 @@ class Naming:
     rows: str | None = None
     column_names: str | None = None
     animation: Sequence[str] = ()
+    rows_option: str = "rows"  # what the command calls `rows`
 
     def __post_init__(self) -> None:
-        for key in ("rows", "column_names"):
-            if getattr(self, key) and not any(_titles(getattr(self, key))):
+        for key, text in ((self.rows_option, self.rows), ("column_names", self.column_names)):
+            if text and not any(_titles(text)):
                 raise UsageError(Option(key), " needs a name, as in walk,,jump")
         for text in self.animation:
             title, _, ranges = text.rpartition("=")
@@ -78,7 +79,7 @@ def named_pieces(
     is_tileset = cut.has_tiles and not (plays or naming.needs_grid)
     numbers = kept if is_tileset else [*range(len(kept))]
     runs = [
-        *_named_lines(naming.rows, rows, "rows", Option("rows")),
+        *_named_lines(naming.rows, rows, "rows", Option(naming.rows_option)),
         *_named_lines(naming.column_names, columns, "columns", Option("column_names")),
         *naming.ranges(numbers),
     ]

@@ -132,6 +132,17 @@ def read_sprites(
     return merged(parts), reader.skipped_own
 
 
+def normal_maps(folder: Folder) -> dict[Path, Path]:
+    """Frame -> its normal map, checked by content: `walk_n.png` may be a walk north."""
+    present = {file.name: file for file in pictures_in(folder.path)}
+    found = {}
+    for file in folder.files:
+        for name in (path.name for path in _normal_map_paths(file)):
+            if name in present and _holds_normals(present[name]):
+                found[file] = present[name]
+    return found
+
+
 def read_atlas(atlas: Atlas, progress: Progress = SILENT) -> Sprites:
     return atlas_frames(atlas, [rgba(read_picture(image)) for image in atlas.images], progress)
 
@@ -145,7 +156,7 @@ class _Reader:
     def folder(self, folder: Folder, reviewed: Callable[[Sprites], Sprites]) -> list[Sprites]:
         record, parts = read_record(folder.path), []
         atlases = atlases_of(folder.files)
-        normals = self._normal_maps(folder)
+        normals = normal_maps(folder)
         skipped = set(normals.values())
         if record and not folder.is_named:
             skipped |= {folder.path / name for name in record.stale}
@@ -194,16 +205,6 @@ class _Reader:
         )
         animations = animations_of([f.name for f in loose.frames], folder.path.resolve().name)
         return [known, reviewed(Sprites(loose.frames, animations)), *parts]
-
-    def _normal_maps(self, folder: Folder) -> dict[Path, Path]:
-        """Frame -> its normal map, checked by content: `walk_n.png` may be a walk north."""
-        present = {file.name: file for file in pictures_in(folder.path)}
-        found = {}
-        for file in folder.files:
-            for name in (path.name for path in _normal_map_paths(file)):
-                if name in present and _holds_normals(present[name]):
-                    found[file] = present[name]
-        return found
 
     def _with_normal_map(self, frame: Frame, path: Path | None) -> Frame:
         if not (path and self._with_normals):

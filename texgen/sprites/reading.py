@@ -38,14 +38,14 @@ def read_set(
         used.append(replace(folder, files=[file for file in folder.files if file not in skipped]))
         own = _slice_sheets(found.frames, folder.path, cell, len(files))
         sprites += own
-        classes += [_class_of(folder, folders)] * len(own)
+        classes += [class_of(folder, folders)] * len(own)
         if len(sprites) > limits.SPRITES:
             raise TexgenError(f"{paths[0]}: too many sprites; the limit is {limits.SPRITES:,}")
     with naming(paths[0]):
         return SpriteSet.of(sprites, classes, progress), source_files(used)
 
 
-def _class_of(folder: Folder, folders: Sequence[Folder]) -> str:
+def class_of(folder: Folder, folders: Sequence[Folder]) -> str:
     """The class name: the first component of the folder's path in which the folders differ."""
     paths = [each.label.split("/") for each in folders]
     own = folder.label.split("/")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..errors import UsageError
 from ..image.arrays import Image, Pixels
+from .casts.layout import SheetLayout
 from .perceptual_hash import PerceptualHashes
 from .sets import Art, Labels, SpriteSet
 
@@ -27,26 +28,37 @@ class SpriteClass:
 
 @dataclass(frozen=True)
 class Learned:
-    """A summary of the training set. prints: its perceptual hashes, as text."""
+    """A summary of the training set. prints: its perceptual hashes, as text.
+
+    With a layout, a sprite is a character's whole sheet, and `width` and `height` are the sheet's.
+    """
 
     width: int
     height: int
     classes: list[SpriteClass]
     art: Art
     prints: str
+    layout: SheetLayout | None = None
+
+    def __post_init__(self) -> None:
+        if self.layout and self.layout.size != (self.width, self.height):
+            raise ValueError("`layout` must be as large as `width` and `height`")
 
     @classmethod
     def of(cls, sprites: SpriteSet) -> "Learned":
-        hashes, (height, width) = PerceptualHashes.of(sprites.pixels), sprites.pixels.shape[1:3]
+        layout, (height, width) = sprites.layout, sprites.pixels.shape[1:3]
+        hashes = PerceptualHashes.of(portraits(sprites.pixels, layout))
         similarities = hashes.class_similarity(sprites.labels)
         rows = zip(sprites.classes, sprites.counts, similarities, strict=True)
         classes = [SpriteClass(*row) for row in rows]
-        return cls(width, height, classes, sprites.art, hashes.to_text())
+        return cls(width, height, classes, sprites.art, hashes.to_text(), layout)
 
     def originals(self) -> PerceptualHashes:
-        """The perceptual hashes of the training sprites."""
-        count = sum(each.count for each in self.classes)
-        return PerceptualHashes.from_text(self.prints, count, self.width * self.height)
+        """The perceptual hashes of the training sprites' `portraits`."""
+        count, area = sum(each.count for each in self.classes), self.width * self.height
+        if layout := self.layout:
+            area = len(layout.key_cells) * layout.cell_width * layout.cell_height
+        return PerceptualHashes.from_text(self.prints, count, area)
 
 
 class SpriteSampler(Protocol):
@@ -58,6 +70,11 @@ class SpriteSampler(Protocol):
 
     def sample(self, noise: Image, classes: Labels) -> tuple[Pixels, Image]:
         """(n, noise) standard normal, (n,) classes -> (n, h, w, 4) uint8, (n,) quality scores."""
+
+
+def portraits(sprites: Pixels, layout: SheetLayout | None) -> Pixels:
+    """What is hashed and shown of (n, h, w, 4) sprites: themselves, or a sheet's key frames."""
+    return layout.portraits(sprites) if layout else sprites
 
 
 def parse_seed(text: str) -> Seed:

@@ -5,7 +5,7 @@ sprite or duplicate one that is kept already.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -20,7 +20,7 @@ from ..seeds import check_seed
 from ..sheets.frames import Frame, Sprites
 from .perceptual_hash import HASH_LENGTH, SAME_COLOUR, PerceptualHashes, project_pixels
 from .postprocessing import Finish, add_outline, clean_alpha, darkest, quantise_sprite
-from .sampler import SEED_RANGE, Learned, Seed, SpriteSampler, noise_of, parse_seed
+from .sampler import SEED_RANGE, Learned, Seed, SpriteSampler, noise_of, parse_seed, portraits
 from .sets import check_pixels
 
 # Two sprites are duplicates below an RMS difference (of 255) over their visible pixels, or above a
@@ -52,7 +52,10 @@ def generate_sprites(
     check_seed(seed)
     learned, parent = drawer.learned, parse_seed(like) if like else ()
     check_pixels(count, learned.width, learned.height)
-    weights, selection = _class_weights(learned, classes, parent), _Selection(count, bool(parent))
+    weights, selection = (
+        _class_weights(learned, classes, parent),
+        _Selection(learned, count, parent),
+    )
     seeds = [_seeds(learned, seed, label, parent) for label in range(len(weights))]
     oversampling = min(MAX_OVERSAMPLING, OVERSAMPLING + EXTRA_CANDIDATES / count)
     needed = _allocate(count, weights, seed)
@@ -100,16 +103,18 @@ def redraw_sprites(
 class _Selection:
     """The sprites kept so far, and what is needed to detect duplicates of them."""
 
-    def __init__(self, count: int, are_variations: bool) -> None:
+    def __init__(self, learned: Learned, count: int, parent: Seed) -> None:
+        self._layout = learned.layout
         self.kept: dict[Seed, Pixels] = {}
-        self._limits = VARIATION_DUPLICATE_LIMITS if are_variations else DUPLICATE_LIMITS
+        self._limits = VARIATION_DUPLICATE_LIMITS if parent else DUPLICATE_LIMITS
         self._projections, self._vectors = np.zeros((2, count, HASH_LENGTH), np.float32)
         self._areas, self._colours = np.zeros(count), np.zeros((count, 3))
 
     def add_if_distinct(self, seed: Seed, pixels: Pixels, hashes: PerceptualHashes) -> bool:
         """Keep a finished (h, w, 4) sprite unless it duplicates a kept one. True if kept."""
         (min_rms, max_similarity), count = self._limits, len(self.kept)
-        projection, area = project_pixels(pixels[None]), (pixels[..., 3] > 0).sum()
+        shown = portraits(pixels[None], self._layout)
+        projection, area = project_pixels(shown), (shown[..., 3] > 0).sum()
         squares = ((self._projections[:count] - projection) ** 2).sum(1)
         if (squares < 3 * min_rms**2 * np.maximum(self._areas[:count], area)).any():
             return False
@@ -168,7 +173,7 @@ def _seeds(learned: Learned, seed: int, label: int, parent: Seed) -> Iterator[Se
 
 
 def _batches(learned: Learned, seeds: Iterator[Seed], count: float) -> Iterator[list[Seed]]:
-    most = max(64, BATCH_PIXELS // (learned.width * learned.height))
+    most = max(4 if learned.layout else 64, BATCH_PIXELS // (learned.width * learned.height))
     ends = np.linspace(0, count, math.ceil(count / most) + 1).round().astype(int)
     return (list(islice(seeds, size)) for size in np.diff(ends))
 
@@ -176,14 +181,25 @@ def _batches(learned: Learned, seeds: Iterator[Seed], count: float) -> Iterator[
 def _candidates(generator: SpriteSampler, seeds: list[Seed], finish: Finish) -> list[_Candidate]:
     learned, labels = generator.learned, _labels(generator.learned, seeds)
     raw, scores = generator.sample(np.stack([noise_of(s, generator.noise) for s in seeds]), labels)
-    sprites = clean_alpha(raw, not learned.art.palette, finish.symmetry)
+    if finish.symmetry and learned.layout:
+        raise UsageError(Option("symmetry"), " would spoil a character's side views; leave it out")
+    is_smooth = not learned.art.palette
+    sprites = _by_frame(learned, raw, lambda each: clean_alpha(each, is_smooth, finish.symmetry))
+    shown = portraits(sprites, learned.layout)
     baselines: Image = np.array([each.likeness for each in learned.classes], np.float32)[labels]
     is_empty = (sprites[..., 3] > 0).sum((1, 2)) < MIN_AREA
-    is_copy = learned.originals().copied_by(sprites, baselines) | is_empty
-    hashes = PerceptualHashes.of(sprites)
+    is_copy = learned.originals().copied_by(shown, baselines) | is_empty
+    hashes = PerceptualHashes.of(shown)
     scores = np.where(is_empty, -np.inf, _balanced_scores(scores, hashes))
     rows = enumerate(zip(seeds, sprites, scores, is_copy, strict=True))
     return [_Candidate(*row, hashes.at(index)) for index, row in rows]
+
+
+def _by_frame(learned: Learned, sprites: Pixels, change: Callable[[Pixels], Pixels]) -> Pixels:
+    """Apply a function of (n, h, w, 4) sprites, which for sheets are their frames."""
+    if not (layout := learned.layout):
+        return change(sprites)
+    return layout.sheets(np.stack([change(frames) for frames in layout.frames(sprites)]))
 
 
 def _balanced_scores(scores: Image, hashes: PerceptualHashes) -> Image:
@@ -204,8 +220,10 @@ def _finished(learned: Learned, candidate: _Candidate, finish: Finish) -> Pixels
             colours -= 1  # the outline's colour counts too
         pixels = quantise_sprite(pixels, palette, max(1, colours))
     if finish.outline:
-        inks = np.zeros((1, 3), np.uint8) if palette is None else palette
-        pixels = add_outline(pixels, darkest(inks))
+        ink = darkest(np.zeros((1, 3), np.uint8) if palette is None else palette)
+        pixels = _by_frame(
+            learned, pixels[None], lambda frames: np.stack([add_outline(f, ink) for f in frames])
+        )[0]
     return pixels
 
 

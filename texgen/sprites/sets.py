@@ -15,6 +15,7 @@ from ..image.reading import without_hidden_colour
 from ..image.resampling import pixel_size
 from ..progress import SILENT, Progress
 from ..sheets.frames import Box, Frame
+from .casts.layout import SheetLayout
 
 MAX_PALETTE = 256  # colours kept of a set
 MAX_SPRITE_COLOURS = 32  # in one sprite, by default
@@ -48,6 +49,7 @@ class SpriteSet:
     labels: Labels  # indices into `classes`
     classes: list[str]
     art: Art
+    layout: SheetLayout | None = None  # with one, each sprite is a character's whole sheet
 
     @classmethod
     def of(
@@ -81,6 +83,16 @@ class SpriteSet:
         pixels, titles = _on_one_canvas(pictures), list(dict.fromkeys(names))
         return cls(pixels, np.array([titles.index(n) for n in names]), titles, art_of(pixels))
 
+    @classmethod
+    def of_cast(
+        cls, sheets: Pixels, layout: SheetLayout, classes: Sequence[str] | None = None
+    ) -> "SpriteSet":
+        """From (n, H, W, 4) uint8 sheets in that layout, and each one's class."""
+        names = classes or ["character"] * len(sheets)
+        pixels, titles = without_hidden_colour(sheets), list(dict.fromkeys(names))
+        labels = np.array([titles.index(name) for name in names])
+        return cls(pixels, labels, titles, _art_of_cast(pixels, layout), layout)
+
     @property
     def counts(self) -> list[int]:
         """Sprites in each class."""
@@ -105,6 +117,17 @@ def art_of(sprites: Pixels) -> Art:
     count = int(min(MAX_SPRITE_COLOURS, np.ceil(np.median([len(each) for each in colours]))))
     pivot = [0.5, float(np.median(feet)) / rows.shape[1] if stands else 0.5]
     return Art([bytes(colour).hex() for colour in palette], count, pivot)
+
+
+def _art_of_cast(sheets: Pixels, layout: SheetLayout) -> Art:
+    """Colours are counted over a whole sheet, and the pivot is a frame's."""
+    frames = layout.frames(sheets, layout.key_cells)
+    colours = [distinct_colours(sheet[sheet[..., 3] > 127, :3]) for sheet in sheets]
+    every, is_pixel_art = np.concatenate(colours), not is_smooth(list(np.concatenate(frames)))
+    palette = [bytes(each).hex() for each in palette_of(every, MAX_PALETTE)] if is_pixel_art else []
+    feet = layout.cell_height - (frames[..., 3] > 127).any(3)[..., ::-1].argmax(2)
+    pivot = [0.5, float(np.median(feet)) / layout.cell_height]
+    return Art(palette, min(MAX_PALETTE, max(map(len, colours))), pivot)
 
 
 def is_smooth(sprites: Sequence[Pixels]) -> bool:

@@ -1,0 +1,1 @@
+"""Casts: characters whose sheets share one layout."""
