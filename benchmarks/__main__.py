@@ -14,6 +14,7 @@ PARTS = (
     "formats",
     "sprites",
     "sprite_rivals",
+    "cast",
     "painting",
     "painting_rivals",
     "addon",

@@ -79,6 +79,7 @@ def test_migration_keeps_every_tensor_and_setting(name):
         "data_digest",
         "delight",
         "avoids_landmarks",
+        "layout",
     )  # two are newer than format 1
 
     def values(data):
