@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pictures import as_bytes, beds, clouds, gravel, save, wall
+from pictures import as_bytes, beds, clouds, gravel, load, save, wall
 from PIL import ExifTags, Image
 from scipy import ndimage
 from scipy.spatial import KDTree
@@ -12,8 +12,9 @@ from skimage import data
 
 from texgen import Material, TexgenError
 from texgen.image.lens import Lens
+from texgen.jobs import run_job
 from texgen.textures.rectification import analyse, auto_rectify, estimate_view
-from texgen.textures.warping import SQUARE_ON
+from texgen.textures.warping import SQUARE_ON, rectify
 
 SHAPE = (360, 480)
 
@@ -190,6 +191,28 @@ def test_any_shape_and_depth_is_rectified_or_left(rows, columns, gain):
 
 
 OBLIQUE = photograph(BRICKS, pose(30, 20))
+
+
+def view(path):
+    return run_job("photo view", {"photo": path, "output": "."}).facts
+
+
+def test_the_guessed_corners_give_the_view_that_is_found_by_itself():
+    photo = Material({"color": OBLIQUE})
+    marked = rectify(photo, view(save("a.png", OBLIQUE))["corners"]).maps["color"]
+    found = auto_rectify(photo).maps["color"]
+    assert len(beds(marked)) == len(beds(found)) > 4
+    assert marked.shape[1] / len(marked) == pytest.approx(found.shape[1] / len(found), rel=0.05)
+
+
+def test_the_view_is_upright_and_has_no_corners_where_no_plane_fits():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    facts = view(save("a.jpg", np.rot90(wall()[:200]), exif=exif))
+    assert facts["size"] == [400, 200]
+    assert facts["corners"] == [(0, 0), (400, 0), (400, 200), (0, 200)]
+    assert np.abs(load(facts["picture"]).astype(int) - wall()[:200]).mean() < 8
+    assert view(save("b.png", folded()))["corners"] is None
 
 
 def test_the_command_says_what_it_did_and_keeps_the_exif_to_itself(cli):

@@ -29,6 +29,18 @@ def test_a_picket_fence_keeps_its_points_and_rails_in_tiles_and_variants(cli, wr
         assert np.ptp(np.diff(starts, append=starts[0] + len(row))) <= 2
 
 
+@pytest.mark.parametrize("pixel", [[], ["--pixel"]])
+@pytest.mark.parametrize(
+    ("wrap", "shape", "made"),
+    [("x", (70, 330), (64, 256)), ("y", (330, 70), (256, 64)), ("x", (330, 70), (256, 64))],
+)
+def test_a_thin_strip_gives_a_long_tile_by_default(cli, wrap, shape, made, pixel):
+    save("a.png", gravel(330)[: shape[0], : shape[1]])
+    options = "--wrap", wrap, "--keep-lighting", *pixel
+    assert cli("tile", "a.png", *options, "-o", "t.png").status == 0
+    assert load("t.png").shape[:2] == made
+
+
 def test_gravel_has_no_layout_so_it_is_grown_and_not_enlarged():
     assert not suits_strip(Material({"color": gravel()}), (1024, 1024), "x", False)
     fence = Material({"color": PICKETS[..., :3], "opacity": PICKETS[..., 3:]})

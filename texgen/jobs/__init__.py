@@ -13,6 +13,7 @@ from . import (
     models,
     pack,
     paint,
+    photo,
     renders,
     slice,
     sprites,
@@ -37,9 +38,11 @@ JOBS = {
     "train pix2pix": Job(train.Pix2PixOptions, train.run_pix2pix),
     "export": Job(export.ExportOptions, export.run),
 }
-# Jobs with no command: their options are too nested to type.
+# Jobs with no command: they serve the add-on, or their options are too nested to type.
 _FOR_PROGRAMS = {
     "material": Job(material.MaterialOptions, material.run),
+    "photo view": Job(photo.ViewOptions, photo.run_view),
+    "photo preview": Job(tile.TileOptions, photo.run_preview),
     "renders": Job(renders.RendersOptions, renders.run),
 }
 

@@ -12,6 +12,8 @@ from ..sheets.grid import NO_GRID
 
 ALIGN_HELP = "Put the sprites on one canvas, by their feet (if no word follows) or their centre."
 ALPHA_HELP = "What a picture's alpha holds; mask is parts to leave out. Default: by its look."
+CORNERS_HELP = "Straighten the rectangle with these four corners."
+MASK_HELP = "A picture that is white on what to leave out."
 CELL_HELP = "The size of a frame in the sheets, where it is not found."
 SHEETS_HELP = "Each picture is one character's whole sheet, and all share one layout."
 
@@ -75,6 +77,13 @@ def parse_cell(text: str | None) -> tuple[int, int] | None:
     if cell and not min(cell):
         raise UsageError(Option("cell"), " must be more than 0")
     return cell
+
+
+def parse_corners(text: str | None) -> list[tuple[float, float]]:
+    if text is None:
+        return []
+    found = numbers(text, (8,), Option("corners"), "40,30,900,60,950,700,10,680")
+    return list(zip(found[::2], found[1::2], strict=True))
 
 
 def check_gutters(cell: str | None, margin: int, spacing: int) -> None:

@@ -24,6 +24,7 @@ from ..seeds import seed_or_new
 from ..textures.anisotropy import has_grain
 from ..textures.description import Description
 from ..textures.maps.derive import derive_maps
+from ..textures.marks import apply_marks
 from ..textures.material import MAPS, Material, Pattern
 from ..textures.real_size import (
     PHOTO_WIDTH,
@@ -34,12 +35,12 @@ from ..textures.real_size import (
     photo_texel,
     stated,
 )
-from ..textures.set_reading import lone_map, masked, read_photo
+from ..textures.set_reading import lone_map, read_photo
 from ..textures.texture_sets import PhotoFiles, find_photos, variant_path
 from ..textures.tiling import ModelTiler, Size, Wrap, check_request
 from .map_options import MapOptions, size_report
 from .models import provenance
-from .options import Result, argument, numbers, option, parse_size
+from .options import CORNERS_HELP, MASK_HELP, Result, argument, option, parse_corners, parse_size
 from .training_extra import training_module
 from .writing import file_facts, open_output
 
@@ -93,10 +94,8 @@ class _TileOptions:
         "patch", "Use the photo's own pixels, or paint new ones (slow; needs the train extra)."
     )
     scale: float | None = option(None, "Resize the photo: 1 keeps its scale.", shown="X")
-    mask: Path | None = option(None, "A picture that is white on what to leave out.", shown="FILE")
-    corners: str | None = option(
-        None, "Straighten the rectangle with these four corners.", shown="X,Y,X,Y,X,Y,X,Y"
-    )
+    mask: Path | None = option(None, MASK_HELP, shown="FILE")
+    corners: str | None = option(None, CORNERS_HELP, shown="X,Y,X,Y,X,Y,X,Y")
     pixel: bool = option(False, "Pixel art: only its own colours, and no blending.")
     delight: float = option(1.0, "How much of the light to remove, from 0 to 1.", shown="X")
     keep_lighting: bool = option(False, "Leave the photo's light and shadows as they are.")
@@ -148,19 +147,13 @@ class TileOptions(MapOptions, _TileOptions):
             raise UsageError(Option("size"), " native needs a photo")
         check_request(*(size if isinstance(size, tuple) else (1, 1)), self.seed)
         check_metres("width", self.width)
-        self.corner_points()
+        parse_corners(self.corners)
         self.look()
 
     def wanted_size(self) -> Size:
         if self.size is None:
             return None
         return "native" if self.size.lower() == "native" else parse_size(self.size, Option("size"))
-
-    def corner_points(self) -> list[tuple[float, float]]:
-        if self.corners is None:
-            return []
-        found = numbers(self.corners, (8,), Option("corners"), "40,30,900,60,950,700,10,680")
-        return list(zip(found[::2], found[1::2], strict=True))
 
 
 class Tiler(Protocol):
@@ -241,9 +234,7 @@ def open_photo(
     role, pixels = lone_map(files, photo.maps["color"])
     if role and with_maps:
         photo = replace(photo, maps=photo.maps | {role: pixels})
-    if options.mask:
-        photo = masked(photo, options.mask)
-        progress.note(f"The mask leaves out {1 - photo.mask().mean():.0%} of {files.color.name}.")
+    shown = apply_marks(photo, files, progress)
     from ..textures.preprocessing import Networks
 
     own = options.delight_onnx
@@ -255,7 +246,6 @@ def open_photo(
     noted = stated(files.color, photo.shape)
     texel = photo_texel(photo, noted.width)
     with naming(files.color):
-        shown = _within_corners(photo, options)
         tiler = _photo_tiler(shown, options, networks, progress)
     texel = photo_texel(shown, options.width) if options.width else texel
     usual = PHOTO_WIDTH / max(photo.shape)
@@ -276,9 +266,7 @@ def _read(files: PhotoFiles, options: TileOptions, with_maps: bool, progress: Pr
     """The photo with the maps that this run uses. The others are named."""
     is_style = options.method == "style"
     wanted = ("color",) if is_style else tuple(MAPS) if with_maps else _PLAIN
-    mask = options.mask and options.mask.resolve()
-    unused = {path: why for path, why in files.unused.items() if path.resolve() != mask}
-    replace(files, unused=unused).note_unused(progress)
+    files.note_unused(progress)
     photo = read_photo(files.only(wanted), progress)
     if used := [name for name in list(files.maps)[1:] if name in photo.maps]:
         progress.note(f"Maps beside the photo: {', '.join(used)}.")
@@ -288,18 +276,6 @@ def _read(files: PhotoFiles, options: TileOptions, with_maps: bool, progress: Pr
         else:
             progress.note(Message("Not used without ", Option("maps"), f": its {left}."))
     return replace(photo, maps={name: photo.maps[name] for name in wanted if name in photo.maps})
-
-
-def _within_corners(photo: Material, options: TileOptions) -> Material:
-    if not options.corners:
-        return photo
-    from ..textures.warping import rectify
-
-    if "normal" in photo.maps:
-        raise UsageError(
-            Option("corners"), " would turn its scanned normals; a scan is square on already"
-        )
-    return rectify(photo.filled(), options.corner_points())
 
 
 def _photo_tiler(
@@ -317,6 +293,12 @@ def _photo_tiler(
         return tiler
     settings = size, options.wrap, options.scale, networks, options.device
     return reused("photo", PhotoTiler, photo, *settings, progress)
+
+
+def marked_photos(options: TileOptions) -> list[PhotoFiles]:
+    photos = find_photos([options.photo], options.alpha) if options.photo else []
+    corners = parse_corners(options.corners)
+    return [replace(photo, mask=options.mask, corners=corners) for photo in photos]
 
 
 def inputs(options: TileOptions) -> list[Path]:
@@ -337,7 +319,7 @@ def run(options: TileOptions, progress: Progress) -> Result:
     if options.output and not folder.is_dir() and (is_picture_name(folder) or not is_folder):
         size = options.wanted_size()
         check_type(named := folder, max(size) if isinstance(size, tuple) else 1)
-    photos = find_photos([options.photo], options.alpha) if options.photo else []
+    photos = marked_photos(options)
     if named and len(photos) > 1:
         raise UsageError(
             f"{options.photo} holds {len(photos)} photos, so ",
@@ -381,7 +363,7 @@ def _make(
         tileset = [first.with_suffix(".tsx")] if options.format == "tiled" else []
         return [*(path for each in plan(first, maps) for path in each.paths), *tileset]
 
-    read = [*photo.maps.values(), options.mask] if photo else [_model_path(options)]
+    read = photo.paths if photo else [_model_path(options)]
     with open_output(options, [*read, options.maps_onnx, options.delight_onnx], progress) as output:
         if named:  # opening a photo is part of the work
             output.expect(paths(named, ["color"]))

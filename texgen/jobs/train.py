@@ -17,7 +17,18 @@ from ..textures.alpha import AlphaUse
 from ..textures.real_size import check_metres
 from ..textures.texture_sets import find_photos
 from .models import account
-from .options import ALPHA_HELP, CELL_HELP, SHEETS_HELP, Result, argument, option, parse_cell
+from .options import (
+    ALPHA_HELP,
+    CELL_HELP,
+    CORNERS_HELP,
+    MASK_HELP,
+    SHEETS_HELP,
+    Result,
+    argument,
+    option,
+    parse_cell,
+    parse_corners,
+)
 from .training_extra import training_module
 
 
@@ -101,9 +112,13 @@ class SganOptions(PerceptualOptions):
         None, "Resize the photos: 1 keeps every pixel, 0.5 halves.", shown="X"
     )
     width: float | None = option(
-        None, "The real width of what the first photo shows. Default: a guess.", shown="METRES"
+        None,
+        "The real width of what the first photo or its --corners show. Default: a guess.",
+        shown="METRES",
     )
     alpha: AlphaUse | None = option(None, ALPHA_HELP)
+    mask: Path | None = option(None, MASK_HELP, shown="FILE")
+    corners: str | None = option(None, CORNERS_HELP, shown="X,Y,X,Y,X,Y,X,Y")
     no_detail: bool = option(False, "The network alone: softer, but the model holds no photo.")
     delight: float = option(1.0, "How much of the light to remove, from 0 to 1.", shown="X")
     keep_lighting: bool = option(False, "Leave the photos' lighting as it is.")
@@ -117,6 +132,10 @@ def run_sgan(options: SganOptions, progress: Progress) -> Result:
     photos = find_photos(options.data, options.alpha)
     if len(photos) > limits.PHOTOS:
         raise TexgenError(f"{options.data[0]}: {len(photos)} photos; the limit is {limits.PHOTOS}")
+    for name in ("mask", "corners"):
+        if getattr(options, name) and len(photos) > 1:
+            raise UsageError(Option(name), f" is for one photo, not {len(photos)}")
+    photos[0] = replace(photos[0], mask=options.mask, corners=parse_corners(options.corners))
     note_passed_over(options.data, progress)
     progress.advance("Preparing", 0.0)
     config = options.config(
@@ -128,7 +147,7 @@ def run_sgan(options: SganOptions, progress: Progress) -> Result:
         delight=0.0 if options.keep_lighting else options.delight,
         features=options.features,
         trained_on=[photo.color.name for photo in photos],
-        inputs=[path for photo in photos for path in photo.maps.values()],
+        inputs=[path for photo in photos for path in photo.paths],
     )
     return train(config, photos, progress, "tile --size 2048 --onnx")
 

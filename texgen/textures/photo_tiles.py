@@ -61,7 +61,7 @@ class PhotoTiler:
         self._wrap, self._device, self._progress = wrap, device, progress
         if device not in ("auto", "cpu"):  # a missing one must fail, also where a crop would do
             _ = self._quilting
-        self._shape = tile_shape(size, photo, scale)
+        self._shape = tile_shape(size, photo, scale, wrap)
         self._shrinks = scale is None
         if scale is None and self._shape:
             scale = min(1.0, OVERSAMPLING * max(np.divide(self._shape, _extent(photo))))
@@ -91,7 +91,13 @@ class PhotoTiler:
             least = min(size, round(MIN_KEPT * side))
         else:
             least = size = _power_of_two(side * (1 if self._ready.tiling[0] else USUAL_CROP))
-        self._shape, self._crop_shape = (size, size), (least, least)
+        self._shape = _default_shape(size, self._photo.shape, self._wrap)
+        self._crop_shape = _times(self._shape, least / size)
+
+    @property
+    def prepared(self) -> Material:
+        """The photo, de-lit and rectified."""
+        return self._photo
 
     @cached_property
     def _quilting(self) -> Session:
@@ -283,17 +289,28 @@ def _quilting_session(device: str) -> Session:
     return open_session(QUILTING_GRAPH.read_bytes(), "the quilting graph", device)
 
 
-def tile_shape(size: Size, photo: Material, scale: float | None = None) -> Shape | None:
+def tile_shape(
+    size: Size, photo: Material, scale: float | None = None, wrap: Wrap = "xy"
+) -> Shape | None:
     """The height and width that `size` means for this photo; None for "native"."""
     if size == "native":
         height, width = (round(n * (scale or 1)) for n in photo.shape)
         check_request(max(1, width), max(1, height), None)
         return None
     if size is None:
-        size = _power_of_two(min(_extent(photo)) * (scale or 1) * DEFAULT_ZOOM)
+        side = _power_of_two(min(_extent(photo)) * (scale or 1) * DEFAULT_ZOOM)
+        return _default_shape(side, _extent(photo), wrap)
     width, height = (size, size) if isinstance(size, int) else size
     check_request(width, height, None)
     return height, width
+
+
+def _default_shape(side: int, photo: Shape, wrap: Wrap) -> Shape:
+    """A square; or, if it wraps one way, the photo's proportions, floored to a power of two."""
+    if wrap == "xy":
+        return side, side
+    down, across = (_power_of_two(side * length / min(photo)) for length in photo)
+    return down, across
 
 
 def slide(shape: Shape, wrap: str, random: Generator) -> Shape:

@@ -55,7 +55,7 @@ class PixelTiler:
     ) -> None:
         art = trimmed(art).filled()
         self._wrap, self._progress = wrap, progress
-        height, width = tile_shape(size, art) or art.shape
+        height, width = tile_shape(size, art, None, wrap) or art.shape
         zoom = pixel_size([art.guide])
         while zoom > 1 and (min(art.shape) // zoom < 2 * MIN_SIDE or height % zoom or width % zoom):
             zoom = max(n for n in range(1, zoom) if zoom % n == 0)
@@ -73,6 +73,10 @@ class PixelTiler:
             raise TexgenError(
                 Option("pixel"), f" makes at most {MAX_TILE_SIDE} of the art's pixels a side"
             )
+
+    @property
+    def prepared(self) -> Material:
+        return self._art
 
     def tile(self, seed: int = 0) -> Material:
         check_request(1, 1, seed)

@@ -36,20 +36,35 @@ class UnknownViewError(TexgenError):
 
 def auto_rectify(photo: Material, progress: Progress = SILENT) -> Material:
     """The photo as if taken square on and level. It is returned untouched if it was."""
+    if not (found := _find_frame(photo)):
+        return photo
+    view, to_photo, shape = found
+    progress.note(_description(view))
+    return warp(photo, to_photo, shape).filled()
+
+
+def find_corners(photo: Material) -> list[tuple[float, float]] | None:
+    """The (x, y) corners of the rectangle that `auto_rectify` keeps, clockwise."""
+    if not (found := _find_frame(photo)):
+        return None
+    _, to_photo, shape = found
+    corners = _corners(np.zeros(2), np.array(shape[::-1], float))[[0, 1, 3, 2]]
+    return [(x, y) for x, y in _projected(to_photo, corners).tolist()]
+
+
+def _find_frame(photo: Material) -> tuple[View, Floats, Shape] | None:
     spectra = analyse(photo)
     view = spectra and estimate_view(spectra, photo.lens)
     if not (spectra and view):
-        return photo
+        return None
     diagonal = math.hypot(*photo.shape)
     size = np.array(photo.shape[::-1]) / diagonal
     corners = _corners(np.zeros(2), size) - _centre(photo)[::-1] * size
     if _is_rectified(photo.lens):
         moved = _projected(view.homography, corners) - corners
         if np.abs(moved).max() > MAX_TOUCH_UP:
-            return photo
-    to_photo, shape = _frame(view, corners, _farthest(view, spectra), diagonal)
-    progress.note(_description(view))
-    return warp(photo, to_photo, shape).filled()
+            return None
+    return view, *_frame(view, corners, _farthest(view, spectra), diagonal)
 
 
 def analyse(photo: Material) -> Spectra | None:

@@ -27,6 +27,7 @@ class PhotoFiles:
     unused: other files that are named as its maps -> why they are not used.
     as_named: how each file's name was read.
     alpha: what the colour's alpha holds, if the user says.
+    mask, corners: what the user has marked on it, for `apply_marks`.
     """
 
     maps: dict[str, Path]
@@ -34,12 +35,16 @@ class PhotoFiles:
     unused: dict[Path, str] = field(default_factory=dict)
     as_named: dict[Path, Reading] = field(default_factory=dict)
     alpha: AlphaUse | None = None
+    mask: Path | None = None
+    corners: Sequence[tuple[float, float]] = ()
 
     def note_unused(self, progress: Progress) -> None:
         if names := listed([path.name for path in self.outdated]):
             progress.note(f"Not used, since they are older than {self.color.name}: {names}.")
         for path, reason in self.unused.items():
-            progress.note(f"Not used as a map of {self.color.name}: {path.name}, since {reason}.")
+            if not (self.mask and self.mask.resolve() == path.resolve()):
+                unused = f"Not used as a map of {self.color.name}: {path.name}"
+                progress.note(f"{unused}, since {reason}.")
 
     def reading(self, path: Path) -> Reading:
         return self.as_named.get(path) or readings(path.stem)[0]
@@ -50,6 +55,11 @@ class PhotoFiles:
     @property
     def color(self) -> Path:
         return self.maps["color"]
+
+    @property
+    def paths(self) -> list[Path]:
+        """All that is read."""
+        return [*self.maps.values(), *filter(None, [self.mask])]
 
     @property
     def name(self) -> str:

@@ -60,13 +60,23 @@ def rectify(photo: Material, corners: Sequence[tuple[float, float]]) -> Material
     weights = np.linalg.solve((homogeneous[[1, 3, 0]] * [[1], [1], [-1]]).T, homogeneous[2])
     right, below, origin = homogeneous[[1, 3, 0]] * weights[:, None]
     across, down = right - origin, below - origin
-    top, side, bottom, other = np.linalg.norm(points - np.roll(points, -1, 0), axis=1)
     aspect = _true_aspect(across / origin[2], down / origin[2], photo)
-    # Keep the photo's resolution: the far end is enlarged, and the near end hardly shrunk.
-    area = max(top, bottom) * max(side, other)
+    area = rectified_area(corners)
     shape = max(1, round((area / aspect) ** 0.5)), max(1, round((area * aspect) ** 0.5))
     to_photo = np.column_stack([across / shape[1], down / shape[0], origin])
     return replace(warp(photo, to_photo, shape), lens=SQUARE_ON)
+
+
+def rectified_area(corners: Sequence[tuple[float, float]]) -> float:
+    """Pixels that keep the resolution: the far end is enlarged, and the near end hardly shrunk."""
+    points = _round_the_centre(np.array(corners, float))
+    top, side, bottom, other = np.linalg.norm(points - np.roll(points, -1, 0), axis=1)
+    return max(1.0, float(max(top, bottom) * max(side, other)))
+
+
+def _round_the_centre(points: Floats) -> Floats:
+    x, y = (points - points.mean(0)).T
+    return points[np.argsort(np.arctan2(y, x))]
 
 
 def _clockwise(points: Floats, shape: Shape) -> Floats:
@@ -75,8 +85,7 @@ def _clockwise(points: Floats, shape: Shape) -> Floats:
         raise UsageError(
             Option("corners"), f" needs four points in the photo's {shape[1]}x{shape[0]} pixels"
         )
-    x, y = (points - points.mean(0)).T
-    points = points[np.argsort(np.arctan2(y, x))]
+    points = _round_the_centre(points)
     points = np.roll(points, -int(points.sum(1).argmin()), 0)
     edges = np.roll(points, -1, 0) - points
     if np.linalg.det(np.stack([edges, np.roll(edges, -1, 0)], 1)).min() < 1:

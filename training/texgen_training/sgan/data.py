@@ -15,6 +15,7 @@ from texgen.image.reading import picture_area
 from texgen.image.resampling import resize
 from texgen.progress import Progress
 from texgen.textures.exemplar import Exemplar, gather, preprocess_for_training, shrink
+from texgen.textures.marks import apply_marks
 from texgen.textures.material import Material
 from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import SEARCH_SIDE
@@ -23,6 +24,7 @@ from texgen.textures.rectification import UnknownViewError
 from texgen.textures.set_reading import read_photo
 from texgen.textures.stones.paving import describe
 from texgen.textures.texture_sets import PhotoFiles
+from texgen.textures.warping import rectified_area
 
 from .config import RealSize
 from .networks import HARMONICS, periodic_encoding
@@ -38,7 +40,7 @@ VARIANCE_FLOOR = (
 def choose_scale(
     photos: Sequence[PhotoFiles], asked: float | None, budget_pixels: int, progress: Progress
 ) -> float:
-    area = sum(picture_area(photo.color) for photo in photos)
+    area = sum(map(_area, photos))
     scale = asked or min(1.0, math.sqrt(budget_pixels / area))
     if area * scale**2 > limits.KEPT_PIXELS:
         most = math.floor(100 * math.sqrt(limits.KEPT_PIXELS / area)) / 100
@@ -48,6 +50,11 @@ def choose_scale(
         shrunk = f"Shrunk to {scale:.0%} to fit the budget, so features come out that much smaller"
         progress.note(Message(f"{shrunk}; ", Option("scale"), " chooses otherwise."))
     return scale
+
+
+def _area(photo: PhotoFiles) -> float:
+    """About as many pixels as `apply_marks` leaves."""
+    return rectified_area(photo.corners) if photo.corners else picture_area(photo.color)
 
 
 def read_exemplar(
@@ -63,9 +70,10 @@ def read_exemplar(
     for done, files in enumerate(photos):
         progress.advance("Preparing", done / (len(photos) + 1))
         files.note_unused(progress)
-        materials.append(read_photo(files, progress))
+        photo = read_photo(files, progress)
+        materials.append(apply_marks(photo, files, progress))
         if not done:
-            size = _real_size(files, materials[0], scale, width)
+            size = _real_size(files, materials[0] if width else photo, scale, width)
         with naming(files.color):
             materials[-1] = shrink(materials[-1], scale)
     try:
@@ -73,9 +81,9 @@ def read_exemplar(
     except UnknownViewError as error:
         raise TexgenError(
             f"{photos[error.photo].color}: the surface recedes, and no view of a plane fits it; "
-            "make a tile of it with ",
+            "mark a rectangle on it with ",
             Option("corners"),
-            " and train on that, or photograph it square on",
+            ", or photograph it square on",
         ) from error
     stones = find_stonework(ready) if lays_stones else None
     exemplar, stonework = stones or (gather(ready.photos, ready.tiling, ready.pattern), None)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -108,7 +109,8 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
 
     @staticmethod
     def data_digest(data: Sequence[PhotoFiles]) -> str:
-        return digest(path.read_bytes() for photo in data for path in photo.maps.values())
+        corners = (repr(photo.corners).encode() for photo in data if photo.corners)
+        return digest(chain((path.read_bytes() for each in data for path in each.paths), corners))
 
     def conflicts(self, config: SganConfig) -> dict[str, bool]:
         return {
