@@ -6,13 +6,19 @@ import addon_utils
 import bpy
 
 from . import library, pool, preferences, tasks
+from .photo import gizmo, previews
+from .photo import panels as photo_panels
+from .photo.marks import Marks, Preview
 from .sprites import panels as sprite_panels
 from .sprites.settings import SpriteSettings
 from .textures import panels as texture_panels
 from .textures.settings import TextureSettings
 
 _CLASSES = (preferences.Preferences, tasks.Cancel, *texture_panels.CLASSES, *sprite_panels.CLASSES)
+_CLASSES += (*photo_panels.CLASSES,)
 _SETTINGS = (
+    (bpy.types.Image, "texgen_marks", Marks),
+    (bpy.types.Image, "texgen_preview", Preview),
     (bpy.types.Scene, "texgen_texture", TextureSettings),
     (bpy.types.Material, "texgen_texture", TextureSettings),
     (bpy.types.Scene, "texgen_sprites", SpriteSettings),
@@ -38,6 +44,8 @@ def unregister() -> None:
     atexit.unregister(_disable_at_exit)
     tasks.stop_all("Stopped: the add-on was disabled.")
     pool.stop_warm()
+    previews.stop()
+    gizmo.mask_texture.cache_clear()
     bpy.app.handlers.load_pre.remove(tasks.before_loading)
     for owner, name, _ in _SETTINGS:
         delattr(owner, name)

@@ -48,13 +48,19 @@ def save_pixels(image: Any, stem: Path) -> Path:
 
 def packed_image(path: Path, name: str, is_data: bool) -> Any:
     """The file's own bytes, with no trace of where it lay."""
-    content = path.read_bytes()
     image = bpy.data.images.new(name, 1, 1, is_data=is_data, float_buffer=path.suffix == ".exr")
+    pack_file(image, path)
+    return image
+
+
+def pack_file(image: Any, path: Path) -> None:
+    """In place of what the image holds."""
+    content = path.read_bytes()
     image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}{path.suffix}"
     image.pack(data=content, data_len=len(content))
     image.source = "FILE"
     image[CHECKSUM_KEY] = _checksum(content)
-    return image
+    image.buffers_free()
 
 
 def release_image(image: Any, successor: Any) -> None:

@@ -125,7 +125,7 @@ class TaskOperator:
                 context.window_manager.event_timer_remove(self._timer)
             if (state := (task.label, round(task.share, 2), task.outcome)) != self._shown:
                 self._shown = state
-                _redraw_panels(context)
+                redraw_panels(context)
         return self._outcome() if task.outcome else {"PASS_THROUGH"}
 
     def cancel(self, context: Any) -> None:
@@ -173,7 +173,7 @@ def draw_text(layout: Any, context: Any, text: str) -> None:
         layout.label(text=line, translate=False)
 
 
-def _redraw_panels(context: Any) -> None:
+def redraw_panels(context: Any) -> None:
     for window in context.window_manager.windows:
         for region in (region for area in window.screen.areas for region in area.regions):
             if region.type == "UI":

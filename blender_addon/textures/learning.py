@@ -14,7 +14,7 @@ from ..processes import run_job, run_training
 from ..tasks import Steps, Task, TaskOperator
 from ..worker.jobs import LABELS
 from ..worker.reporting import UserError
-from .settings import PHOTO_SOURCES, current_settings, recipe_of, source_file
+from .settings import PHOTO_SOURCES, current_settings, photo_options, recipe_of, source_file
 
 THUMBNAIL_SIZE = "512"  # pixels of the material that its thumbnail shows
 
@@ -37,7 +37,7 @@ class LearnMaterial(TaskOperator, bpy.types.Operator):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()  # so that it fails before the work
         options = {"data": [photo], "output": model, "minutes": settings.minutes}
-        options["keep_lighting"] = recipe.keep_lighting
+        options |= photo_options(recipe, task.folder)
         if features := preferences().features:
             options["features"] = bpy.path.abspath(features)
         try:

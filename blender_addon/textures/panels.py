@@ -4,8 +4,10 @@ from typing import Any
 
 import bpy
 
+from ..photo.operators import EditPhoto
 from ..preferences import Preferences, can_learn, draw_install, preferences
-from ..tasks import draw_status
+from ..tasks import draw_status, latest
+from ..worker.jobs import LABELS
 from . import wiring
 from .exporting import ExportMaps
 from .generating import GenerateTexture
@@ -25,14 +27,39 @@ def _draw_source(layout: Any, context: Any, settings: Any) -> None:
     else:
         layout.prop(settings, settings.source.lower(), text="")
     if settings.source in PHOTO_SOURCES:
-        row = layout.row()
-        row.prop(settings, "keep_lighting")
-        row.prop(settings, "pixel")
+        button = layout.row()
+        button.alert = _asks_for_corners()
+        button.operator(EditPhoto.bl_idname, icon="MOD_MESHDEFORM")
+        if (task := latest.get(EditPhoto.lane)) and task.outcome != "INFO":
+            draw_status(layout, context, EditPhoto.lane)
+        draw_lighting(layout, settings)
+    draw_size(layout, settings, has_reroll=True)
+
+
+def _asks_for_corners() -> bool:
+    tasks = filter(None, map(latest.get, (GenerateTexture.lane, LearnMaterial.lane)))
+    return any(task.outcome == "ERROR" and LABELS["corners"] in task.message for task in tasks)
+
+
+def draw_lighting(layout: Any, settings: Any) -> None:
+    slider = layout.row()
+    slider.active = not (settings.keep_lighting or settings.pixel)
+    slider.prop(settings, "delight")
+    row = layout.row()
+    row.prop(settings, "keep_lighting")
+    row.prop(settings, "pixel")
+
+
+def draw_size(layout: Any, settings: Any, has_reroll: bool) -> None:
     row = layout.row()
     row.prop(settings, "size", text="")
     seed = row.row(align=True)
     seed.prop(settings, "seed")
-    seed.operator(GenerateTexture.bl_idname, text="", icon="FILE_REFRESH").reroll = True
+    if has_reroll:
+        seed.operator(GenerateTexture.bl_idname, text="", icon="FILE_REFRESH").reroll = True
+    if settings.size == "custom":
+        layout.row().prop(settings, "custom_size", text="")
+    layout.prop(settings, "wrap")
 
 
 def _draw_texture(self: Any, context: Any) -> None:

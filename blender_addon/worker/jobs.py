@@ -9,15 +9,19 @@ from .reporting import Reporter, UserError
 LABELS = {
     "class": "Only",
     "colours": "Colors",
+    "corners": "Corners in Edit Photo",
+    "delight": "Remove Light",
     "features": "Offline Weights in texgen's preferences",
     "force": "Replace",
     "format": "Engine",
     "lines": "Line Art",
+    "mask": "Mask",
     "onnx": "Model",
     "output": "Folder",
     "pixel": "Pixel Art",
     "roughness": "Set Roughness",
     "trim": "Pack Tightly",
+    "wrap": "Wrap",
 } | {
     name: name.replace("_", " ").title()
     for name in (

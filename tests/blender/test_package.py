@@ -66,7 +66,10 @@ def test_messages_name_options_by_labels_that_the_panels_have(addon):
     scene, jobs = bpy.context.scene, addon("worker.jobs")
     groups = scene.texgen_texture, scene.texgen_sprites
     shown = {each.name for group in groups for each in group.bl_rna.properties}
-    assert set(jobs.LABELS.values()) - shown == {"Offline Weights in texgen's preferences"}
+    assert set(jobs.LABELS.values()) - shown == {
+        "Offline Weights in texgen's preferences",
+        "Corners in Edit Photo",
+    }
     assert jobs.label("max_size") == "max size (a command-line option)"
 
 

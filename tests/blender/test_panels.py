@@ -36,9 +36,10 @@ class Layout:
 def draw():
     """-> all that the panels whose names start so show."""
 
-    def drawn(start):
+    def drawn(start, **members):
         own = {name: getattr(bpy.context, name) for name in dir(bpy.context) if name[0] != "_"}
-        context, layout = SimpleNamespace(**own | {"region": SimpleNamespace(width=900)}), Layout()
+        own |= {"region": SimpleNamespace(width=900)} | members
+        context, layout = SimpleNamespace(**own), Layout()
         for name in (name for name in dir(bpy.types) if name.startswith(f"TEXGEN_PT_{start}")):
             getattr(bpy.types, name).draw(SimpleNamespace(layout=layout), context)
         return set(layout.shown)
@@ -50,13 +51,29 @@ def test_the_texture_panel_offers_every_setting(draw, preferences):
     assert 'pip install ".[train]"' in draw("texture")
     settings, shown = generate(size="64").texgen_texture, set()
     preferences.python, settings.set_roughness = "python", True
+    settings.size = "custom"
     for settings.source in ("MATERIAL", "PHOTO", "NODE", "MODEL"):
         shown |= draw("texture")
-    assert shown >= {*settings.bl_rna.properties.keys()} - {"rna_type", "name"}
-    assert shown >= {"generate_texture", "export_maps", "learn_material"}
+    in_edit_photo = {"corners", "mask"}
+    assert shown >= {*settings.bl_rna.properties.keys()} - {"rna_type", "name"} - in_edit_photo
+    assert shown >= {"edit_photo", "generate_texture", "export_maps", "learn_material"}
     assert "Made bricks: 64 px, seed 0." in shown
     bpy.context.view_layer.objects.active = None
     assert "generate_texture" in draw("texture")
+
+
+def test_the_photo_panel_offers_every_tool_only_for_the_materials_own_photo(addon, draw, photo):
+    settings = bpy.context.scene.texgen_texture
+    settings.source, settings.photo = "PHOTO", photo
+    bpy.ops.texgen.edit_photo()
+    marks, shown = addon("photo.marks").Photo(photo).marks(), set()
+    editor = SimpleNamespace(image=marks.id_data)
+    for marks.tool in ("CORNERS", "PAINT"):
+        shown |= draw("photo", space_data=editor)
+    assert shown >= {"tool", "corners", "radius", "mask", "delight", "size", "wrap"}
+    assert shown >= {"show_view", "reset_corners", "clear_mask", "generate_texture"}
+    settings.source = "MATERIAL"
+    assert not draw("photo", space_data=editor) & {"tool", "generate_texture"}
 
 
 def test_the_sprite_panel_offers_every_setting_and_says_what_it_will_render(draw):

@@ -1,0 +1,1 @@
+"""Edit Photo: corners and a mask, marked by eye in the Image Editor."""
