@@ -125,12 +125,11 @@ def test_the_previews_show_the_tile_twice_each_way_until_a_setting_changes(addon
 
 def test_remove_light_sets_how_much_of_a_shadow_goes():
     shade = np.where(np.abs(np.arange(230) - 115) < 45, 0.55, 1)[:, None]
-    grit = np.random.default_rng(0).normal(0.6, 0.08, (230, 230, 1)) * [1, 0.9, 0.8]
-    photo, shadows = str(save_picture(Path("a.png").resolve(), grit * shade)), []
+    photo, shadows = str(save_picture(Path("a.png").resolve(), wall() * shade)), []
     for strength in (0, 0.5, 1):
-        made = generate(source="PHOTO", photo=photo, delight=strength, wrap="y", size="64")
-        columns = pixels(node("color", made).image)[..., 0].mean(0)
-        shadows.append(1 - columns[24:40].mean() / columns[:14].mean())
+        made = generate(source="PHOTO", photo=photo, delight=strength, wrap="y", size="128")
+        red = pixels(node("color", made).image)[..., 0]
+        shadows.append(1 - np.median(red[:, 48:80]) / np.median(red[:, :28]))
     assert shadows == pytest.approx([0.45, 0.25, 0], abs=0.1)
 
 
