@@ -9,10 +9,13 @@ from pathlib import Path
 
 import pytest
 
+import texgen
+from texgen.models.description import KINDS
+
 ROOT = Path(__file__).parents[1]
 # A folder of the runtime imports only from the rows above it.
 ROWS = [
-    {"errors", "limits", "names", "plain", "progress", "seeds", "version"},
+    {"errors", "lazy", "limits", "names", "plain", "progress", "seeds", "version"},
     {"image", "reuse"},
     {"output"},
     {"models"},
@@ -109,7 +112,15 @@ def test_the_addon_reaches_the_runtime_only_in_its_worker():
 def test_importing_texgen_and_its_jobs_loads_nothing_heavy():
     loaded = python("import sys, texgen, texgen.jobs; print(*sys.modules)").stdout.split()
     assert "texgen.jobs" in loaded
+    assert not {"numpy", "PIL", "typer"} & set(loaded)
+    code = "import sys, texgen.jobs; dict(texgen.jobs.JOBS); print(*sys.modules)"
+    assert "texgen.jobs.tile" in (loaded := python(code).stdout.split())
     assert not {"scipy", "onnxruntime", "torch", "typer", "rich", "OpenImageIO"} & set(loaded)
+
+
+def test_every_public_name_and_kind_of_model_is_where_its_table_says():
+    assert all(hasattr(texgen, name) for name in texgen.__all__)
+    assert [kind.KIND for kind in KINDS.values()] == list(KINDS)
 
 
 def test_the_runtime_works_as_a_subpackage():

@@ -1,4 +1,6 @@
 import json
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from texgen import TexgenError
 from texgen.image.normals import handedness
 from texgen.models.bundled import MATERIALS, QUILTING_GRAPH, STONE_GRAPHS
 from texgen.models.description import read_description
+from texgen.models.protobuf import metadata_props
 from texgen_export.quilting import standalone_graph
 from texgen_export.stones import standalone_graphs
 
@@ -74,6 +77,15 @@ def test_foreign_and_damaged_files_are_told_apart(gravel_model):
     for path, cause in causes.items():
         with pytest.raises(TexgenError, match=cause):
             texgen.load_model(path)
+
+
+@given(st.dictionaries(st.text(max_size=200), st.text(max_size=200), max_size=3), st.binary())
+def test_metadata_is_read_as_onnx_writes_it_and_other_bytes_are_read_or_refused(props, junk):
+    model = onnx.load(STONE_GRAPHS / "lattice.onnx")
+    onnx.helper.set_model_props(model, props)
+    assert metadata_props(BytesIO(model.SerializeToString())) == props
+    with suppress(ValueError):
+        metadata_props(BytesIO(junk))
 
 
 @pytest.mark.parametrize("as_initializer", [True, False])

@@ -31,7 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         words = with_bare_values(arguments) or ["--help"]
-        return int(build_app()(words, "texgen", standalone_mode=False) or 0)
+        return int(build_app(words[0])(words, "texgen", standalone_mode=False) or 0)
     except typer.TyperException as error:
         message, status = error.format_message(), error.exit_code
     except (TexgenError, OSError, MemoryError) as error:

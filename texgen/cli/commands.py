@@ -39,7 +39,8 @@ _HELP = Annotated[bool, _switch("--help", "-h", text="Show this message and exit
 _VERSION = Annotated[bool, _switch("--version", text="Print the version.", action=_version)]
 
 
-def build_app() -> typer.Typer:
+def build_app(first_word: str) -> typer.Typer:
+    """With only the commands that start so, if there are any: the others are slow to import."""
     app = typer.Typer(
         help="Seamless material textures and sprite sheets for game artists.",
         add_completion=False,
@@ -50,7 +51,7 @@ def build_app() -> typer.Typer:
     app.add_typer(groups["train"], name="train")
     app.callback()(_top)
     groups["train"].callback()(_group)
-    for name in JOBS:
+    for name in [name for name in JOBS if name.split()[0] == first_word] or JOBS:
         group, _, word = name.rpartition(" ")
         groups[group].command(word, help=JOBS[name].options.__doc__)(_command(name))
     return app

@@ -37,7 +37,7 @@ def is_picture_suffix(suffix: str) -> bool:
     """For a suffix in lower case."""
     if suffix in (*HEIF_SUFFIXES, *ASEPRITE_SUFFIXES):
         return True
-    if suffix in RAW_SUFFIXES:
+    if suffix in (*RAW_SUFFIXES, ".onnx"):  # a model is a common input, and asking takes 50 ms
         return False
     if Image.registered_extensions().get(suffix) in pillow_formats():
         return True

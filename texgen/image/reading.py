@@ -322,7 +322,7 @@ def _undo_orientation(pixels: Pixels, orientation: int) -> Pixels:
 
 def pictures_in(folder: Path) -> list[Path]:
     """A folder's pictures in natural order, less the working files whose exports are there."""
-    found = [path for path in _files_in(folder) if _is_named_as_picture(path)]
+    found = [path for path in files_in(folder) if _is_named_as_picture(path)]
     exported = _exports(found)
     return [path for path in found if path not in exported]
 
@@ -406,10 +406,10 @@ def _is_named_as_picture(path: Path) -> bool:
 
 def passed_over(folder: Path, used: Container[Path] = ()) -> list[str]:
     """The names of the files that `pictures_in` leaves out, with the cause where it is unclear."""
-    pictures = {path for path in _files_in(folder) if _is_named_as_picture(path)}
+    pictures = {path for path in files_in(folder) if _is_named_as_picture(path)}
     exports, names = _exports(sorted(pictures)), []
     pictures -= exports.keys()
-    for path in _files_in(folder):
+    for path in files_in(folder):
         if path in pictures or path in used or _BOOKKEEPING.search(path.name):
             continue
         if path.suffix.lower() in RAW_SUFFIXES:
@@ -436,7 +436,7 @@ def no_pictures(folder: Path) -> TexgenError:
     return TexgenError(f"{folder}: no pictures in this folder{others}")
 
 
-def _files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     try:
         with os.scandir(folder) as entries:
             names = [entry.name for entry in entries if entry.is_file()]

@@ -1,53 +1,44 @@
 """One job a command. Every front end hands `run_job` a name and options as plain data."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from ..errors import UsageError
+from ..lazy import LazyTable
 from ..plain import from_plain
 from ..progress import SILENT, Progress
-from . import (
-    check,
-    export,
-    maps,
-    material,
-    models,
-    pack,
-    paint,
-    photo,
-    renders,
-    slice,
-    sprites,
-    tile,
-    train,
+
+if TYPE_CHECKING:
+    from .options import Job, Result
+
+JOBS: "LazyTable[Job]" = LazyTable(
+    {
+        "tile": "jobs.tile.JOB",
+        "maps": "jobs.maps.JOB",
+        "check": "jobs.check.JOB",
+        "sprites": "jobs.sprites.JOB",
+        "paint": "jobs.paint.JOB",
+        "slice": "jobs.slice.JOB",
+        "pack": "jobs.pack.JOB",
+        "models": "jobs.models.JOB",
+        "train sgan": "jobs.train.SGAN_JOB",
+        "train dcgan": "jobs.train.DCGAN_JOB",
+        "train pix2pix": "jobs.train.PIX2PIX_JOB",
+        "export": "jobs.export.JOB",
+    }
 )
-from .options import Job, Result
-
-JOBS = {
-    "tile": Job(tile.TileOptions, tile.run, tile.inputs, tile.sources, lambda _: True),
-    "maps": Job(maps.MapsOptions, maps.run, maps.inputs, tile.sources),
-    "check": Job(check.CheckOptions, check.run),
-    "sprites": Job(
-        sprites.SpritesOptions, sprites.run, sprites.inputs, writes_file=pack.writes_file
-    ),
-    "paint": Job(paint.PaintOptions, paint.run, paint.inputs),
-    "slice": Job(slice.SliceOptions, slice.run, slice.inputs, is_per_file=True),
-    "pack": Job(pack.PackOptions, pack.run, pack.inputs, writes_file=pack.writes_file),
-    "models": Job(models.ModelsOptions, models.run),
-    "train sgan": Job(train.SganOptions, train.run_sgan),
-    "train dcgan": Job(train.DcganOptions, train.run_dcgan),
-    "train pix2pix": Job(train.Pix2PixOptions, train.run_pix2pix),
-    "export": Job(export.ExportOptions, export.run),
-}
 # Jobs with no command: they serve the add-on, or their options are too nested to type.
-_FOR_PROGRAMS = {
-    "material": Job(material.MaterialOptions, material.run),
-    "photo view": Job(photo.ViewOptions, photo.run_view),
-    "photo preview": Job(tile.TileOptions, photo.run_preview),
-    "renders": Job(renders.RendersOptions, renders.run),
-}
+_FOR_PROGRAMS: "LazyTable[Job]" = LazyTable(
+    {
+        "material": "jobs.material.JOB",
+        "photo view": "jobs.photo.VIEW_JOB",
+        "photo preview": "jobs.photo.PREVIEW_JOB",
+        "renders": "jobs.renders.JOB",
+    }
+)
 
 
-def run_job(name: str, options: Mapping[str, object], progress: Progress = SILENT) -> Result:
+def run_job(name: str, options: Mapping[str, object], progress: Progress = SILENT) -> "Result":
     if not (job := JOBS.get(name) or _FOR_PROGRAMS.get(name)):
         raise UsageError(f"no job is called {name!r}; try {', '.join(JOBS)}")
     try:

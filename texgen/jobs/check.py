@@ -13,7 +13,7 @@ from ..image.resampling import enlarged, in_bands, resize, wrapping
 from ..image.writing import check_type, write_picture
 from ..progress import Progress
 from ..textures.tiling import Wrap
-from .options import Result, argument, option
+from .options import Job, Result, argument, option
 from .writing import WriteOptions, open_output
 
 PREVIEW_SIDES = (256, 1024)  # of one copy: small tiles are enlarged, and large ones shrunk
@@ -71,3 +71,6 @@ def _repeated(pixels: Pixels, wrap: str) -> Pixels:
         pixels = resize(pixels, (height, width))
     pixels = enlarged(at_depth(pixels, 8), max(1, PREVIEW_SIDES[0] // side))
     return np.tile(pixels, [*(3 if joins else 1 for joins in wrapping(wrap)), 1])
+
+
+JOB = Job(CheckOptions, run)

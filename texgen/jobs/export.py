@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..progress import Progress
 from .models import account
-from .options import Result, argument, option
+from .options import Job, Result, argument, option
 from .train import check_model_name
 from .training_extra import training_module
 
@@ -27,3 +27,6 @@ def run(options: ExportOptions, progress: Progress) -> Result:
     target = export(options.checkpoint, options.output, options.force, progress)
     model = account(target, str(target))
     return Result({"output": str(target)} | model.facts, model.lines)
+
+
+JOB = Job(ExportOptions, run)

@@ -23,7 +23,8 @@ from ..textures.texture_sets import PhotoFiles, find_set, is_marked_derived
 from ..textures.tiling import Wrap
 from .earlier_maps import EarlierMaps
 from .map_options import MapOptions, size_report
-from .options import Result, argument, option
+from .options import Job, Result, argument, option
+from .tile import sources
 from .writing import file_facts, open_output
 
 
@@ -213,3 +214,6 @@ def _warn_of_seams(given: Material, wrap: str, progress: Progress) -> None:
     if any(wraps and Lines.of(pixels, axis).is_seam() for axis, wraps in enumerate(wrapping(wrap))):
         fault = "It does not tile, so its edges get a ridge. `texgen tile` with "
         progress.note(Message(fault, Option("maps"), " mends both."))
+
+
+JOB = Job(MapsOptions, run, inputs, sources)

@@ -17,7 +17,7 @@ from ..textures.maps.derive import DERIVED, derive_maps
 from ..textures.material import COLOUR_MAPS, MAPS, Material
 from ..textures.real_size import check_metres
 from ..textures.recipe import Recipe
-from .options import Result
+from .options import Job, Result
 from .writing import WriteOptions, file_facts, open_output
 
 
@@ -94,3 +94,6 @@ def _read(paths: dict[str, Path]) -> Material:
             raise TexgenError(f"the {name} map is not the shape of the colour map")
         maps[name] = resize(pixels, (height, width), wrap=True)
     return Material(maps)
+
+
+JOB = Job(MaterialOptions, run)

@@ -7,14 +7,14 @@ from typing import Any
 from ..errors import Message, Option
 from ..models import bundled
 from ..models.description import FORMAT, Metadata
-from ..models.model import describe_model
+from ..models.model import describe_model, stated_description
 from ..names import listed
 from ..painting.character import PaintDescription
 from ..progress import Progress
 from ..sprites.dcgan import SpriteDescription
 from ..textures.description import Description
 from ..textures.real_size import model_texel, size_line
-from .options import Result, argument
+from .options import Job, Result, argument
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def run(options: ModelsOptions, progress: Progress) -> Result:
         is_name = not options.file.is_file() and any(name in group for group in groups)
         return account(bundled.bundled_path(name) if is_name else options.file, name)
     materials, sprites = (
-        {name: describe_model(bundled.bundled_path(name)) for name in group} for group in groups
+        {name: stated_description(bundled.bundled_path(name)) for name in group} for group in groups
     )
     lines = [_row(name, model) for name, model in (materials | sprites).items()]
     choices = (
@@ -116,3 +116,6 @@ def _facts(model: Metadata) -> dict[str, Any]:
     facts: dict[str, Any] = {"format": FORMAT, **asdict(model)}
     facts.get("learned", {}).pop("prints", None)  # long, and of no use outside texgen
     return facts
+
+
+JOB = Job(ModelsOptions, run)

@@ -27,7 +27,7 @@ from ..sheets.naming import named_pieces
 from ..sheets.packing import Packing, pack_sheet
 from ..sheets.reading import Folder, find_folders, read_sprites, source_files
 from ..sheets.sheet import Sheet
-from .options import ALIGN_HELP, Result, argument, check_gutters, numbers, option, parse_cell
+from .options import ALIGN_HELP, Job, Result, argument, check_gutters, numbers, option, parse_cell
 from .slice import described
 from .writing import WriteOptions, add_sprites, file_facts, open_output
 
@@ -310,3 +310,6 @@ def _adjusted(sprites: Sprites, options: PackOptions) -> Sprites:
             replace(f, normal=sprite_normals(f.pixels)) if f.normal is None else f for f in frames
         ]
     return Sprites([frame.enlarged(options.scale) for frame in frames], animations, layout)
+
+
+JOB = Job(PackOptions, run, inputs, writes_file=writes_file)

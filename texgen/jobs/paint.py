@@ -31,7 +31,7 @@ from ..sheets.frames import DURATION, Animation, Frame, Sprites, check_amount
 from ..sheets.frames_json import RECORD
 from ..sheets.packing import Packing, pack_sheet
 from ..sheets.reading import Folder, check_ahead, files_of, find_folders, read_sprites, source_files
-from .options import CELL_HELP, Result, argument, option, parse_cell
+from .options import CELL_HELP, Job, Result, argument, option, parse_cell
 from .pack import check_sheet_options
 from .writing import WriteOptions, file_facts, open_output
 
@@ -243,3 +243,6 @@ def _sliced(sheet: Frame, cell: tuple[int, int] | None) -> Sprites:
     is_strip = cut.grid and 1 in (cut.grid.across.count, cut.grid.down.count)
     played = [Animation(sheet.name, names, [DURATION] * len(names))] if is_strip else []
     return Sprites([Frame(*each) for each in zip(names, pieces, strict=True)], played)
+
+
+JOB = Job(PaintOptions, run, inputs)

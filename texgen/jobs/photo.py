@@ -13,7 +13,7 @@ from ..seeds import seed_or_new
 from ..textures.material import Material, resize_material
 from ..textures.set_reading import read_photo
 from ..textures.texture_sets import find_photos
-from .options import Result
+from .options import Job, Result
 from .tile import TileOptions, marked_photos, open_photo
 
 SHOWN_SIDE = 2048  # a picture has at most this square's area: more is sharper, and swells a .blend
@@ -78,3 +78,7 @@ def _shown(photo: Material) -> Pixels:
 def _write(path: Path, pixels: Pixels) -> str:
     write_picture(path, pixels)
     return str(path)
+
+
+VIEW_JOB = Job(ViewOptions, run_view)
+PREVIEW_JOB = Job(TileOptions, run_preview)

@@ -16,7 +16,7 @@ from ..progress import Progress
 from ..sheets.animations import merged
 from ..sheets.frames import Animation, Frame, Sprites
 from ..sheets.packing import USUAL_PAGE, Packing, pack_sheet
-from .options import Result
+from .options import Job, Result
 from .pack import check_sheet_options
 from .writing import WriteOptions, add_sprites, file_facts, open_output
 
@@ -120,3 +120,6 @@ def _read(subject: Subject, progress: Progress) -> Sprites:
             animation = Animation(take.name, names, [action.duration] * count, repeat=repeat)
             parts.append(Sprites(frames[:count], [animation]))
     return merged(parts)
+
+
+JOB = Job(RendersOptions, run)

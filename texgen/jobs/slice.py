@@ -26,7 +26,7 @@ from ..sheets.frames_json import RECORD, read_record
 from ..sheets.grid import NO_GRID
 from ..sheets.naming import Naming, named_pieces, with_ranges
 from ..sheets.previews import on_common_canvas, outlined
-from .options import ALIGN_HELP, Result, argument, check_gutters, option, parse_cell
+from .options import ALIGN_HELP, Job, Result, argument, check_gutters, option, parse_cell
 from .writing import WriteOptions, add_sprites, file_facts, open_output
 
 if TYPE_CHECKING:
@@ -336,3 +336,6 @@ def _slice(sheet: Path, options: SliceOptions, read: list[Path], progress: Progr
     }
     facts |= {"animations": [each.name for each in sprites.animations], **file_facts(output)}
     return Result(facts, lines)
+
+
+JOB = Job(SliceOptions, run, inputs, is_per_file=True)

@@ -31,8 +31,8 @@ from ..sprites.casts.layout import SheetLayout
 from ..sprites.dcgan import ModelDrawer
 from ..sprites.sampler import SpriteSampler, parse_seed
 from .models import provenance
-from .options import CELL_HELP, SHEETS_HELP, Result, option, parse_cell
-from .pack import check_sheet_options, named_output, writable_folder
+from .options import CELL_HELP, SHEETS_HELP, Job, Result, option, parse_cell
+from .pack import check_sheet_options, named_output, writable_folder, writes_file
 from .writing import WriteOptions, add_sprites, file_facts, open_output
 
 SPRITES, CHARACTERS = 64, 16  # drawn by default
@@ -248,3 +248,6 @@ def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
     explained = {"explained": [round(float(each), 5) for each in eigen.explained]}
     report = eigen_report(eigen, sprites.pixels)
     return _Source(name, files, eigen, lines, facts | explained, report)
+
+
+JOB = Job(SpritesOptions, run, inputs, writes_file=writes_file)

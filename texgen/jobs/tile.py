@@ -40,7 +40,16 @@ from ..textures.texture_sets import PhotoFiles, find_photos, variant_path
 from ..textures.tiling import ModelTiler, Size, Wrap, check_request
 from .map_options import MapOptions, size_report
 from .models import provenance
-from .options import CORNERS_HELP, MASK_HELP, Result, argument, option, parse_corners, parse_size
+from .options import (
+    CORNERS_HELP,
+    MASK_HELP,
+    Job,
+    Result,
+    argument,
+    option,
+    parse_corners,
+    parse_size,
+)
 from .training_extra import training_module
 from .writing import file_facts, open_output
 
@@ -440,3 +449,6 @@ def _tiles(
         other = source.tiler.other(plain, seed, number)
         other = other if options.pixel else fit_inside(plain, other, options.wrap)
         yield set_inside(first, completed(other), options.wrap, hard=options.pixel)
+
+
+JOB = Job(TileOptions, run, inputs, sources, writes_file=lambda _: True)

@@ -23,6 +23,7 @@ from .options import (
     CORNERS_HELP,
     MASK_HELP,
     SHEETS_HELP,
+    Job,
     Result,
     argument,
     option,
@@ -216,3 +217,8 @@ def _run_on_scans(options: Pix2PixOptions, progress: Progress) -> Result:
         inputs=[path for each in sets for path in each.maps.values()],
     )
     return train(config, read_scans(sets, progress), progress, f"tile PHOTO --{options.task}-onnx")
+
+
+SGAN_JOB = Job(SganOptions, run_sgan)
+DCGAN_JOB = Job(DcganOptions, run_dcgan)
+PIX2PIX_JOB = Job(Pix2PixOptions, run_pix2pix)

@@ -5,16 +5,17 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 from ..errors import TexgenError
+from ..lazy import LazyTable
 from ..plain import from_plain
 
 KEY = "texgen"  # of the entry in the file's metadata
 FORMAT = 1
-KINDS: dict[str, type["Metadata"]] = {}
+KINDS = LazyTable[type["Metadata"]]({})  # filled in by the package's `__init__`
 
 
 @dataclass(frozen=True)
 class Metadata:
-    """The fields that every kind of model has. Subclassing registers a new kind in `KINDS`."""
+    """The fields that every kind of model has. Each kind is a subclass in `KINDS`."""
 
     KIND: ClassVar[str]
 
@@ -23,9 +24,6 @@ class Metadata:
     trained_on: list[str]
     credit: str
     training: dict[str, Any]  # a free-form record of the training run, for people to read
-
-    def __init_subclass__(cls) -> None:
-        KINDS[cls.KIND] = cls
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})

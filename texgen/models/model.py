@@ -8,6 +8,7 @@ from .. import limits
 from ..errors import TexgenError, naming
 from ..reuse import reused
 from .description import KEY, Metadata, read_description, wrong_kind
+from .protobuf import metadata_props
 from .session import Session, open_session
 
 Kind = TypeVar("Kind", bound=Metadata)
@@ -28,12 +29,25 @@ class Model:
 def load_model(path: Path | str, device: str = "auto", kind: str | None = None) -> Model:
     """`device` is "auto", "cpu" or "cuda". `kind`, if given, refuses a model of any other."""
     session = reused(f"{kind} model", open_session, _read(Path(path)), str(path), device)
-    return Model(_description(session, kind), session)
+    return Model(stated_description(Path(path), kind), session)
 
 
 def describe_model(path: Path | str) -> Metadata:
-    """Read only the metadata, which is quicker than `load_model`."""
-    return _description(open_session(_read(Path(path)), str(path), "cpu", optimise=False), None)
+    """The metadata of a model that would load. This is quicker than `load_model`."""
+    open_session(_read(Path(path)), str(path), "cpu", optimise=False)
+    return stated_description(Path(path))
+
+
+def stated_description(path: Path, kind: str | None = None) -> Metadata:
+    """The metadata alone, in under a millisecond, of a file whose graph is known to be sound."""
+    with naming(path), path.open("rb") as file:
+        try:
+            metadata = metadata_props(file)
+        except ValueError as error:
+            raise TexgenError(f"the model's description is damaged ({error})") from error
+        if KEY not in metadata:
+            raise TexgenError("an ONNX model, but not one that texgen made")
+        return read_description(metadata[KEY], kind)
 
 
 def _read(path: Path) -> bytes:
@@ -43,14 +57,3 @@ def _read(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise TexgenError(f"{path}: {error.strerror}") from error
-
-
-def _description(session: Session, kind: str | None) -> Metadata:
-    with naming(session.name):
-        try:
-            metadata = session.metadata
-        except UnicodeDecodeError as error:
-            raise TexgenError(f"the model's description is damaged ({error})") from error
-        if KEY not in metadata:
-            raise TexgenError("an ONNX model, but not one that texgen made")
-        return read_description(metadata[KEY], kind)

@@ -23,10 +23,6 @@ class Session:
     device: str  # what really runs the graph: "cpu" or "cuda"
     _session: Any
 
-    @property
-    def metadata(self) -> dict[str, str]:
-        return dict(self._session.get_modelmeta().custom_metadata_map)
-
     def run(self, **inputs: NDArray[Any]) -> list[NDArray[Any]]:
         try:
             return list(self._session.run(None, inputs))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import TexgenError, UsageError
-from ..image.reading import is_picture, no_pictures, pictures_in, png_notes
+from ..image.reading import files_in, is_picture, no_pictures, pictures_in, png_notes
 from ..image.writing import holds_depth
 from ..names import listed
 from ..output.record import Records, digest
@@ -136,12 +136,13 @@ def find_set(path: Path, alpha: AlphaUse | None = None) -> PhotoFiles:
 def maps_beside(pictures: Iterable[Path]) -> list[Path]:
     """The files that are named as maps of these pictures' sets, whoever made them."""
     sets = {(path.parent, each.set) for path in pictures for each in readings(path.stem)}
-    return [
-        path
-        for folder in {folder for folder, _ in sets if folder.is_dir()}
-        for path in pictures_in(folder)
-        if any(each.is_map and (folder, each.set) in sets for each in readings(path.stem))
-    ]
+
+    def is_named_so(path: Path) -> bool:
+        return any(each.is_map and (path.parent, each.set) in sets for each in readings(path.stem))
+
+    # Names come first: telling which files are pictures may load every decoder.
+    folders = {f for f, _ in sets if f.is_dir() and any(map(is_named_so, files_in(f)))}
+    return [path for folder in folders for path in pictures_in(folder) if is_named_so(path)]
 
 
 def scans_beside(inputs: Iterable[Path]) -> list[Path]:

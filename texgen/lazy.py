@@ -1,0 +1,24 @@
+"""Tables whose entries are imported on first use, so that a command loads only what it runs."""
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from typing import TypeVar, cast
+
+T = TypeVar("T")
+
+
+class LazyTable(Mapping[str, T]):
+    """places: key -> the dotted name of its value inside this package, such as `jobs.tile.JOB`."""
+
+    def __init__(self, places: dict[str, str]) -> None:
+        self.places = places
+
+    def __getitem__(self, key: str) -> T:
+        module, _, name = self.places[key].rpartition(".")
+        return cast(T, getattr(import_module(f".{module}", __package__), name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
