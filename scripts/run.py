@@ -53,6 +53,7 @@ LIBRARIES = {
     "SM": "libsm6",
     "ICE": "libice6",
     "GL": "libgl1",
+    "EGL": "libegl1",  # Grease Pencil is drawn by OpenGL, even in Cycles
 }
 
 

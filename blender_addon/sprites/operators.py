@@ -15,7 +15,7 @@ from ..tasks import Steps, Task, TaskOperator
 from ..worker.plan import Plan, Shot, Subject, key_of
 from ..worker.reporting import UserError
 from .settings import FACINGS, LANE, names_in
-from .subjects import check_subjects, find_subjects, rendered
+from .subjects import check_subjects, find_subjects, may_show, rendered
 
 
 class RenderSheets(TaskOperator, bpy.types.Operator):
@@ -41,6 +41,7 @@ class RenderSheets(TaskOperator, bpy.types.Operator):
         frames = yield from run_blender(task, {"plan": asdict(plan)})
         facts = yield from run_job(task, ("renders", options | {"subjects": frames}), folder)
         task.picture = Path(facts["files"][0])
+        task.notes += [note for subject in subjects for note in subject.notes]
         return f"Wrote {', '.join(map(_summary, facts['sheets']))} to {folder}."
 
 
@@ -53,8 +54,12 @@ def _summary(sheet: dict[str, Any]) -> str:
 def _plan(context: Any, subjects: list[Subject], scratch: Path) -> Plan:
     scene, settings = context.scene, context.scene.texgen_sprites
     runs_scripts = _runs_scripts(context)
-    if not (runs_scripts or bpy.app.autoexec_fail):
-        _refuse_python_drivers(subjects)
+    scripted = [name for subject in subjects for name in subject.scripted]
+    if scripted and not (runs_scripts or bpy.app.autoexec_fail):  # they run here, not in the copy
+        raise UserError(
+            f"{scripted[0]} has a Python driver. To render it, turn on Auto Run Python Scripts in "
+            "Blender's Save & Load preferences."
+        )
     names = [name for name, *_ in FACINGS]
     first, apart = names.index(settings.facing), len(names) // int(settings.directions)
     turns = [turn % len(names) for turn in range(first, first + len(names), apart)]
@@ -73,7 +78,7 @@ def _plan(context: Any, subjects: list[Subject], scratch: Path) -> Plan:
             raise UserError(f"The scene could not be copied for rendering. {error}") from error
     duration = max(1, round(1000 * settings.step * scene.render.fps_base / scene.render.fps))
     shown = rendered(context.view_layer.layer_collection)
-    lights = [key_of(each) for each in set(shown) if each.type == "LIGHT"]
+    lights = [key_of(each) for each in set(shown) if each.type == "LIGHT" and may_show(each)]
     source = str(copy), scene.name, context.view_layer.name
     return Plan(*source, runs_scripts, painted, lights, duration, shot, subjects)
 
@@ -82,19 +87,6 @@ def _runs_scripts(context: Any) -> bool:
     """The copy is trusted only where the user has told Blender to trust the original."""
     allowed = context.preferences.filepaths.use_scripts_auto_execute
     return bool(allowed or {"-y", "--enable-autoexec"} & {*sys.argv}) and not bpy.app.autoexec_fail
-
-
-def _refuse_python_drivers(subjects: list[Subject]) -> None:
-    """The copy would not run them, although this file does."""
-    for key in (key for subject in subjects for key in (subject.root, *subject.members)):
-        member = bpy.data.objects[key]
-        for holder in (member, member.data, getattr(member.data, "shape_keys", None)):
-            for curve in getattr(getattr(holder, "animation_data", None), "drivers", []):
-                if curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression:
-                    raise UserError(
-                        f"{member.name} has a Python driver. To render it, turn on Auto Run "
-                        "Python Scripts in Blender's Save & Load preferences."
-                    )
 
 
 class GenerateSprites(TaskOperator, bpy.types.Operator):

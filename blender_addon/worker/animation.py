@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 
-from .plan import Binding, Clip, find
+from .plan import Clip, find
 
 _QUOTED = r'(?:[^"\\]|\\.)*'
 _BONE = re.compile(rf'pose\.bones\["({_QUOTED})"\]')
@@ -17,7 +17,7 @@ _PLAYING = ("action", "action_slot", "use_nla", "action_influence", "action_blen
 
 
 def curves(action: Any, slot: Any) -> list[Any]:
-    bags = (strip.channelbag(slot) for layer in action.layers for strip in layer.strips)
+    bags = (strip.channelbag(slot) for layer in action.layers for strip in layer.strips if slot)
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
@@ -26,53 +26,124 @@ def bones_of(action: Any, slot: Any) -> set[str]:
     return {bpy.utils.unescape_identifier(match[1]) for match in matches if match}
 
 
+def players(holder: Any) -> list[Any]:
+    """What gives it an action: its animation data, and NLA strips."""
+    if not (data := getattr(holder, "animation_data", None)):
+        return []
+    found = [data, *(strip for track in data.nla_tracks for strip in track.strips)]
+    for each in found:
+        found += getattr(each, "strips", [])  # of a meta strip
+    return [each for each in found if each.action]
+
+
+def drivers(holder: Any) -> list[Any]:
+    return list(getattr(getattr(holder, "animation_data", None), "drivers", []))
+
+
+def ignore_viewport_switches() -> None:
+    """Bounds come from the viewport's evaluation, which is to show what a render does."""
+    keyed = (c for action in bpy.data.actions for s in action.slots for c in curves(action, s))
+    for curve in (*keyed, *(c for each in bpy.data.objects for c in drivers(each))):
+        if curve.data_path.endswith(("hide_viewport", "show_viewport")):
+            curve.mute = True
+
+
+class _Part(NamedTuple):
+    holder: Any
+    action: Any
+    slot: Any
+
+
 class Player:
-    """Plays a subject's clips, resetting the pose between them."""
+    """Plays a subject's clips. What one of them animates is at rest in the others."""
 
     def __init__(self, clips: list[Clip]) -> None:
-        bound = (_resolve(clip, part) for clip in clips for part in clip.parts)
-        moved = {(holder, c.data_path) for holder, *action in bound for c in curves(*action)}
+        blocks = list(bpy.data.user_map())
+        self._parts = {clip.action: list(_resolve(clip, blocks)) for clip in clips}
+        self._all = [part for parts in self._parts.values() for part in parts]
+        playheads: dict[tuple[Any, str], list[Any]] = {}
+        for part in self._all:
+            is_playing = _is_playing(part)
+            for curve in curves(part.action, part.slot):
+                own = playheads.setdefault((part.holder, curve.data_path), [])
+                if is_playing:
+                    own.append(curve)
         self._resets = []
-        for holder, path in moved:
+        for (holder, path), playing in playheads.items():
             with suppress(ValueError):  # such as a bone that this rig lacks
-                self._resets.append(_resetter(holder, path))
+                self._resets.append(_resetter(holder, path, playing))
 
     @contextmanager
     def playing(self, clip: Clip) -> Iterator[None]:
-        for reset in self._resets:
-            reset()
-        before = []
-        for holder, action, slot in (_resolve(clip, part) for part in clip.parts):
+        """Actions that share a data-block with it stop everywhere; others, like a flame, go on."""
+        bound = {part.holder: part for part in self._parts[clip.action]}
+        rivals = {part.action for part in self._all if part.holder in bound}
+        before, muted = [], []
+        for holder in {part.holder for part in self._all}:
             data = holder.animation_data or holder.animation_data_create()
             data.use_tweak_mode = False
             before.append((data, [getattr(data, name) for name in _PLAYING]))
-            _assign(data, [action, slot, False, 1.0, "REPLACE"])
+            if holder in bound:
+                _assign(data, [*bound[holder][1:], False, 1.0, "REPLACE"])
+                continue
+            if data.action in rivals:
+                data.action = None
+            muted += [each for each in players(holder) if each.action in rivals and not each.mute]
+        for strip in muted:
+            strip.mute = True
+        for reset in self._resets:
+            reset()
         yield
+        for strip in muted:
+            strip.mute = False
         for data, values in before:
             _assign(data, values)
 
 
-def _resetter(holder: Any, path: str) -> Callable[[], None]:
-    """-> a function that resets it: a bone or shape key to its default, else to its value now."""
+def _is_playing(part: _Part) -> bool:
+    if not (data := part.holder.animation_data):
+        return False
+    strips = (strip for track in data.nla_tracks if not track.mute for strip in track.strips)
+    return part.action in (data.action, *(strip.action for strip in strips if not strip.mute))
+
+
+def _resetter(holder: Any, path: str, playing: list[Any]) -> Callable[[], None]:
+    """-> a function that puts it at rest.
+
+    That is a bone's or shape key's default, and otherwise the value now. Where curves are `playing`
+    on it, that would depend on the playhead, so it is their first key.
+    """
     if not (match := _PATH.fullmatch(path)):
         raise ValueError(path)
     owner = holder.path_resolve(match["owner"]) if match["owner"] else holder
     value = holder.path_resolve(path)
-    value = value[:] if hasattr(value, "__len__") else value
+    is_array = hasattr(value, "__len__") and not isinstance(value, str)
+    values = list(value) if is_array else [value]
+    for curve in (each for each in playing if each.keyframe_points and not each.mute):
+        first, index = curve.keyframe_points[0].co.y, curve.array_index
+        if isinstance(value, str):
+            items = owner.bl_rna.properties[match["name"]].enum_items if match["name"] else []
+            values = [each.identifier for each in items if each.value == first] or values
+        elif index < len(values):
+            values[index] = type(values[index])(first)
+    value = values if is_array else values[0]
     if not (name := match["name"]):
         return partial(owner.__setitem__, bpy.utils.unescape_identifier(match["custom"]), value)
     if isinstance(owner, bpy.types.ShapeKey) and name == "value":
         value = 0.0
-    elif isinstance(owner, bpy.types.PoseBone) and isinstance(value, tuple):
+    elif isinstance(owner, bpy.types.PoseBone) and is_array:
         value = owner.bl_rna.properties[name].default_array[:]
     return partial(setattr, owner, name, value)
 
 
-def _resolve(clip: Clip, part: Binding) -> tuple[Any, Any, Any]:
-    assert clip.action
-    member, action = find(bpy.data.objects, part.member), find(bpy.data.actions, clip.action)
-    holder = member.data.shape_keys if part.is_shape_keys else member
-    return holder, action, action.slots[part.slot]
+def _resolve(clip: Clip, blocks: list[Any]) -> Iterator[_Part]:
+    for part in clip.parts:
+        assert clip.action
+        action = find(bpy.data.actions, clip.action)
+        owner = find((each for each in blocks if each.id_type == part.id_type), part.owner)
+        yield _Part(
+            owner.node_tree if part.is_node_tree else owner, action, action.slots[part.slot]
+        )
 
 
 def _assign(data: Any, values: list[Any]) -> None:

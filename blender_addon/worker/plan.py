@@ -12,10 +12,11 @@ def key_of(block: Any) -> Key:
 
 @dataclass(frozen=True)
 class Binding:
-    """What an action moves: an object, or its shape keys."""
+    """What an action moves: a data-block, or the node tree that is embedded in it."""
 
-    member: Key
-    is_shape_keys: bool
+    id_type: str
+    owner: Key
+    is_node_tree: bool
     slot: str
 
 
@@ -32,8 +33,11 @@ class Clip:
 class Subject:
     name: str
     root: Key
-    members: list[Key]  # those of its objects that show in a render
+    members: list[Key]  # those of its objects whose collections show in a render
     clips: list[Clip]
+    simulates: bool  # so no frame may be skipped
+    scripted: list[str]  # the names of its data-blocks that have Python drivers
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,8 @@ class Plan:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Plan":
         def clip(own: dict[str, Any]) -> Clip:
-            return replace(Clip(**own), parts=[Binding(**part) for part in own["parts"]])
+            action = own["action"] and tuple(own["action"])
+            return replace(Clip(**own), action=action, parts=[Binding(**p) for p in own["parts"]])
 
         subjects = [Subject(**s | {"clips": [*map(clip, s["clips"])]}) for s in plain["subjects"]]
         return replace(cls(**plain), shot=Shot(**plain["shot"]), subjects=subjects)

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from .animation import Player
+from .animation import Player, ignore_viewport_switches
 from .plan import Plan, Subject, find
 from .reporting import Reporter, UserError
 from .studio import Canvas, Framing, Studio, frame_subject, view_rotation
@@ -28,6 +28,7 @@ class _Renderer:
             if not painted.is_float or image.colorspace_settings.is_data:
                 painted.colorspace_settings.name = image.colorspace_settings.name
             image.user_remap(painted)
+        ignore_viewport_switches()
         scene = bpy.data.scenes[plan.scene]
         lights = [find(bpy.data.objects, key) for key in plan.lights]
         self._studio = Studio(scene, scene.view_layers[plan.view_layer], lights, plan.shot)
@@ -78,8 +79,7 @@ class _Renderer:
                 view = [list(row) for row in view_rotation(turn, shot.elevation).transposed()]
                 takes[turn] = {"name": name, "view": view, "frames": [], "normals": []}
             with player.playing(clip):
-                for frame, pivot in zip(clip.frames, pivots, strict=True):
-                    self._studio.scene.frame_set(frame)
+                for _, pivot in zip(self._studio.frames(subject, clip), pivots, strict=True):
                     for turn, take in takes.items():
                         self._reporter.advance(subject.name, self._done / self._total)
                         self._studio.aim(pivot, pivots[0], turn, framing.canvas)

@@ -1,6 +1,7 @@
 """Set up the scene's copy for one subject at a time: lights, and a camera that frames it."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -40,10 +41,12 @@ class Studio:
             self._lights = {each: bpy.data.objects.new(each.name, each.data) for each in lights}
             for light, unparented in self._lights.items():
                 unparented.matrix_basis = light.matrix_world
+                _share_visibility(light, unparented)
         else:
             self._lights = {None: _add_studio_lights(scene)}
         self._light_matrices = {light: light.matrix_basis.copy() for light in self._lights.values()}
         self._turning: list[Any] = []
+        self._shown: list[Any] = []
         self._camera = bpy.data.objects.new("camera", bpy.data.cameras.new("camera"))
         self._camera.data.type = "ORTHO"
         _set_output(scene, layer, shot)
@@ -57,12 +60,25 @@ class Studio:
         self._turning = [copy for light, copy in self._lights.items() if light not in members]
         for each in (*members, *self._turning, self._camera):
             top.objects.link(each)
-        for member in members:  # bounds come from the viewport's evaluation
-            member.hide_viewport = False
-            for modifier in member.modifiers:
-                modifier.show_viewport = modifier.show_render
+        instanced = (each.instance_collection for each in members if each.instance_collection)
+        self._shown = [*members, *(each for group in instanced for each in group.all_objects)]
+        for each in self._shown:  # bounds come from the viewport's evaluation
+            each.hide_viewport = False
         self.scene.camera = self._camera
-        _set_renderer(self.scene, self._shot, members)
+        may_show = [each for each in self._shown if each.animation_data or not each.hide_render]
+        _set_renderer(self.scene, self._shot, may_show)
+
+    def frames(self, subject: Subject, clip: Clip) -> Iterator[None]:
+        """Go to each of the clip's frames in turn."""
+        frames = clip.frames
+        for frame in range(frames[0], frames[-1] + 1) if subject.simulates else frames:
+            self.scene.frame_set(frame)
+            for modifier in (modifier for each in self._shown for modifier in each.modifiers):
+                if modifier.show_viewport != modifier.show_render:
+                    modifier.show_viewport = modifier.show_render
+            self.layer.update()
+            if frame in frames:
+                yield
 
     def aim(self, pivot: Any, start: Any, turn: float, canvas: Canvas) -> None:
         """The lights go round with the camera, placed as they are about the pivot's `start`."""
@@ -87,6 +103,12 @@ class Studio:
         if passes:
             _set_format(self.scene, "MULTI_LAYER_IMAGE", "OPEN_EXR_MULTILAYER", "16")
             result.save_render(passes, scene=self.scene)
+
+
+def _share_visibility(original: Any, copy: Any) -> None:
+    driver = copy.driver_add("hide_render").driver
+    driver.type, target = "SUM", driver.variables.new().targets[0]
+    target.id, target.data_path = original, "hide_render"
 
 
 def _add_studio_lights(scene: Any) -> Any:
@@ -177,30 +199,36 @@ def frame_subject(studio: Studio, player: Player, subject: Subject, shot: Shot) 
 
 def _track_bounds(studio: Studio, subject: Subject, clip: Clip, in_place: bool) -> tuple[Any, Any]:
     """For each frame, the (n, 3) corners of the visible bounding boxes, and the pivot."""
-    corners: list[Any] = []
+    boxes: list[dict[Any, Any]] = []
     root = find(bpy.data.objects, subject.root)
-    for frame in clip.frames:
-        studio.scene.frame_set(frame)
-        studio.layer.update()
-        if not corners:
+    for _ in studio.frames(subject, clip):
+        if not boxes:
             origin = np.array(root.evaluated_get(studio.layer.depsgraph).matrix_world.translation)
-        corners.append(_bounding_corners(studio.layer.depsgraph))
-    first, last = corners[0], corners[-1]
-    if not (len(first) and len(last)):
+        boxes.append(_bounding_boxes(studio.layer.depsgraph))
+    corners = [np.concatenate([np.empty((0, 3)), *each.values()]) for each in boxes]
+    if not (seen := [number for number, each in enumerate(boxes) if each]):
         return corners, [origin] * len(corners)
-    low, high = first.min(0), first.max(0)
+    low, high = corners[seen[0]].min(0), corners[seen[0]].max(0)
     if np.linalg.norm(origin - origin.clip(low, high)) > np.linalg.norm(high - low):
         origin = np.array([*(low + high)[:2] / 2, low[2]])  # the origin is far from the mesh
-    root_motion = (last.min(0) + last.max(0) - low - high) / 2 * [in_place, in_place, 0]
-    start, length = clip.frames[0], max(1, clip.frames[-1] - clip.frames[0])
-    return corners, [origin + root_motion * (frame - start) / length for frame in clip.frames]
+    velocity, (first, last) = np.zeros(3), (boxes[seen[0]], boxes[seen[-1]])
+    # A part that appears or vanishes, such as a muzzle flash, is no root motion.
+    if in_place and (lasting := first.keys() & last.keys()):
+        start, end = (np.concatenate([each[key] for key in lasting]) for each in (first, last))
+        travel = (end.min(0) + end.max(0) - start.min(0) - start.max(0)) / 2 * [1, 1, 0]
+        velocity = travel / max(1, clip.frames[seen[-1]] - clip.frames[seen[0]])
+    return corners, [origin + velocity * (frame - clip.frames[0]) for frame in clip.frames]
 
 
-def _bounding_corners(depsgraph: Any) -> Any:
-    boxes = [np.empty((0, 3))]
+def _bounding_boxes(depsgraph: Any) -> dict[Any, Any]:
+    """The (8, 3) corners of each object or instance that a render shows."""
+    boxes = {}
     for each in depsgraph.object_instances:
-        is_rendered = each.object.type not in _NOT_RENDERED
+        is_hidden = each.object.hide_render or (each.is_instance and each.parent.hide_render)
+        if each.is_instance and each.parent.instance_type == "NONE":  # of geometry nodes
+            is_hidden = each.parent.hide_render
+        is_rendered = each.object.type not in _NOT_RENDERED and not is_hidden
         if is_rendered and np.ptp(box := np.array(each.object.bound_box), 0).any():
-            matrix = np.array(each.matrix_world)
-            boxes.append(box @ matrix[:3, :3].T + matrix[:3, 3])
-    return np.concatenate(boxes)
+            matrix, owner = np.array(each.matrix_world), each.parent or each.object
+            boxes[owner.name_full, *each.persistent_id] = box @ matrix[:3, :3].T + matrix[:3, 3]
+    return boxes

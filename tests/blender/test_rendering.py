@@ -10,7 +10,6 @@ import pytest
 from scenes import (
     box,
     coloured,
-    empty_scene,
     everything,
     finish,
     keyed,
@@ -20,41 +19,12 @@ from scenes import (
     robot,
     select,
 )
-
-RED, GREEN, BLUE = range(3)
-UNIT = 16
+from sheets import BLUE, GREEN, RED, UNIT, part, read, render, sheet_settings, size
 
 
 @pytest.fixture
 def settings():
-    empty_scene()
-    own = bpy.context.scene.texgen_sprites
-    own.folder, own.pixels_per_unit, own.samples = str(Path("out").resolve()), UNIT, 8
-    own.directions, own.elevation = "1", 0
-    return own
-
-
-def render():
-    assert bpy.ops.texgen.render_sheets() == {"FINISHED"}
-
-
-def read(name, page=""):
-    """Animation -> its frames, from a sheet for Phaser; and the record of them."""
-    atlas, sheet = json.loads(Path(f"out/{name}.json").read_bytes()), load(f"out/{name}{page}.png")
-    record = atlas["meta"]["texgen"]
-    keys = {each["name"]: atlas["frames"][each["key"]]["frame"] for each in record["frames"]}
-    cut = {n: sheet[b["y"] : b["y"] + b["h"], b["x"] : b["x"] + b["w"]] for n, b in keys.items()}
-    return {each["name"]: [cut[n] for n in each["frames"]] for each in record["animations"]}, record
-
-
-def part(frame, channel):
-    """(n, 2) rows and columns where that colour is."""
-    others = np.delete(frame[..., :3], channel, 2).max(2)
-    return np.argwhere((frame[..., 3] > 0.5) & (frame[..., channel] > 1.5 * others))
-
-
-def size(frame):
-    return tuple(np.ptp(np.argwhere(frame[..., 3] > 0.5), axis=0) + 1)
+    return sheet_settings()
 
 
 def test_each_action_of_each_object_from_each_direction(settings):
@@ -250,4 +220,10 @@ def test_no_selection_and_untrusted_drivers_are_refused(settings):
     crate = box("Crate", (0, 0, 0), (1, 1, 1))
     crate.driver_add("location", 0).driver.expression = "[frame][0]"
     with pytest.raises(RuntimeError, match="Crate has a Python driver"):
+        render()
+    crate.animation_data_clear()
+    of_type("BSDF_PRINCIPLED")[0].inputs["Alpha"].driver_add(
+        "default_value"
+    ).driver.expression = "[1][0]"
+    with pytest.raises(RuntimeError, match="paint has a Python driver"):
         render()
