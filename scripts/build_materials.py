@@ -1,7 +1,7 @@
 """Rebuild the bundled materials: python scripts/build_materials.py PHOTOS [NAME...]
 
-PHOTOS is a folder with the files that texgen/models/materials/CREDITS.tsv lists. Runs are kept in
-build/materials, so a second call only exports them again.
+PHOTOS is a folder with the files that scripts/materials/library.toml names, and their CREDITS.tsv.
+Runs are kept in build/materials. One whose exemplar has not changed is only exported again.
 """
 
 import csv
@@ -9,30 +9,59 @@ import shutil
 import sys
 from pathlib import Path
 
-from texgen.jobs import run_job
-from texgen.models.bundled import MATERIALS
+from materials.exemplar import Row, exemplar, read_table
 
-STEPS = 2000
+from texgen.engines.writers import MaterialFiles
+from texgen.jobs import run_job
+from texgen.jobs.writing import WriteOptions, open_output
+from texgen.models.bundled import MATERIALS
+from texgen.progress import SILENT
+from texgen.textures.texture_sets import find_photos
+from texgen_training.checkpoint import NAME, read_checkpoint
+from texgen_training.sgan.learner import Sgan
+
 RUNS = Path(__file__).parents[1] / "build" / "materials"
 
 
-def build(photo: Path, credit: str) -> None:
-    model = RUNS / f"{photo.stem}.onnx"
-    resume = (model.with_suffix(".run") / "checkpoint.safetensors").exists()
-    options = {"data": [photo], "output": model, "credit": credit, "resume": resume}
-    result = run_job("train sgan", options | {"steps": STEPS, "seed": 0, "device": "cpu"})
-    if result.interrupted:
+def build(name: str, row: Row, photos: Path, runs: Path) -> Path:
+    """The model, in `runs`."""
+    material, color = exemplar(name, row, photos), runs / name / f"{name}.png"
+    with open_output(WriteOptions(force=True), [], SILENT) as output:
+        MaterialFiles.at(color, material.maps, None).add_to(output, color, "tile", material)
+    model, saved = runs / f"{name}.onnx", runs / f"{name}.run" / NAME
+    learned = read_checkpoint(saved).facts["run"]["data_digest"] if saved.exists() else None
+    resume = learned == Sgan.data_digest(find_photos([color]))
+    if learned and not resume:
+        shutil.rmtree(saved.parent)
+    sources = [each for each in read_credits(photos) if each["file"] in row.photos]
+    credit = "; ".join(dict.fromkeys(f"{each['author']}, {each['licence']}" for each in sources))
+    options = {"data": [color], "output": model, "credit": credit, "resume": resume}
+    options |= {"keep_lighting": True, "steps": row.steps, "seed": 0, "device": "cpu"}
+    if run_job("train sgan", options).interrupted:
         sys.exit(130)
-    shutil.copy(model, MATERIALS)
-    print(result.lines[0], flush=True)
+    return model
+
+
+def read_credits(photos: Path) -> list[dict[str, str]]:
+    with (photos / "CREDITS.tsv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def write_credits(table: dict[str, Row], photos: Path) -> None:
+    """A line for each file that is used, scanned maps included, with the materials made of it."""
+    lines = ["file\tauthor\tlicence\ttaken_from\tmaterials"]
+    for source in read_credits(photos):
+        stem = Path(source["file"]).stem.removesuffix("_normal").removesuffix("_roughness")
+        if users := [n for n, row in table.items() if stem in (Path(p).stem for p in row.photos)]:
+            lines.append("\t".join([*source.values(), " ".join(users)]))
+    (MATERIALS / "CREDITS.tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def main(photos: str, *names: str) -> None:
-    with (MATERIALS / "CREDITS.tsv").open(encoding="utf-8") as file:
-        rows = {Path(row["file"]).stem: row for row in csv.DictReader(file, delimiter="\t")}
-    for name in names or [name for name in rows if not name.endswith(("_normal", "_roughness"))]:
-        row = rows[name]
-        build(Path(photos, row["file"]), f"{row['author']}, {row['licence']}")
+    table = read_table()
+    for name in names or table:
+        print(shutil.copy(build(name, table[name], Path(photos), RUNS), MATERIALS), flush=True)
+    write_credits(table, Path(photos))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ from texgen.textures.stones.bond import Irregular
 from texgen.textures.stones.laying import Mason
 from texgen.textures.texture_sets import PhotoFiles
 from texgen.textures.tiling import roomy_side
+from texgen_export.layers import round_to_half
 from texgen_export.sgan import Provenance, export_paving, export_sgan, integer_cycles
 
 from ..checkpoint import Part, digest, load_state, prefixed, state_of, under
@@ -215,6 +216,7 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
     def export(self, training: dict[str, Any]) -> bytes:
         settings = self.settings
         generator = self._eval_generator().to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        round_to_half(generator)
         training = training | {"scale": round(settings.scale, 4), "preset": asdict(settings.preset)}
         size = settings.size.texel_metres, settings.size.depth_metres, settings.size.pattern
         facts = Provenance(settings.trained_on, self.credit, training, *size)

@@ -1,0 +1,1 @@
+"""The exemplars of the bundled materials, for scripts/build_materials.py."""
