@@ -107,12 +107,12 @@ def test_unity_rewriting_its_own_meta_files_holds_nothing_back(batch):
 
 def test_a_rebuild_keeps_what_the_user_set_in_unity(batch):
     text = '[pack.hero]\nframes = "hero"\nformat = "unity"\n'
-    text += '[tile.floor]\nmaterial = "sand"\nsize = 32\nformat = "unity"\n'
+    text += '[tile.floor]\nmaterial = "sand"\nsize = 32\nwidth = 2\nformat = "unity"\n'
     batch(text, "--jobs", 1)
     edits = {
         "hero.png.meta": ("border: {x: 0, y: 0,", "border: {x: 3, y: 2,"),
         "floor.png.meta": ("filterMode: 2", "filterMode: 0"),
-        "floor.mat": ("m_Scale: {x: 1, y: 1}", "m_Scale: {x: 4, y: 4}"),
+        "floor.mat": ("m_Scale: {x: 0.5, y: 0.5}", "m_Scale: {x: 4, y: 4}"),
     }
     for name, edit in edits.items():
         path = Path("game/build", name)

@@ -8,7 +8,7 @@ from ..image.resampling import thumbnail
 
 SIDE = 256
 OCTAVES = (0.03, 0.06, 0.12, 0.24)  # cycles a pixel at which bands start and end
-MAX_ISOTROPIC = 0.17  # more lets a faint grain be turned; less denies that to more soils
+MAX_ISOTROPIC = 0.16  # more lets a faint grain be turned; less denies that to more soils
 
 
 def anisotropy(color: Pixels) -> float:
