@@ -67,7 +67,7 @@ def wall_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def network_model(tmp_path_factory):
-    return _train(tmp_path_factory, "network", wall(), steps=20, no_detail=True)
+    return _train(tmp_path_factory, "network", wall(), steps=20, no_detail=True, width=3.75)
 
 
 @pytest.fixture(params=["gravel_model", "wall_model", "network_model"])

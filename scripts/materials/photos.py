@@ -81,7 +81,9 @@ def healed(surface: Surface, spot: list[float]) -> Surface:
     def cloned(image: Image) -> Image:
         change = np.roll(image, shift, (0, 1)) - image
         rim = (cover * (1 - cover))[..., None]
-        return np.asarray(image + (change - (change * rim).sum((0, 1)) / rim.sum()) * cover[..., None])
+        return np.asarray(
+            image + (change - (change * rim).sum((0, 1)) / rim.sum()) * cover[..., None]
+        )
 
     height, roughness = (cloned(x[..., None])[..., 0] for x in (surface.height, surface.roughness))
     return Surface(cloned(surface.albedo).clip(0), height, roughness)

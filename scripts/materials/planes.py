@@ -35,7 +35,9 @@ def standardised(plane: Plane) -> Plane:
 def noise(random: Generator, shape: Shape, size: float, falloff: float = 1.5) -> Plane:
     """Of unit variance, with features up to `size` pixels. A higher `falloff` has fewer small."""
     spectrum = Spectrum(random.standard_normal(shape, np.float32), "xy")
-    return standardised(spectrum.filtered((1 + (spectrum.radius * size / 4) ** 2) ** (-falloff / 2)))
+    return standardised(
+        spectrum.filtered((1 + (spectrum.radius * size / 4) ** 2) ** (-falloff / 2))
+    )
 
 
 def smoothstep(values: Plane, low: float, high: float) -> Plane:

@@ -66,7 +66,9 @@ def courses(shape: Shape, texel: float, ends: list[NDArray[np.floating]]) -> Bon
         first += len(starts)
     row = (y // height).astype(int)
     down = np.broadcast_to((y % height - height / 2)[:, None], shape)
-    return Bond(np.array(labels)[row], np.array(x, "f")[row], down.astype("f"), np.array(length, "f")[row])
+    return Bond(
+        np.array(labels)[row], np.array(x, "f")[row], down.astype("f"), np.array(length, "f")[row]
+    )
 
 
 def _detail(photo: Surface, sigma: float) -> tuple[Plane, Plane]:
@@ -121,7 +123,9 @@ def red_bricks(random: Generator, rock: Surface, soil: Surface, concrete: Surfac
     top += 0.38 * lumps + 0.13 * pores - 0.9 * pits
     bed = 0.22 * sand + 0.45 * noise(random, shape, 20, 2) + 0.8 * smoothstep(inside, -5, 0)
     height = blurred(bed + (top - bed) * _dome(inside + 1, 6), 0.5)
-    return Surface(mixed(mortar, face, brick), height, 1 - brick * (0.6 + 0.2 * burnt + 0.1 * mottle))
+    return Surface(
+        mixed(mortar, face, brick), height, 1 - brick * (0.6 + 0.2 * burnt + 0.1 * mottle)
+    )
 
 
 def cobblestones(random: Generator, granite: Surface, rock: Surface, soil: Surface) -> Surface:
@@ -133,7 +137,12 @@ def cobblestones(random: Generator, granite: Surface, rock: Surface, soil: Surfa
         ends.append((np.cumsum(lengths) / lengths.sum() + random.random()) - 1)
     bond = courses(shape, texel, ends)
     turn = bond.normal(random, 0.022)
-    bond = Bond(bond.labels, bond.x + bond.y * bond.normal(random, 0.04), bond.y - turn * bond.x, bond.length)
+    bond = Bond(
+        bond.labels,
+        bond.x + bond.y * bond.normal(random, 0.04),
+        bond.y - turn * bond.x,
+        bond.length,
+    )
     corner = 20 + 6 * noise(random, shape, 60, 3).clip(-2, 2.5)
     inside = bond.inside(130, 14 + bond.normal(random, 1.5), corner)
     (outline,) = bond.fill(random, noise(random, shape, 40, 2.3))
@@ -150,11 +159,20 @@ def cobblestones(random: Generator, granite: Surface, rock: Surface, soil: Surfa
 
     grit, crumbs = (_repeated(plane, shape) for plane in _detail(soil, 4))
     earth = linear("564d41") * np.exp(0.3 * grit)[..., None]
-    earth = mixed(earth, earth * np.array([0.75, 1, 0.5], "f"), smoothstep(noise(random, shape, 40), 0.3, 1.6))
+    earth = mixed(
+        earth, earth * np.array([0.75, 1, 0.5], "f"), smoothstep(noise(random, shape, 40), 0.3, 1.6)
+    )
     dust = smoothstep(0.4 * grit - 0.4 * lumps - inside / 9, -1.6, 0.8)
     face = mixed(face, earth * 1.3, 0.65 * dust)
 
-    top = 9 + bond.normal(random, 1.4) + 7 * _dome(inside, 55) + 0.9 * swell + 0.75 * lumps + 0.1 * speckle
+    top = (
+        9
+        + bond.normal(random, 1.4)
+        + 7 * _dome(inside, 55)
+        + 0.9 * swell
+        + 0.75 * lumps
+        + 0.1 * speckle
+    )
     top += bond.x * bond.normal(random, 0.022) + bond.y * bond.normal(random, 0.028)
     bed = 0.5 * crumbs + 0.7 * noise(random, shape, 30, 2)
     height = blurred(bed + (top - bed) * _dome(inside + 2, 17), 0.5)
@@ -179,12 +197,20 @@ def roof_tiles(random: Generator, rock: Surface, soil: Surface, lichen: Surface)
     mottle, lumps = bond.fill(random, *_detail(rock, 24))
     grit, pores = bond.fill(random, *_detail(soil, 3))
     spots, _ = bond.fill(random, *_detail(lichen, 12))
-    clouds, streaks = bond.fill(random, noise(random, shape, 70, 2), _repeated(noise(random, (40, shape[1]), 5), shape))
+    clouds, streaks = bond.fill(
+        random, noise(random, shape, 70, 2), _repeated(noise(random, (40, shape[1]), 5), shape)
+    )
     clay = linear("8c5038", "a25838", "ad613e", "b46a45", "b9754f", "bf8560")
     face = bond.colours(random, clay) * np.exp(bond.normal(random, 0.05))[..., None]
     face = face * np.exp(0.13 * mottle + 0.09 * grit + 0.08 * clouds)[..., None]
     in_pan = 1 - smoothstep(profile, 2, 20)
-    grime = 0.7 * in_pan + 0.25 * blurred(streaks, 1) + 0.35 * clouds + 0.25 * mottle + bond.normal(random, 0.3)
+    grime = (
+        0.7 * in_pan
+        + 0.25 * blurred(streaks, 1)
+        + 0.35 * clouds
+        + 0.25 * mottle
+        + bond.normal(random, 0.3)
+    )
     face = mixed(face, linear("54463c"), 0.7 * smoothstep(grime, -0.1, 1.9))
     growth = blurred(spots, 0.8) * 1.3 - 0.6 * clouds + down / long + bond.normal(random, 0.4)
     face = mixed(face, linear("b3ad96"), 0.45 * smoothstep(growth + 0.4 * grit, 2, 3.6))
@@ -203,7 +229,10 @@ def plaster(random: Generator, concrete: Surface, soil: Surface) -> Surface:
     y, x = np.indices(shape, np.float32)
     ragged, coat = noise(random, shape, 26, 1.7), np.zeros(shape, np.float32)
     for _ in range(170):
-        v, u = (((along - random.uniform(0, n)) + n / 2) % n - n / 2 for along, n in zip((y, x), shape, strict=True))
+        v, u = (
+            ((along - random.uniform(0, n)) + n / 2) % n - n / 2
+            for along, n in zip((y, x), shape, strict=True)
+        )
         place = (u + 1j * v) * np.exp(1j * random.uniform(0, 2 * np.pi)) / random.uniform(32, 62)
         along, side = place.real / 1.7, place.imag + random.normal(0, 0.13) * place.real**2
         reach = np.hypot(along, side) + 0.09 * ragged
@@ -253,7 +282,9 @@ def flagstones(random: Generator, rock: Surface, granite: Surface, soil: Surface
     rounded = -2.2 * np.log(np.exp(-to_bisectors.clip(0, 100) / 2.2).sum(2))  # a soft minimum
     bond = Bond(labels, own_u[..., 0] * texel, own_v[..., 0] * texel, np.zeros(shape, "f"))
     (chips,) = bond.fill(random, noise(random, shape, 22, 1.9))
-    inside = (rounded * texel - 12 + bond.normal(random, 1.5) + 3.4 * chips.clip(-3, 1.2)).astype("f")
+    inside = (rounded * texel - 12 + bond.normal(random, 1.5) + 3.4 * chips.clip(-3, 1.2)).astype(
+        "f"
+    )
     stone = smoothstep(inside, -2.2, 2.2)
 
     veins, lumps = bond.fill(random, *_detail(rock, 30))
@@ -265,7 +296,9 @@ def flagstones(random: Generator, rock: Surface, granite: Surface, soil: Surface
     face = bond.colours(random, sands) * np.exp(bond.normal(random, 0.07))[..., None]
     (clouds,) = bond.fill(random, noise(random, shape, 45, 1.5))
     face = face * np.exp(0.17 * veins + 0.07 * speckle + 0.1 * clouds)[..., None]
-    face = mixed(face, linear("b0ae9c"), 0.4 * smoothstep(clouds + 0.4 * speckle, 1.7, 2.6))  # lichen
+    face = mixed(
+        face, linear("b0ae9c"), 0.4 * smoothstep(clouds + 0.4 * speckle, 1.7, 2.6)
+    )  # lichen
     face *= np.exp(0.04 * layers[..., None] * np.array([1.3, 0.6, -0.4], "f"))
 
     grit, crumbs = (_repeated(plane, shape) for plane in _detail(soil, 4))
@@ -281,5 +314,6 @@ def flagstones(random: Generator, rock: Surface, granite: Surface, soil: Surface
 
 
 SURFACES: dict[str, Callable[..., Surface]] = {
-    each.__name__: each for each in (red_bricks, cobblestones, roof_tiles, plaster, brown_planks, flagstones)
+    each.__name__: each
+    for each in (red_bricks, cobblestones, roof_tiles, plaster, brown_planks, flagstones)
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import struct
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def test_with_no_width_bricks_or_the_camera_give_a_guess_that_is_said(cli, run):
     said = cli(*f"tile wall.png --size 128 {PLAIN} -o w.png".split()).out
     assert "as guessed from bricks 7.5 cm across; --width sets it" in said
     rows = ndimage.gaussian_filter1d(load("w.png").mean((1, 2)), 2, mode="wrap")
-    height = float(png_notes(Path("w.png"))["metres"].split()[1])
+    height = float(png_notes(Path("w.png"))["guessed_metres"].split()[1])
     assert period(rows) * height == pytest.approx(0.075, rel=0.12)
 
     exif, tag = Image.Exif(), ExifTags.Base
@@ -94,19 +95,21 @@ def test_maps_and_tile_keep_a_tiles_size_until_it_is_cropped(run):
     facts = run("maps w.png -o . --width 5")
     assert facts["depth_metres"] == pytest.approx(5 * facts["depth"])
     assert run("maps w.png -o .")["metres"] == [5, 5]
+    run(f"tile photo.png --size 48 {PLAIN} -o guess.png")
+    for _ in range(2):  # from the PNG's text, and then from the record
+        assert run("maps guess.png -o .")["metres_guessed"]
     for text in (png_notes(Path("w.png"))["metres"], "nan 1", "-2 -1", "1e999 1", "wide"):
         (notes := PngInfo()).add_text("metres", text)
         save("half.png", load("w.png")[:24], pnginfo=notes)
         save("half_height.png", load("w.png")[:24, :, 0])
         save("half_roughness.png", load("w.png")[:24, :, 0])
-        facts = run("maps half.png")
+        facts = run("maps half.png -o out")
         assert (facts["metres"], facts["metres_guessed"]) == ([1, 0.5], True)
 
 
-def test_a_model_keeps_its_photos_width_and_draws_as_much_as_is_asked(cli, run):
-    save("wall.png", wall(128, course=16, brick=40))
-    trained = run("train sgan wall.png --width 1.2 --steps 1 --no-detail --keep-lighting -o m.onnx")
-    assert trained["texel_metres"] == pytest.approx(1.2 / 128)
+def test_a_model_keeps_its_photos_width_and_draws_as_much_as_is_asked(cli, run, network_model):
+    shutil.copy(network_model.path, "m.onnx")
+    assert "1024 pixels covers 9.6 by 9.6 m." in cli("models", "m.onnx").out
     assert run("tile --onnx m.onnx --size 64x32")["metres"] == pytest.approx([0.6, 0.3])
     run("tile --onnx m.onnx --size 128 --seed 1 -o large.png")
     assert run("tile --onnx m.onnx --size 64 --seed 1 --width 1.2 -o a.png")["metres"][0] == 1.2
@@ -116,7 +119,7 @@ def test_a_model_keeps_its_photos_width_and_draws_as_much_as_is_asked(cli, run):
 
 def test_a_model_with_no_size_gets_a_guess_or_the_width_that_is_given(run):
     old = Path(__file__).parents[1] / "fixtures" / "format_1" / "sgan.onnx"
-    Path("old.onnx").write_bytes(old.read_bytes())
+    shutil.copy(old, "old.onnx")
     assert run("tile --onnx old.onnx --size 96 --seed 1 -o a.png")["metres_guessed"]
     facts = run("tile --onnx old.onnx --size 96 --seed 1 --width 3 -o b.png")
     assert (facts["metres"], facts["metres_guessed"]) == ([3, 3], False)
@@ -133,7 +136,9 @@ def test_a_width_must_be_a_length(cli, run, command, width):
 
 def export(engine, **options):
     maps = {name: save(f"in_{name}.png", gravel(16)) for name in ("color", "height", "roughness")}
-    return run_job("material", {"maps": maps, "name": "w", "output": "o", "format": engine} | options)
+    return run_job(
+        "material", {"maps": maps, "name": "w", "output": "o", "format": engine} | options
+    )
 
 
 def test_godot_and_gltf_show_the_real_size_where_a_uv_unit_is_a_metre():
@@ -166,7 +171,12 @@ def test_unitys_tiling_follows_the_size_until_the_user_sets_it():
 
 @pytest.mark.parametrize(
     "options",
-    [{"metres": [1]}, {"metres": [1, 0]}, {"depth_metres": 1}, {"metres": [1, 1], "depth_metres": -1}],
+    [
+        {"metres": [1]},
+        {"metres": [1, 0]},
+        {"depth_metres": 1},
+        {"metres": [1, 1], "depth_metres": -1},
+    ],
 )
 def test_a_materials_size_is_checked(options):
     with pytest.raises(UsageError, match="metres"):

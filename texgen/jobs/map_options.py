@@ -1,7 +1,7 @@
 """The options that `tile` and `maps` share."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -61,7 +61,8 @@ class MapOptions(WriteOptions):
     def recipe(self, wrap: Wrap, tile: Material, derived: Collection[str]) -> Recipe:
         look = self.invert_height, self.look().normal_strength, self.roughness, self.metallic
         metres = [*tile.metres] if tile.metres else None
-        return Recipe(self.engine, self.directx, wrap, *look, tile.depth, [*derived], metres=metres)
+        recipe = Recipe(self.engine, self.directx, wrap, *look, tile.depth, [*derived])
+        return replace(recipe, metres=metres, is_size_guessed=tile.is_size_guessed)
 
     def derived(self, given: Collection[str]) -> list[str]:
         """The maps that are made, for a material that has the `given` ones."""

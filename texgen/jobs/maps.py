@@ -15,7 +15,7 @@ from ..output.record import SIDECARS, Records
 from ..progress import Progress
 from ..textures.maps.derive import derive_maps
 from ..textures.material import MAPS, Material
-from ..textures.real_size import TILE_WIDTH, check_metres, stated
+from ..textures.real_size import TILE_WIDTH, Texel, check_metres, photo_texel, stated
 from ..textures.recipe import Recipe, read_recipe
 from ..textures.seams import Lines
 from ..textures.set_reading import lone_map, read_photo
@@ -128,9 +128,10 @@ def run(asked: MapsOptions, progress: Progress) -> Result:
         output.expect(written := targets(first), owner)
         _warn_of_seams(given, wrap, progress)
         noted = stated(found.color, given.shape)
-        width = options.width or noted.width
+        usual = Texel(TILE_WIDTH / given.shape[1], "a usual size")
+        texel = photo_texel(given, options.width, noted) or usual
         plain = replace(earlier.neutral(given, paths), pattern=noted.pattern)
-        plain = plain.at_width(width or TILE_WIDTH)
+        plain = plain.at_width(texel.metres * given.shape[1], bool(texel.guess))
         tile = derive_maps(plain, look, wrap, progress, options.maps_model())
         ready = [n for n, p in paths.items() if n not in restyled and earlier.has_look(n, p)]
         tile = replace(tile, maps=tile.maps | {name: given.maps[name] for name in ready})
@@ -155,7 +156,7 @@ def run(asked: MapsOptions, progress: Progress) -> Result:
     if reused:
         names = f"Reused from the tile's own maps: {', '.join(reused)}; "
         lines.append(Message(names, Option("force"), " estimates them again."))
-    size, size_lines = size_report(tile, "" if width else "a usual size", True, options.engine)
+    size, size_lines = size_report(tile, texel.guess, True, options.engine)
     lines += [*_inherited(asked, options), *size_lines]
     records, given_paths = Records(), [p for name, p in paths.items() if name not in reused]
     if edited := [str(path) for path in given_paths if records.entry(path).estimate]:

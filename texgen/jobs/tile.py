@@ -253,10 +253,9 @@ def open_photo(
         delight, uses_scans, options.maps_model(options.device), model, options.device
     )
     noted = stated(files.color, photo.shape)
-    texel = photo_texel(photo, noted.width)
     with naming(files.color):
         tiler = _photo_tiler(shown, options, networks, progress)
-    texel = photo_texel(shown, options.width) if options.width else texel
+    texel = photo_texel(shown if options.width else photo, options.width, noted)
     usual = PHOTO_WIDTH / max(photo.shape)
 
     def measure(tile: Material) -> tuple[Texel, Pattern | None]:
@@ -429,7 +428,8 @@ def _first_tile(source: Source, seed: int) -> tuple[Material, str]:
     tile = source.tiler.tile(seed)
     texel, pattern = source.measure(tile)
     pattern = pattern or ("directional" if has_grain(tile.guide) else "stochastic")
-    return replace(tile, pattern=pattern).at_width(texel.metres * tile.shape[1]), texel.guess
+    tile = tile.at_width(texel.metres * tile.shape[1], bool(texel.guess))
+    return replace(tile, pattern=pattern), texel.guess
 
 
 def _tiles(

@@ -31,6 +31,7 @@ class Material:
     depth: from the height map's black to its white, as a share of the width, where it is known.
     lens: what a photo was taken with, where its file says so.
     metres, pattern: the real width and height of a finished tile, and its kind.
+    is_size_guessed: nobody has stated those metres.
     """
 
     maps: dict[str, Pixels]
@@ -38,6 +39,7 @@ class Material:
     depth: float | None = None
     lens: Lens | None = field(default=None, kw_only=True)
     metres: tuple[float, float] | None = field(default=None, kw_only=True)
+    is_size_guessed: bool = field(default=False, kw_only=True)
     pattern: Pattern | None = field(default=None, kw_only=True)
 
     @classmethod
@@ -53,9 +55,10 @@ class Material:
     def depth_metres(self) -> float | None:
         return self.depth * self.metres[0] if self.metres and self.depth is not None else None
 
-    def at_width(self, metres: float) -> "Material":
-        """The same, known to be this wide."""
-        return replace(self, metres=(metres, metres * self.shape[0] / self.shape[1]))
+    def at_width(self, metres: float, is_guess: bool = False) -> "Material":
+        # Rounded, so that a width that went by way of its pixels is as it was given.
+        width, height = (round(metres * side / self.shape[1], 9) for side in self.shape[::-1])
+        return replace(self, metres=(width, height), is_size_guessed=is_guess)
 
     @property
     def guide(self) -> Pixels:

@@ -34,9 +34,9 @@ class Texel:
 
 @dataclass(frozen=True)
 class Stated:
-    """What texgen noted with a picture. width, depth: in metres, the latter of its height map."""
+    """What texgen noted with a picture. depth: of its height map, as a share of its width."""
 
-    width: float | None = None
+    texel: Texel | None = None
     depth: float | None = None
     pattern: Pattern | None = None
 
@@ -48,20 +48,26 @@ def check_metres(name: str, metres: float | None) -> None:
 
 def size_notes(tile: Material) -> dict[str, str]:
     """For a PNG's text, from which `stated` reads them."""
-    notes = {"metres": "{:.5g} {:.5g}".format(*tile.metres)} if tile.metres else {}
+    key = "guessed_metres" if tile.is_size_guessed else "metres"
+    notes = {key: "{:.5g} {:.5g}".format(*tile.metres)} if tile.metres else {}
     return notes | ({"pattern": tile.pattern} if tile.pattern else {})
 
 
 def stated(color: Path, shape: Shape, height: Path | None = None) -> Stated:
     """The record comes before the text, since `texgen maps` does not rewrite the colour."""
-    notes = png_notes(color)
+    notes, recipe = png_notes(color), read_recipe(color)
+    depths = _numbers(png_notes(height).get("depth")) if height else []
     pattern = notes.get("pattern") if notes.get("pattern") in get_args(Pattern) else None
-    for sides in (read_recipe(color).metres or [], _numbers(notes.get("metres"))):
+    for sides, is_guess in (
+        (recipe.metres or [], recipe.is_size_guessed),
+        (_numbers(notes.get("metres")), False),
+        (_numbers(notes.get("guessed_metres")), True),
+    ):
         if len(sides) != 2 or not METRES[0] <= sides[0] <= METRES[1] or not sides[1] > 0:
             continue
         if abs(math.log(sides[0] * shape[0] / (sides[1] * shape[1]))) < SAME_SHAPE:
-            shares = _numbers(png_notes(height).get("depth")) if height else []
-            return Stated(sides[0], shares[0] * sides[0] if shares else None, pattern)
+            texel = Texel(sides[0] / shape[1], "an earlier run" if is_guess else "")
+            return Stated(texel, depths[0] if depths else None, pattern)
     return Stated(pattern=pattern)
 
 
@@ -73,14 +79,14 @@ def _numbers(text: object) -> list[float]:
     return []
 
 
-def photo_texel(photo: Material, width: float | None) -> Texel | None:
-    """From its width in metres, or else from EXIF's subject distance. None with neither."""
+def photo_texel(photo: Material, width: float | None, noted: Stated) -> Texel | None:
+    """From its width in metres, or else its notes, or EXIF's subject distance."""
     if width:
         return Texel(width / photo.shape[1])
-    if photo.lens and photo.lens.distance:
-        diagonal = photo.lens.distance / photo.lens.focal_length
-        return Texel(diagonal / math.hypot(*photo.shape), "the camera's focus distance")
-    return None
+    if noted.texel or not (photo.lens and photo.lens.distance):
+        return noted.texel
+    diagonal = photo.lens.distance / photo.lens.focal_length
+    return Texel(diagonal / math.hypot(*photo.shape), "the camera's focus distance")
 
 
 def guessed_texel(stone: Sequence[float] | None, usual: float) -> Texel:

@@ -17,7 +17,7 @@ DIGITS = 16  # of a digest: enough to notice an edit, and more would swell the r
 class Recipe:
     """The default stands for a picture of which nothing is recorded.
 
-    format to metallic: the options of those names. depth, metres: as `Material` has them.
+    format to metallic: the options of those names. depth, metres, is_size_guessed: as in `Material`.
     estimated: the maps that were no scans. copy_of: the picture beside it that this one copies.
     names, digests: by map, of the files that made up the set, the colour included.
     """
@@ -35,6 +35,7 @@ class Recipe:
     names: dict[str, str] = field(default_factory=dict)
     digests: dict[str, str] = field(default_factory=dict)
     metres: list[float] | None = None
+    is_size_guessed: bool = False
 
     def is_unchanged(self, name: str, path: Path | None) -> bool:
         """Whether the set had this content for that map. No path stands for no such map."""

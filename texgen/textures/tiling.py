@@ -98,9 +98,10 @@ def generate_tile(
     span = width * zoom if abs(drawn[1] - width * zoom) <= 0.5 else drawn[1]
     if not description.least_tile and wrapping(wrap)[1]:
         span = max(span, _least_side(description.halo))
-    metres = span * model_texel(description).metres
+    texel = model_texel(description)
+    metres = span * texel.metres
     depth = description.depth_metres if "height" in maps else None
-    return replace(tile, depth=depth and depth / metres).at_width(metres)
+    return replace(tile, depth=depth and depth / metres).at_width(metres, bool(texel.guess))
 
 
 @dataclass(frozen=True)

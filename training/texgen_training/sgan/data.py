@@ -100,10 +100,11 @@ def read_exemplar(
 
 def _real_size(files: PhotoFiles, photo: Material, scale: float, width: float | None) -> RealSize:
     noted = stated(files.color, photo.shape, files.maps.get("height"))
-    width = width or noted.width
-    texel = photo_texel(photo, width)
-    depth = noted.depth * width / noted.width if noted.depth and noted.width and width else None
-    return RealSize(width, texel.metres / scale if texel else None, depth, noted.pattern)
+    if not (texel := photo_texel(photo, width, noted)):
+        return RealSize(pattern=noted.pattern)
+    width = width or texel.metres * photo.shape[1]
+    depth = noted.depth and noted.depth * width
+    return RealSize(width, texel.metres / scale, depth, noted.pattern)
 
 
 class Crops:
