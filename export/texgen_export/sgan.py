@@ -4,7 +4,7 @@
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from texgen.errors import TexgenError
 from texgen.image.arrays import Image, depth_of, to_float, white
 from texgen.models.session import open_session
-from texgen.textures.description import Description
+from texgen.textures.description import Description, MapLayout
 from texgen.textures.exemplar import Exemplar
 from texgen.textures.material import Pattern
 from texgen.textures.quilting import CHUNK_CELLS, map_layouts, stage_inputs
@@ -75,8 +75,10 @@ class Provenance:
     depth_metres: float | None = None
     pattern: Pattern | None = None
 
-    def describe(self, **graph: Any) -> Description:
-        return Description(kind=Description.KIND, inputs=list(INPUTS), **vars(self), **graph)
+    def describe(self, maps: list[MapLayout], **graph: Any) -> Description:
+        if self.depth_metres:  # normals are taken from this height, so its blends are not rounded
+            maps = [replace(m, depth=max(m.depth, 16)) if m.name == "height" else m for m in maps]
+        return Description(Description.KIND, list(INPUTS), maps=maps, **vars(self), **graph)
 
 
 def export_sgan(

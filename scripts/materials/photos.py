@@ -47,7 +47,7 @@ def read_surface(photo: Path, side: int, uses_scan: bool = True) -> Surface:
 
 
 def unshaded(surface: Surface, shadows: float) -> Surface:
-    """Without the tone that follows its slopes, and with that share of its shadows and glare lifted.
+    """Without the tone that follows its slopes, nor that share of its shadows and glare.
 
     Shadows are lit by the sky, so their hue is brought to that of their surroundings too.
     """
@@ -71,7 +71,7 @@ def unshaded(surface: Surface, shadows: float) -> Surface:
 
 
 def healed(surface: Surface, spot: list[float]) -> Surface:
-    """A clone stamp. spot: x, y, two radii, and the x and y to copy from, in shares of the sides."""
+    """A clone stamp. spot: x, y, two radii, and the x and y to copy from, all from 0 to 1."""
     x, y, across, down, from_x, from_y = spot
     rows, columns = surface.height.shape
     v, u = ((np.arange(n) / n - at + 0.5) % 1 - 0.5 for n, at in ((rows, y), (columns, x)))

@@ -17,7 +17,7 @@ from .planes import LUMINANCE, Surface, blurred, linear, mixed, noise, smoothste
 
 @dataclass(frozen=True)
 class Bond:
-    """For each pixel: its unit's number, its place from that unit's middle, and the unit's length."""
+    """For each pixel: its unit's number, its place from the unit's middle, and its length."""
 
     labels: NDArray[np.int64]
     x: Plane
@@ -252,7 +252,7 @@ def plaster(random: Generator, concrete: Surface, soil: Surface) -> Surface:
 def brown_planks(random: Generator, photo: Surface) -> Surface:
     """The photo's eleven boards, before it repeats, each cupped and with a gap beside it."""
     shape = len(photo.height), round(0.756 * photo.height.shape[1])
-    albedo, height, roughness = (plane[:, : shape[1]] for plane in vars(photo).values())
+    albedo, height = photo.albedo[:, : shape[1]], photo.height[:, : shape[1]]
     board, across = np.divmod((np.arange(shape[1]) + 0.5) * 11 / shape[1], 1)
     inside = (0.5 - np.abs(across - 0.5)) * 110 + 0.35 * noise(random, shape, 40, 2)
     albedo = albedo / albedo.mean(0, keepdims=True) ** 0.4

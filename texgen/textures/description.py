@@ -66,6 +66,8 @@ class Description(Metadata):
             raise ValueError("`least_tile` must be a height and a width")
         if not all(x is None or 0 < x <= METRES[1] for x in (self.texel_metres, self.depth_metres)):
             raise ValueError("`texel_metres` and `depth_metres` must be more than 0")
+        if self.depth_metres and "height" not in names:
+            raise ValueError("`depth_metres` needs a height map")
         if not 0 <= self.halo <= limits.PHOTO_SIDE:
             raise ValueError(f"`halo` must be from 0 to {limits.PHOTO_SIDE}")
         if [len(wave) for wave in self.waves] != [2, 2] or not all(

@@ -17,7 +17,7 @@ DIGITS = 16  # of a digest: enough to notice an edit, and more would swell the r
 class Recipe:
     """The default stands for a picture of which nothing is recorded.
 
-    format to metallic: the options of those names. depth, metres, is_size_guessed: as in `Material`.
+    format to metallic: the options of those names. depth, metres, is_size_guessed: a `Material`'s.
     estimated: the maps that were no scans. copy_of: the picture beside it that this one copies.
     names, digests: by map, of the files that made up the set, the colour included.
     """

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import limits
 from ..errors import Option, TexgenError, UsageError
 from ..image.arrays import DEPTHS, Pixels, Shape, to_depth
+from ..image.normals import surface_normals
 from ..image.resampling import resize, wrapping
 from ..models.model import Model
 from ..progress import SILENT, Progress
@@ -75,6 +76,11 @@ def generate_tile(
         raise UsageError(Option("wrap"), f" must be xy, x or y, not {wrap!r}")
     description = model.described(Description)
     layouts = {layout.name: layout for layout in description.maps}
+    if "normal" in maps and "normal" not in layouts and description.depth_metres:
+        held = [*dict.fromkeys("height" if name == "normal" else name for name in maps)]
+        tile = generate_tile(model, size, seed, wrap, held, progress, chunk, variant_of, zoom)
+        normal = surface_normals(tile.maps["height"], (tile.depth or 0) * width, wrap)
+        return replace(tile, maps={name: tile.maps.get(name, normal) for name in maps})
     if missing := [name for name in maps if name not in layouts]:
         raise TexgenError(f"{model.session.name}: no {missing[0]} map; it has {', '.join(layouts)}")
 

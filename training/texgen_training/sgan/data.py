@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -95,7 +96,7 @@ def read_exemplar(
         progress.note(f"Maps found beside the photo: {', '.join(found)}.")
     if lost := sorted({name for files in photos for name in files.maps} - depths.keys()):
         progress.note(f"Left out, since not every photo has one: {', '.join(lost)}.")
-    return exemplar, stonework, size
+    return exemplar, stonework, size if "height" in depths else replace(size, depth_metres=None)
 
 
 def _real_size(files: PhotoFiles, photo: Material, scale: float, width: float | None) -> RealSize:
