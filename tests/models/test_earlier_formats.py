@@ -80,7 +80,8 @@ def test_migration_keeps_every_tensor_and_setting(name):
         "delight",
         "avoids_landmarks",
         "layout",
-    )  # two are newer than format 1
+        "size",
+    )  # some are newer than format 1
 
     def values(data):
         if isinstance(data, dict):

@@ -20,7 +20,7 @@ from texgen.textures.marks import apply_marks
 from texgen.textures.material import Material
 from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import SEARCH_SIDE
-from texgen.textures.real_size import photo_texel, stated
+from texgen.textures.real_size import photo_texel, size_line, stated
 from texgen.textures.rectification import UnknownViewError
 from texgen.textures.set_reading import read_photo
 from texgen.textures.stones.paving import describe
@@ -74,7 +74,7 @@ def read_exemplar(
         photo = read_photo(files, progress)
         materials.append(apply_marks(photo, files, progress))
         if not done:
-            size = _real_size(files, materials[0] if width else photo, scale, width)
+            size = _real_size(files, materials[0] if width else photo, scale, width, progress)
         with naming(files.color):
             materials[-1] = shrink(materials[-1], scale)
     try:
@@ -99,11 +99,14 @@ def read_exemplar(
     return exemplar, stonework, size if "height" in depths else replace(size, depth_metres=None)
 
 
-def _real_size(files: PhotoFiles, photo: Material, scale: float, width: float | None) -> RealSize:
+def _real_size(
+    files: PhotoFiles, photo: Material, scale: float, width: float | None, progress: Progress
+) -> RealSize:
     noted = stated(files.color, photo.shape, files.maps.get("height"))
     if not (texel := photo_texel(photo, width, noted)):
         return RealSize(pattern=noted.pattern)
     width = width or texel.metres * photo.shape[1]
+    progress.note(size_line(files.color.name, (width, texel.metres * photo.shape[0]), texel.guess))
     depth = noted.depth and noted.depth * width
     return RealSize(width, texel.metres / scale, depth, noted.pattern)
 
