@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .sprites.markov import Markov
     from .sprites.postprocessing import Finish
     from .sprites.reading import read_set
+    from .sprites.recolouring import Recolourer, Recolouring
     from .sprites.sampling import generate_sprites, redraw_sprites
     from .sprites.sets import SpriteSet
     from .textures.check import check_tile
@@ -64,6 +65,8 @@ _PUBLIC = LazyTable[object](
         "PhotoTiler": "textures.photo_tiles.PhotoTiler",
         "PixelTiler": "textures.pixel_art.PixelTiler",
         "Progress": "progress.Progress",
+        "Recolourer": "sprites.recolouring.Recolourer",
+        "Recolouring": "sprites.recolouring.Recolouring",
         "Sheet": "sheets.sheet.Sheet",
         "SpriteDescription": "sprites.dcgan.SpriteDescription",
         "SpriteSet": "sprites.sets.SpriteSet",
@@ -117,6 +120,8 @@ __all__ = [
     "PhotoTiler",
     "PixelTiler",
     "Progress",
+    "Recolourer",
+    "Recolouring",
     "Sheet",
     "SpriteDescription",
     "SpriteSet",

@@ -23,7 +23,7 @@ MAX_HUE_GAP = 0.30  # radians between two parts of a ramp; more merges materials
 CHROMA_WEIGHT = 2.5  # radians for each unit of chroma: tells a red cloak from the skin beside it
 HUE_SHIFT = 2.5  # how much wider that gap may be for each unit of lightness between two colours
 CONTACT_BONUS = 1.2  # and for colours that touch nothing but each other
-BLACK = 0.17  # a lightness under which a colour is ink wherever it lies
+BLACK = 0.2  # a lightness under which a colour is ink wherever it lies
 DARK = 0.36  # and one under which a dull colour is ink if it favours the silhouette
 LIGHTNESS_RANGE = 0.2, 0.98  # a moved ramp stays clear of black outlines and of white
 

@@ -17,6 +17,7 @@ JOBS: "LazyTable[Job]" = LazyTable(
         "maps": "jobs.maps.JOB",
         "check": "jobs.check.JOB",
         "sprites": "jobs.sprites.JOB",
+        "recolour": "jobs.recolour.JOB",
         "paint": "jobs.paint.JOB",
         "slice": "jobs.slice.JOB",
         "pack": "jobs.pack.JOB",

@@ -58,7 +58,7 @@ def find_background(pixels: Pixels) -> Colour | None:
         is_sharp_peak = (distance <= 2 * TOLERANCE).mean() < MAX_PEAK_SPREAD * share
         # A tileset's floor is common too, so a colour that is rare on the border must be nearly
         # black, nearly white or saturated.
-        surrounds = on_border > 0.5 or (_is_key_like(colour) and on_border > MIN_SHARE)
+        surrounds = on_border > 0.5 or (is_key_like(colour) and on_border > MIN_SHARE)
         is_backdrop = is_gutter or (share > MIN_SHARE and surrounds and is_sharp_peak)
         if share < 1 and (is_key or (is_backdrop and not _only_frames(rgb, colour))):
             found.append((share + on_border + is_key + is_gutter, colour))
@@ -73,10 +73,10 @@ def is_behind_tiles(colour: Colour, rim_share: float) -> bool:
     if _is_black_or_white(colour):
         return False
     is_pure = all(value in (0, 255) for value in colour)
-    return is_pure or (_is_key_like(colour) and rim_share > MAX_FRAME_RIM)
+    return is_pure or (is_key_like(colour) and rim_share > MAX_FRAME_RIM)
 
 
-def _is_key_like(colour: Colour) -> bool:
+def is_key_like(colour: Colour) -> bool:
     low, high = min(colour), max(colour)
     return high < NEAR_BLACK or low > 255 - NEAR_BLACK or high - low > 200
 
