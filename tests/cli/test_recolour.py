@@ -4,7 +4,7 @@ from pathlib import Path
 import aseprite_files
 import numpy as np
 import pytest
-from figures import blob, cast, grid, rgba, robot, save_frames, sliced
+from figures import blob, grid, rgba, robot, save_frames, sliced
 from PIL import Image, ImageSequence
 
 
@@ -52,13 +52,12 @@ def test_all_files_of_a_folder_agree_and_an_output_inside_it_is_not_read(cli):
 
 
 def test_a_sheets_pages_atlases_and_normal_maps_go_with_it(cli):
-    frames = cast()
+    frames = save_frames({name: robot(len(name)) for name in ("up", "still")}, "hero")
     cli(
         "pack",
         "hero",
         "--format",
         "pixi",
-        "--trim",
         "--max-size",
         40,
         "--normals",
