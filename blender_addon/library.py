@@ -14,6 +14,8 @@ RUNTIME = Path(__file__).with_name("runtime")
 MODELS = RUNTIME / "texgen" / "models"
 THUMBNAILS = Path(__file__).with_name("thumbnails")  # from scripts/build_thumbnails.py
 LEARNED = "learned/"  # starts the key of a material that the user made
+# On a material from the Asset Browser: its key, and whether it is still to be generated.
+ASSET_KEY, ASSET_WAITS = "texgen_asset", "texgen_asset_waits"
 
 Item = tuple[str, str, str, int, int]
 
@@ -47,14 +49,26 @@ def picture_of(model: Path) -> Path:
     return (THUMBNAILS if model.is_relative_to(MODELS) else model.parent) / f"{model.stem}.jpg"
 
 
+def title(model: Path) -> str:
+    return model.stem.replace("_", " ").title()
+
+
+def about(key: str) -> str:
+    return "Learned from your photo" if key.startswith(LEARNED) else "Comes with texgen"
+
+
 def thumbnail(picture: Path) -> int:
     """An icon's number; 0 if the file is gone."""
+    return int(icon.icon_id) if (icon := preview(picture)) else 0
+
+
+def preview(picture: Path) -> Any:
     if not picture.is_file():
-        return 0
+        return None
     icons, key = _icons(), f"{picture} {picture.stat().st_mtime_ns}"
     if key not in icons:
         icons.load(key, str(picture), "IMAGE", force_reload=True)
-    return int(icons[key].icon_id)
+    return icons[key]
 
 
 def forget_thumbnails() -> None:
@@ -74,9 +88,7 @@ def _icons() -> Any:
 
 @cache  # also because Blender needs these strings to stay alive
 def _items(models: tuple[tuple[str, Path], ...]) -> list[Item]:
-    items = []
-    for key, path in models:
-        about = "Learned from your photo" if key.startswith(LEARNED) else "Comes with texgen"
-        name, icon = path.stem.replace("_", " ").title(), thumbnail(picture_of(path))
-        items.append((key, name, about, icon, enum_value(key)))
-    return items
+    return [
+        (key, title(path), about(key), thumbnail(picture_of(path)), enum_value(key))
+        for key, path in models
+    ]

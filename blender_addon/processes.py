@@ -46,14 +46,14 @@ def run_training(task: Task, job: Job) -> Waiting:
     return pool.run(task, program, "jobs", arguments)
 
 
-def run_blender(task: Task, request: Mapping[str, object]) -> Waiting:
+def run_blender(task: Task, request: Mapping[str, object], module: str = "rendering") -> Waiting:
     """In a second Blender, which sees none of the user's preferences and cannot change them."""
     command: list[str | Path] = [sys.executable, START]
     if not bpy.app.module:
         command = [bpy.app.binary_path, "--background", "--factory-startup", "--python", START]
     home = {"BLENDER_USER_RESOURCES": str(task.folder / "blender"), "TMPDIR": str(task.folder)}
     program = Program(command, home, _environ_without("BLENDER_USER"))
-    return pool.run(task, program, "rendering", request)
+    return pool.run(task, program, module, request)
 
 
 def _install_there() -> str:

@@ -29,10 +29,32 @@ def side_bar(kind):
 def hovered(kind):
     """The Python of the button under the mouse."""
     with bpy.context.temp_override(window=window(), area=area(kind), region=side_bar(kind)):
+        if held := getattr(bpy.context, "property", None):
+            return f"{held[0].name}.{held[1]}"
         if not bpy.ops.ui.copy_python_command_button.poll():
             return ""
         bpy.ops.ui.copy_python_command_button()
     return bpy.context.window_manager.clipboard
+
+
+def place(part):
+    """Of an area or a region on the screen: its left, top, width and height."""
+    return part.x, window().height - part.y - part.height, part.width, part.height
+
+
+def marks():
+    return next(image.texgen_marks for image in bpy.data.images if image.texgen_marks.path)
+
+
+def previews_are_fresh():
+    return import_module(f"{MODULE}.photo.previews").is_fresh(bpy.context, marks())
+
+
+def on_screen(point):
+    """Where the Image Editor shows that pixel of the photo."""
+    region, (width, height) = area("IMAGE_EDITOR").regions[-1], marks().size
+    x, y = region.view2d.view_to_region(point[0] / width, 1 - point[1] / height, clip=False)
+    return region.x + x, window().height - 1 - region.y - y
 
 
 def task(lane):

@@ -3,13 +3,11 @@
 For Debian on x86-64. It fetches Debian's newest Blender (2 GB in build/), Xvfb and xdotool.
 """
 
-import json
-import os
+import math
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,75 +16,16 @@ from typing import Any
 import build_addon
 import debian_blender
 import run
+from addon_window import HEIGHT, IMAGE, NODES, VIEW, WIDTH, Window
 
-WIDTH, HEIGHT = 1500, 1000
 PICTURES = run.ROOT / "docs" / "pictures"
-PATIENCE = 120  # seconds; without a graphics card, a material takes long to show
-NODES, VIEW = "'NODE_EDITOR'", "'VIEW_3D'"
-_SCREENSHOT = (
-    "import sys, PIL.ImageGrab as g; g.grab(xdisplay=sys.argv[1]).save(sys.argv[2], quality=88)"
-)
+# In the pixels of example_photo.py's picture.
+WALL_CORNERS = (60, 62), (950, 118), (950, 478), (60, 700)
+LEAVES = [(560 + r * math.cos(r / 4), 500 + r * math.sin(r / 4)) for r in range(72, 0, -3)]
 _IN_THE_BACKGROUND = """import bpy
 assert bpy.ops.texgen.generate_texture("INVOKE_DEFAULT", size="128") == {"FINISHED"}
 bpy.context.scene.texgen_sprites.folder = bpy.app.tempdir
 assert bpy.ops.texgen.render_sheets() == {"FINISHED"}"""
-
-
-class Window:
-    def __init__(self, blender: "subprocess.Popen[bytes]", display: str, post: Path) -> None:
-        self.blender, self.display, self.post = blender, display, post
-
-    def ask(self, *lines: str) -> Any:
-        """Run these in Blender -> the value of the last."""
-        (self.post / "asking").write_text("\n".join(lines), "utf-8")
-        (self.post / "asking").replace(self.post / "question")
-        answer, end = self.post / "answer", time.monotonic() + PATIENCE
-        while not answer.exists():
-            assert self.blender.poll() is None, "Blender has stopped; see blender.log"
-            assert time.monotonic() < end, f"no answer to {lines}"
-            time.sleep(0.02)
-        reply = json.loads(answer.read_text())
-        answer.unlink()
-        assert "error" not in reply, reply["error"]
-        return reply["value"]
-
-    def wait_for(self, condition: str) -> None:
-        end = time.monotonic() + PATIENCE
-        while not self.ask(f"bool({condition})"):
-            assert time.monotonic() < end, f"never true: {condition}"
-            time.sleep(0.1)
-
-    def do(self, *words: object) -> None:
-        command = ["xdotool", *map(str, words)]
-        subprocess.run(command, env=os.environ | {"DISPLAY": self.display}, check=True)
-        self.ask("None")
-        self.ask("None")  # by now it has had a turn with the event
-
-    def open_tab(self, editor: str) -> None:
-        self.ask(f"area({editor}).spaces.active.show_region_ui = True", "None")
-        time.sleep(2)  # tabs exist once they have been drawn
-        self.ask(
-            f"side_bar({editor}).active_panel_category = 'texgen'", f"area({editor}).tag_redraw()"
-        )
-
-    def click(self, editor: str, operator: str) -> None:
-        """Go down the side bar until the mouse is over that operator's button."""
-        x, y, width, height = self.ask(f"r = side_bar({editor})", "r.x, r.y, r.width, r.height")
-        for down in range(30, height, 15):
-            self.do("mousemove", x + width // 3, HEIGHT - y - height + down)
-            if self.ask(f"hovered({editor})").startswith(f"bpy.ops.texgen.{operator}("):
-                return self.do("click", 1)
-        raise AssertionError(f"no button for {operator}")
-
-    def outcome(self, lane: str) -> str:
-        self.wait_for(f"task({lane!r}) and task({lane!r})['outcome']")
-        self.wait_for("not window().modal_operators")
-        return str(self.ask(f"task({lane!r})['message']"))
-
-    def screenshot(self, path: Path, pause: float) -> None:
-        self.do("mousemove", WIDTH // 2, HEIGHT - 10)
-        time.sleep(pause)
-        subprocess.run([run.PYTHON, "-c", _SCREENSHOT, self.display, path], check=True)
 
 
 @contextmanager
@@ -144,6 +83,64 @@ def texture_panel(window: Window) -> None:
     print("Opening another file stopped a run.")
 
 
+def editing_a_photo(window: Window) -> None:
+    photo = window.post / "wall.jpg"
+    subprocess.run([run.PYTHON, Path(__file__).with_name("example_photo.py"), photo], check=True)
+    before = photo.read_bytes()
+    window.start_anew()
+    window.ask(
+        "own = bpy.context.scene.texgen_texture",
+        f"own.source, own.photo, own.size = 'PHOTO', {str(photo)!r}, '512'",
+        "None",
+    )
+    window.click(VIEW, "edit_photo")
+    assert window.outcome("photo") == "Opened wall."
+    window.wait_for("previews_are_fresh()")
+    assert window.ask("marks().guess and not marks().corners")
+
+    def on_screen(*points: Any) -> Any:
+        return [window.ask(f"on_screen({point})") for point in points]
+
+    for start, end in zip(window.ask("marks().points()"), WALL_CORNERS, strict=True):
+        window.drag(on_screen(start, end))
+    reached = window.ask("marks().points()")
+    assert max(map(math.dist, reached, WALL_CORNERS)) < 3, reached
+    window.drag(on_screen(WALL_CORNERS[0], (300, 300)), "key", "Escape")
+    assert window.ask("marks().points()") == reached
+
+    window.press(IMAGE, ".tool", 0.5)
+    window.drag(on_screen(*LEAVES))
+    painted = window.ask("marks().painted")
+    window.drag(on_screen((200, 200), (300, 200)))
+    assert "" != painted != window.ask("marks().painted")
+    window.do("key", "ctrl+z")
+    assert window.ask("marks().painted") == painted
+    window.drag(on_screen((200, 200), (300, 200)))
+    window.do("keydown", "ctrl")
+    for y in (190, 210):
+        window.drag(on_screen((180, y), (320, y)))
+    window.do("keyup", "ctrl")
+    assert window.ask("marks().painted") == painted
+    print("Dragged four corners, and painted a mask. Esc, Ctrl+Z and the eraser took changes back.")
+
+    window.press(IMAGE, ".tool", 0.2)
+    window.wait_for("previews_are_fresh()")
+    window.screenshot(PICTURES / "blender_photo.jpg", 3, IMAGE)
+    window.enter(IMAGE, ".delight", 0.9)
+    assert not window.ask("previews_are_fresh()")
+    window.wait_for("previews_are_fresh()")
+    for kind, across in (("delit", 0.45), ("tiles", 0.7)):
+        window.click(IMAGE, "show_view", across)
+        assert window.ask(f"area({IMAGE}).spaces.active.image.texgen_preview.kind") == kind
+        window.screenshot(window.post.parent / f"{kind}.jpg", 1, IMAGE)
+    window.click(IMAGE, "generate_texture", 0.7)
+    print("Photo:", message := window.outcome("texture"))
+    assert "The mask leaves out" in message
+    window.click(IMAGE, "close_photo")
+    assert window.ask(f"bool(area({VIEW}))")
+    assert photo.read_bytes() == before
+
+
 def in_japanese(window: Window) -> None:
     window.ask(
         "view = bpy.context.preferences.view",
@@ -180,8 +177,7 @@ def exporting(window: Window) -> None:
 
 
 def sprite_panel(window: Window) -> None:
-    window.ask("window().workspace = bpy.data.workspaces['Layout']", "None")
-    window.wait_for("not any(each.type == 'NODE_EDITOR' for each in window().screen.areas)")
+    window.start_anew()
     window.ask(
         f"import runpy; runpy.run_path({str(run.ROOT / 'scripts' / 'example_knight.py')!r})",
         "own = bpy.context.scene.texgen_sprites",
@@ -248,7 +244,7 @@ def main() -> None:
         window = Window(blender, display, post)
         print("Blender", window.ask("bpy.app.version_string"))
         try:
-            for part in (texture_panel, in_japanese, exporting, sprite_panel):
+            for part in (texture_panel, in_japanese, exporting, editing_a_photo, sprite_panel):
                 part(window)
         finally:
             window.screenshot(home / "last.jpg", 0)

@@ -14,7 +14,7 @@ from . import masks, previews
 from .marks import shown_marks
 from .masks import Point
 
-HANDLE, REACH = 7, 22  # pixels on screen: a handle's radius, and how near a click must come
+HANDLE, REACH = 6, 22  # pixels on screen: a handle's radius, and how near a click must come
 GRID = 4  # cells along each side of the rectangle, to lay along the courses
 PRECISION = 0.15  # of the mouse's move, while Shift is held
 GUESSED, MARKED = (1, 1, 1, 0.9), (1, 0.75, 0.1, 1)
@@ -126,7 +126,8 @@ class Overlay(bpy.types.Gizmo):
             near = _corner_at(context, marks, mouse) if self.is_highlight else None
             for index, point in enumerate(points):
                 radius = HANDLE * scale * (1.6 if index == near else 1)
-                _draw_lines(_circle(point, radius), colour, 3 * scale)
+                _draw_disc(point, radius + 1.5 * scale, (0, 0, 0, SHADOW))
+                _draw_disc(point, radius, colour)
         elif self.is_highlight:
             _draw_lines(_circle(mouse, marks.radius), GUESSED, scale)
         gpu.state.blend_set("NONE")
@@ -185,6 +186,13 @@ def _draw_lines(lines: list[tuple[Point, Point]], colour: tuple[float, ...], wid
         shader.uniform_float("color", shade)
         shader.uniform_float("lineWidth", wide)
         batch.draw(shader)
+
+
+def _draw_disc(centre: Point, radius: float, colour: tuple[float, ...]) -> None:
+    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
+    shader.uniform_float("color", colour)
+    wedges = [point for edge in _circle(centre, radius) for point in (centre, *edge)]
+    batch_for_shader(shader, "TRIS", {"pos": wedges}).draw(shader)
 
 
 def _draw_mask(painted: str, top_left: Point, bottom_right: Point) -> None:

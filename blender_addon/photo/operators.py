@@ -14,6 +14,8 @@ from ..worker.reporting import UserError
 from . import previews
 from .marks import Photo, corners_text, shown_marks
 
+TAB = "texgen Photo"
+MARGIN = 20  # pixels round the picture, so that handles on its edge can be reached
 FIRST_DRAW = 0.1  # seconds between looks at an editor, which has no size or tabs until it is drawn
 
 
@@ -129,15 +131,21 @@ def _show(area: Any, image: Any) -> None:
 
 
 def _frame(pointer: int) -> float | None:
-    """Fit the picture in the editor, and open texgen's tab."""
+    """Fit the picture in the editor, and open the tab."""
     window, area = _find_area(pointer) or (None, None)
-    if not (area and area.type == "IMAGE_EDITOR" and area.spaces.active.show_region_ui):
+    editor = area and area.spaces.active
+    if not (getattr(editor, "image", None) and editor.show_region_ui):
         return None
     regions = {region.type: region for region in area.regions}
     if regions["UI"].is_property_readonly("active_panel_category"):
         return FIRST_DRAW
     with bpy.context.temp_override(window=window, area=area, region=regions["WINDOW"]):
-        regions["UI"].active_panel_category = "texgen"
-        bpy.ops.image.view_all(fit_view=True)
+        regions["UI"].active_panel_category = TAB
+        hidden = regions["UI"].width if bpy.context.preferences.system.use_region_overlap else 0
+        room = regions["WINDOW"].width - hidden - 2 * MARGIN, regions["WINDOW"].height - 2 * MARGIN
+        zoom = min(free / side for free, side in zip(room, editor.image.size, strict=True))
+        bpy.ops.image.view_all()
+        bpy.ops.image.view_zoom_ratio(ratio=zoom)
+        bpy.ops.image.view_pan(offset=(hidden / 2 / zoom, 0))
     area.tag_redraw()
     return None

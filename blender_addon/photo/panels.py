@@ -10,7 +10,7 @@ from ..textures.panels import draw_lighting, draw_size
 from ..textures.settings import current_settings
 from . import gizmo, previews
 from .marks import Marks, Preview, shown_marks
-from .operators import ClearMask, ClosePhoto, EditPhoto, ResetCorners, ShowView
+from .operators import TAB, ClearMask, ClosePhoto, EditPhoto, ResetCorners, ShowView
 
 
 class PhotoPanel(bpy.types.Panel):
@@ -18,7 +18,7 @@ class PhotoPanel(bpy.types.Panel):
     bl_label = "Edit Photo"
     bl_space_type = "IMAGE_EDITOR"
     bl_region_type = "UI"
-    bl_category = "texgen"
+    bl_category = TAB
 
     @classmethod
     def poll(cls, context: Any) -> bool:

@@ -10,13 +10,12 @@ import bpy
 
 from .. import library
 from ..preferences import learned_folder, preferences
-from ..processes import run_job, run_training
+from ..processes import run_blender, run_job, run_training
 from ..tasks import Steps, Task, TaskOperator
+from ..worker import thumbnails
 from ..worker.jobs import LABELS
 from ..worker.reporting import UserError
 from .settings import PHOTO_SOURCES, current_settings, photo_options, recipe_of, source_file
-
-THUMBNAIL_SIZE = "512"  # pixels of the material that its thumbnail shows
 
 
 class LearnMaterial(TaskOperator, bpy.types.Operator):
@@ -47,10 +46,13 @@ class LearnMaterial(TaskOperator, bpy.types.Operator):
                 raise
             hint = "To go online, allow online access in Blender's preferences."
             raise UserError(f"{error}. {hint}") from error
+        facts = yield from run_job(task, ("tile", thumbnails.TILE | {"onnx": model}))
         task.notes.clear()  # they name the run's folder, which is not kept
         picture = model.with_suffix(".jpg")
-        drawing = {"onnx": model, "size": THUMBNAIL_SIZE, "seed": 0, "output": picture}
-        yield from run_job(task, ("tile", drawing))
+        try:
+            yield from run_blender(task, {"tiles": {str(picture): facts}}, "thumbnails")
+        except UserError as error:  # which must not cost the model
+            task.notes.append(f"It has no thumbnail. {error}")
 
         kept = _add_to_library(model, picture, folder, name)
         for each in (*bpy.data.scenes, *bpy.data.materials):
@@ -67,7 +69,8 @@ def _add_to_library(model: Path, picture: Path, folder: Path, name: str) -> str:
     stem = next(
         s for s in stems if not any((folder / f"{s}{e}").exists() for e in (".onnx", ".jpg"))
     )
-    shutil.copy(picture, folder / f"{stem}.jpg")
+    if picture.exists():
+        shutil.copy(picture, folder / f"{stem}.jpg")
     shutil.copy(model, draft := folder / f".{stem}.draft")
     draft.replace(folder / f"{stem}.onnx")
     return stem

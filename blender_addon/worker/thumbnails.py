@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 TILE = {"size": "512", "seed": 0, "maps": True}  # the `tile` job's options; it covers half the ball
-SIDE, SAMPLES, JPEG_QUALITY = 256, 16, 82
+SIDE, SAMPLES, JPEG_QUALITY = 256, 12, 82
 MAX_DEPTH = 0.12  # of the ball's radius: a deeper relief would leave the picture
 BACKDROP, GROUND, SKY = 0.025, 0.12, 0.75  # linear greys
 _INPUTS = {"color": "Base Color", "roughness": "Roughness", "metallic": "Metallic"}
@@ -17,7 +17,7 @@ def run(tiles: dict[str, dict[str, Any]], reporter: Any = None) -> None:
 
     bpy.ops.wm.read_factory_settings(use_empty=True)
     _set_up(bpy)
-    bpy.ops.mesh.primitive_uv_sphere_add(segments=256, ring_count=128)
+    bpy.ops.mesh.primitive_uv_sphere_add(segments=192, ring_count=96)
     bpy.ops.object.shade_smooth()
     ball = bpy.context.object
     for done, (picture, facts) in enumerate(tiles.items()):
@@ -42,6 +42,7 @@ def _set_up(bpy: Any) -> None:
     render.engine, render.resolution_x, render.resolution_y = "CYCLES", SIDE, SIDE
     render.image_settings.file_format, render.image_settings.quality = "JPEG", JPEG_QUALITY
     cycles.samples, cycles.max_bounces, cycles.use_denoising = SAMPLES, 1, False
+    cycles.use_light_tree, scene.world.cycles.sampling_method = False, "NONE"
     cycles.filter_width, scene.view_settings.view_transform = 1.2, "Standard"
 
 
