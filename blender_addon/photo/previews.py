@@ -21,7 +21,7 @@ from .marks import shown_marks
 
 LANE = "preview"
 KINDS = {"delit": "De-lit", "tiles": "Tiled"}
-SETTLING = 0.4  # seconds without a change before work starts: less wastes workers during a drag
+SETTLING = 0.4  # seconds without a change before work starts: less wastes workers as a slider moves
 _SETTINGS = ("size", "custom_size", "wrap", "seed", "pixel", "delight", "keep_lighting")
 
 _seen = ""  # what the previews were to be made from, at the last look
@@ -94,7 +94,8 @@ def _tick() -> float | None:
 def _advance(context: Any, marks: Any) -> float:
     global _seen
     inputs = _inputs(context, marks)
-    if inputs != _seen:
+    is_dragging = "TEXGEN_OT_drag_on_photo" in context.window.modal_operators
+    if inputs != _seen or is_dragging:
         _cancel()
         _seen = inputs
         return SETTLING
