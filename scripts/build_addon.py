@@ -1,4 +1,4 @@
-"""Build the Blender add-on: a validated zip for each platform, in dist/. It sets itself up."""
+"""Build the Blender add-on: a validated zip for each platform and Python, in dist/."""
 
 import argparse
 import json
@@ -45,35 +45,61 @@ def wheels(target: str, python: str) -> list[Path]:
     return sorted(folder.glob("*.whl"))
 
 
-def stage(folder: Path, target: str, pythons: list[str]) -> None:
+def stage(folder: Path, target: str, python: str) -> None:
     shutil.copytree(ADDON, folder, ignore=shutil.ignore_patterns("__pycache__"))
     runtime = folder / "runtime" / "texgen"
     shutil.copytree(ROOT / "texgen", runtime, ignore=shutil.ignore_patterns("__pycache__", "cli"))
     (runtime / "__main__.py").unlink()
     shutil.copy(ROOT / "LICENSE", runtime)
     (folder / "wheels").mkdir()
-    carried = [wheel for python in pythons for wheel in wheels(target, python)]
+    carried = wheels(target, python)
     for wheel in carried:
         shutil.copy(wheel, folder / "wheels")
-    listed = sorted({f"./wheels/{wheel.name}" for wheel in carried})
-    added = {"version": VERSION, "platforms": [target], "wheels": listed}
-    manifest = folder / "blender_manifest.toml"
-    own = [line for line in manifest.read_text().splitlines(True) if not line.startswith("#")]
-    manifest.write_text("".join([*(f"{k} = {json.dumps(v)}\n" for k, v in added.items()), *own]))
+    text = manifest(target, python, [wheel.name for wheel in carried])
+    (folder / "blender_manifest.toml").write_text(text, "utf-8")
 
 
-def build(target: str, output: Path, pythons: list[str] | None = None) -> Path:
+def blenders(target: str) -> dict[str, dict[str, str]]:
+    """Python's version -> the Blenders that have it."""
+    return LOCK["platforms"][target].get("pythons", LOCK["pythons"])
+
+
+def manifest(target: str, python: str, wheel_names: list[str]) -> str:
+    """A Python that no official build has, such as a distribution's, is for any Blender."""
+    span = blenders(target).get(python, {})
+    added = {
+        "version": VERSION,
+        "platforms": [target],
+        "wheels": [f"./wheels/{name}" for name in wheel_names],
+        "blender_version_min": span.get("from"),
+        "blender_version_max": span.get("below"),
+    }
+    lines = {key: f"{key} = {json.dumps(value)}\n" for key, value in added.items() if value}
+    own = (ADDON / "blender_manifest.toml").read_text("utf-8").splitlines(True)
+    kept = [line for line in own if line.partition(" ")[0] not in ("#", *lines)]
+    return "".join([*lines.values(), *kept])
+
+
+def zip_name(target: str, python: str) -> str:
+    span = blenders(target).get(python)
+    suits = f"blender-{span['name']}" if span else f"python-{python}"
+    return f"texgen-{VERSION}-{suits}-{target}.zip"
+
+
+def build(target: str, output: Path, python: str) -> Path:
     """Blender's own tool packs it, and checks both the folder and the zip."""
     run.set_up("build")
-    python = run.set_up_bpy()
-    tool = [python, next(python.parents[1].glob("**/bl_pkg/cli/blender_ext.py"))]
-    package = output / f"texgen-{VERSION}-{target}.zip"
+    bpy = run.set_up_bpy()
+    script = next(bpy.parents[1].glob("**/bl_pkg/cli/blender_ext.py"))
+    # The extensions platform's own list of tags
+    tags = "--valid-tags", next(script.parents[3].glob("modules/**/extensions/tags.py"))
+    tool, package = [bpy, script], output / zip_name(target, python)
     output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=output) as scratch:
         folder, draft = Path(scratch, "texgen"), Path(scratch, package.name)
-        stage(folder, target, pythons or LOCK["platforms"][target]["pythons"])
+        stage(folder, target, python)
         check(*tool, "build", "--source-dir", folder, "--output-filepath", draft)
-        check(*tool, "validate", draft)
+        check(*tool, "validate", *tags, draft)
         if (size := draft.stat().st_size) > MAX_ZIP_BYTES:
             sys.exit(f"{package.name} would be {size / 1e6:.0f} MB, which is too large.")
         draft.replace(package)
@@ -84,10 +110,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     choices = [*LOCK["platforms"], "this"]
     parser.add_argument("--platform", action="append", choices=choices, help="default: all")
+    parser.add_argument("--python", help="Blender's, such as 3.11; default: each of blender.org's")
     parser.add_argument("--output", type=Path, default=ROOT / "dist", help="the folder")
     options = parser.parse_args()
-    for target in options.platform or LOCK["platforms"]:
-        print(build(this_platform() if target == "this" else target, options.output.resolve()))
+    for chosen in options.platform or LOCK["platforms"]:
+        target = this_platform() if chosen == "this" else chosen
+        for python in [options.python] if options.python else blenders(target):
+            print(build(target, options.output.resolve(), python))
 
 
 if __name__ == "__main__":

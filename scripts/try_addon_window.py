@@ -221,7 +221,7 @@ def main() -> None:
         said = subprocess.check_output(
             [*inside, "blender", "-b", "--python-expr", asking], text=True
         )
-        package = build_addon.build("linux-x64", post, [said.split("\npython ")[1].split()[0]])
+        package = build_addon.build("linux-x64", post, said.split("\npython ")[1].split()[0])
         install = ["--command", "extension", "install-file", "-r", "user_default", "-e", package]
         subprocess.run([*inside, "blender", *install], check=True)
         unseen = ["--background", "--python-exit-code", "1", "--python-expr", _IN_THE_BACKGROUND]

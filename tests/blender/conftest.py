@@ -19,7 +19,8 @@ from scenes import MODULE, ROOT, save_picture, wall  # noqa: E402
 @pytest.fixture(scope="session")
 def package():
     script = ROOT / "scripts" / "build_addon.py"
-    command = [sys.executable, script, "--platform=this", f"--output={HOME}"]
+    python = "--python={}.{}".format(*sys.version_info)
+    command = [sys.executable, script, "--platform=this", python, f"--output={HOME}"]
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
 
 
