@@ -1,14 +1,17 @@
-"""The Blender add-on: from the click to a wired material, beside `texgen tile --maps`."""
+"""The Blender add-on: from the click to a wired material, beside 0.2.0's and the command."""
 
+import io
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
+from zipfile import ZipFile
 
-from .harness import ROOT, SHARED, WORK, publish, texgen
+from .harness import RELEASE, ROOT, SHARED, WORK, publish, texgen
 
 ROUNDS = 5
 PHOTO = SHARED / "bundle" / "stone_wall.jpg"
@@ -35,9 +38,12 @@ assert addon_utils.enable("bl_ext.user_default.texgen", default_set=True, refres
 say([time.perf_counter() - start, list(sys.modules)])
 bpy.ops.wm.read_userpref()
 for line in sys.stdin:
-    bpy.ops.wm.read_homefile()
+    settings, is_first = json.loads(line)
+    if is_first:
+        bpy.ops.wm.read_homefile()
+        sys.modules["bl_ext.user_default.texgen.pool"].stop_warm()
     start = time.perf_counter()
-    bpy.ops.texgen.generate_texture(**json.loads(line))
+    bpy.ops.texgen.generate_texture(**settings)
     wired = time.perf_counter() - start
     sizes = [image.size[0] for image in bpy.data.images if image.packed_file]  # decodes them
     say([wired, time.perf_counter() - start, sizes])"""
@@ -49,40 +55,65 @@ def main() -> None:
     import run
 
     WORK.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=WORK) as home:
-        python, environment = run.set_up_bpy(), os.environ | {"BLENDER_USER_RESOURCES": home}
-        package = build_addon.build(build_addon.this_platform(), Path(home))
-        subprocess.run([python, "-c", _INSTALL, package], env=environment, check=True)
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([python, "-c", _SERVE], env=environment, **pipes) as blender:
-            seconds, modules = _answer(blender)
-            results = {name: _measure(blender, case, Path(home)) for name, case in CASES.items()}
-    rows = [
-        ["Source", "Command, s", "Click to wired, s", "Ratio", "Images decoded too, s", "Ratio"]
-    ]
-    for name, (command, *clicks) in results.items():
-        rows.append(
-            [name, f"{command:.2f}", *(f"{n:.2f}" for s in clicks for n in (s, s / command))]
-        )
+    with tempfile.TemporaryDirectory(dir=WORK) as scratch, ExitStack() as stack:
+        python, folder = run.set_up_bpy(), Path(scratch)
+        version = python.parents[1].name.rpartition("-")[2]
+        package = build_addon.build(build_addon.this_platform(), folder, version)
+        packages = package, _released_zip(package, folder / "0.2.0.zip")
+        new, old = (stack.enter_context(_blender(python, each)) for each in packages)
+        (seconds, modules), _ = _answer(new), _answer(old)
+        results = {name: _measure(new, old, case, folder) for name, case in CASES.items()}
+    rows = [["Source", "Command, s", "First click, s", "New seed, s", "0.2.0, s", "Times as fast"]]
+    rows[0].append("With decoding")
+    for name, (command, first, warm, decoded, before, decoded_before) in results.items():
+        times = (f"{each:.2f}" for each in (command, first, warm, before))
+        rows.append([name, *times, f"{before / warm:.1f}", f"{decoded_before / decoded:.1f}"])
     publish("addon", rows)
     loaded = [name for name in HEAVY if name in modules]
     rows = [["Enabling, s", f"Loaded of {' and '.join(HEAVY)}"]]
     publish("addon-enabling", [*rows, [f"{seconds:.2f}", ", ".join(loaded) or "neither"]])
-    if loaded or any(wired > MOST_RATIO * command for command, wired, _ in results.values()):
+    if loaded or any(first > MOST_RATIO * command for command, first, *_ in results.values()):
         sys.exit("The add-on misses its target.")
 
 
-def _measure(blender, case: dict[str, str], folder: Path) -> list[float]:
-    """Median seconds, taking turns: the command, the click, and the click with decoding."""
+def _released_zip(package: Path, path: Path) -> Path:
+    """0.2.0's add-on and runtime, with this one's manifest and wheels."""
+    with ZipFile(package) as new, ZipFile(path, "w") as old:
+        for name in new.namelist():
+            if name.endswith((".whl", "blender_manifest.toml")):
+                old.writestr(name, new.read(name))
+        for tree, prefix in (("blender_addon", ""), ("texgen", "runtime/texgen/")):
+            command = ["git", "archive", "--format=zip", "-0", f"{RELEASE}:{tree}"]
+            with ZipFile(io.BytesIO(subprocess.check_output(command, cwd=ROOT))) as files:
+                for name in set(files.namelist()) - {"blender_manifest.toml"}:
+                    old.writestr(prefix + name, files.read(name))
+    return path
+
+
+def _blender(python: Path, package: Path) -> subprocess.Popen:
+    """With that zip installed in a home of its own."""
+    environment = os.environ | {"BLENDER_USER_RESOURCES": tempfile.mkdtemp(dir=package.parent)}
+    subprocess.run([python, "-c", _INSTALL, package], env=environment, check=True)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    return subprocess.Popen([python, "-c", _SERVE], env=environment, **pipes)
+
+
+def _measure(new, old, case: dict[str, str], folder: Path) -> list[float]:
+    """Median seconds: the command, a first click, and a new seed (wired, decoded) in each."""
+
+    def click(blender, seed: int, is_first: bool = False) -> list[float]:
+        print(json.dumps([case | {"seed": seed}, is_first]), file=blender.stdin, flush=True)
+        *seconds, sizes = _answer(blender)
+        assert len(sizes) >= 5
+        assert set(sizes) == {int(case["size"])}
+        return seconds
+
     source = [case["photo"]] if "photo" in case else ["--material", case["material"]]
     arguments = ["tile", *source, "--size", case["size"], "--seed", 0, "--maps"]
     rounds = []
-    for _ in range(1 + ROUNDS):  # the first warms the caches
-        command = texgen(*arguments, "-o", folder / "tile.png")[0]
-        print(json.dumps(case), file=blender.stdin, flush=True)
-        *clicks, sizes = _answer(blender)
-        assert sizes == [int(case["size"])] * 5
-        rounds.append([command, *clicks])
+    for seed in range(1, ROUNDS + 2):  # the first round warms the caches
+        command, first = texgen(*arguments, "-o", folder / "tile.png")[0], click(new, 0, True)[0]
+        rounds.append([command, first, *click(new, seed), *click(old, seed)])
     return [median(column) for column in zip(*rounds[1:], strict=True)]
 
 

@@ -54,7 +54,7 @@ class SpriteSettings(bpy.types.PropertyGroup):
     actions: EnumProperty(
         name="Actions",
         items=[
-            ("OWN", "Its Own", "The active action, NLA strips, and unassigned actions that fit it"),
+            ("OWN", "Its Own", "Its actions and NLA strips, and unassigned actions that fit it"),
             ("FIT", "All That Fit", "Also other armatures' actions, if it has their bones"),
             ("TIMELINE", "Timeline", "The scene's frame range, as it plays"),
             ("STILL", "Still", "The current frame alone"),

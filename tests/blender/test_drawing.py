@@ -1,20 +1,15 @@
 """Generate Sprites and Paint Line Art."""
 
 import json
-import subprocess
+import shutil
 from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
-from scenes import ROOT, TRAINER, load, save_picture
+from scenes import ROOT, load, save_picture
 
-_TRAIN = f"""import sys; sys.path.append({str(ROOT / "tests")!r})
-from pathlib import Path
-from puppet import save_poses
-from texgen.jobs import run_job
-art = save_poses(Path("walk"), range(4))
-run_job("train pix2pix", {{"data": art, "output": "hero.onnx", "seed": 1, "steps": 10}})"""
+STORED = ROOT / "tests/fixtures/format_1"
 
 
 @pytest.fixture
@@ -51,7 +46,8 @@ def test_a_wrong_class_or_model_gets_one_line(settings):
 
 
 def test_line_art_is_painted_and_edits_are_kept(addon, settings):
-    subprocess.run([TRAINER, "-c", _TRAIN], check=True)
+    shutil.copytree(STORED / "puppet/lines", "walk/lines")
+    shutil.copy(STORED / "pix2pix.onnx", "hero.onnx")
     settings.lines, settings.painter, settings.format = "walk/lines", "hero.onnx", "frames"
     assert bpy.ops.texgen.paint_lines() == {"FINISHED"}
     lines = sorted(Path("walk/lines").iterdir())

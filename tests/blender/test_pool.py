@@ -62,7 +62,7 @@ def test_tasks_at_once_leave_one_worker_until_the_python_changes(addon, workers,
 
 
 @pytest.mark.parametrize(
-    ("package", "error", "message"),
+    ("name", "error", "message"),
     [
         ("onnxruntime", "ImportError('DLL load failed while importing x')", r"importing x.*C\+\+"),
         (
@@ -74,9 +74,9 @@ def test_tasks_at_once_leave_one_worker_until_the_python_changes(addon, workers,
     ],
     ids=["Windows", "macOS", "damaged"],
 )
-def test_a_library_that_fails_to_load_is_named_with_the_cure(monkeypatch, package, error, message):
+def test_a_library_that_fails_to_load_is_named_with_the_cure(monkeypatch, name, error, message):
     (packages := Path("site-packages").resolve()).mkdir()
-    (packages / f"{package}.py").write_text(f"raise {error}")
+    (packages / f"{name}.py").write_text(f"raise {error}")
     monkeypatch.setattr(sys, "path", [str(packages), *sys.path])
     with pytest.raises(RuntimeError, match=f"A library could not be loaded .*{message}"):
         generate()
