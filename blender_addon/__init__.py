@@ -11,6 +11,7 @@ from .photo import panels as photo_panels
 from .photo.marks import Marks, Preview
 from .sprites import panels as sprite_panels
 from .sprites.settings import SpriteSettings
+from .textures import gltf, layers
 from .textures import panels as texture_panels
 from .textures.settings import TextureSettings
 
@@ -21,8 +22,20 @@ _SETTINGS = (
     (bpy.types.Image, "texgen_preview", Preview),
     (bpy.types.Scene, "texgen_texture", TextureSettings),
     (bpy.types.Material, "texgen_texture", TextureSettings),
+    (bpy.types.Scene, "texgen_layer", layers.LayerSettings),
     (bpy.types.Scene, "texgen_sprites", SpriteSettings),
 )
+_HANDLERS = (
+    (bpy.app.handlers.load_pre, tasks.before_loading),
+    (bpy.app.handlers.load_pre, gltf.give_back),
+    (bpy.app.handlers.save_pre, gltf.give_back),
+    (bpy.app.handlers.save_pre, layers.pack_masks),
+)
+
+# Blender's glTF exporter looks for these names in every add-on.
+glTF2_pre_export_callback = gltf.before_export
+glTF2_post_export_callback = gltf.give_back
+glTF2ExportUserExtension = gltf.OriginalNames
 
 
 def register() -> None:
@@ -30,7 +43,8 @@ def register() -> None:
         bpy.utils.register_class(each)
     for owner, name, settings in _SETTINGS:
         setattr(owner, name, bpy.props.PointerProperty(type=settings))
-    bpy.app.handlers.load_pre.append(tasks.before_loading)
+    for handlers, handler in _HANDLERS:
+        handlers.append(handler)
     if bpy.app.module:
         atexit.register(_disable_at_exit)
 
@@ -46,7 +60,9 @@ def unregister() -> None:
     pool.stop_warm()
     previews.stop()
     gizmo.mask_texture.cache_clear()
-    bpy.app.handlers.load_pre.remove(tasks.before_loading)
+    gltf.give_back()
+    for handlers, handler in _HANDLERS:
+        handlers.remove(handler)
     for owner, name, _ in _SETTINGS:
         delattr(owner, name)
     for each in reversed(_CLASSES):

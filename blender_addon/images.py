@@ -27,27 +27,45 @@ def image_file(image: Any, stem: Path) -> Path:
 
 def save_pixels(image: Any, stem: Path) -> Path:
     """Unconverted. Blender's own saving would clear the dirty flag, and colour-manage floats."""
-    bpy.utils.expose_bundled_modules()
+    return write_pixels(read_pixels(image), stem, "float" if image.is_float else "uint8")
+
+
+def read_pixels(image: Any) -> Any:
+    """(h, w, channels), top row first. Colour is linear in a float image, and else as stored."""
     import numpy as np
-    import OpenImageIO as oiio
 
     (width, height), channels = image.size, image.channels
     if not width * height:
         raise UserError(f"{image.name}: this image's file is missing, or cannot be read.")
     pixels = np.empty((height, width, channels), np.float32)
     image.pixels.foreach_get(pixels.ravel())
-    spec = oiio.ImageSpec(width, height, channels, "float" if image.is_float else "uint8")
-    spec.attribute("oiio:UnassociatedAlpha", int(not image.is_float))
+    return pixels[::-1]
+
+
+def write_pixels(pixels: Any, stem: Path, kind: str) -> Path:
+    """kind: "uint8" or "uint16" for a PNG, or "float" for an EXR."""
+    bpy.utils.expose_bundled_modules()
+    import OpenImageIO as oiio
+
+    spec = oiio.ImageSpec(*pixels.shape[1::-1], pixels.shape[2], kind)
+    spec.attribute("oiio:UnassociatedAlpha", int(kind != "float"))
     spec.attribute("png:compressionLevel", 1)
-    path = f"{stem}{'.exr' if image.is_float else '.png'}"
+    path = f"{stem}{'.exr' if kind == 'float' else '.png'}"
     file = oiio.ImageOutput.create(path)
-    if not (file.open(path, spec) and file.write_image(pixels[::-1].copy()) and file.close()):
-        raise UserError(f"{image.name} could not be copied: {file.geterror()}")
+    if not (file.open(path, spec) and file.write_image(pixels.astype("f", "C")) and file.close()):
+        raise UserError(f"{stem.name} could not be written: {file.geterror()}")
     return Path(path)
 
 
 def packed_image(path: Path, name: str, is_data: bool) -> Any:
-    """The file's own bytes, with no trace of where it lay."""
+    """The file's own bytes, with no trace of where it lay; or the image that has them already."""
+    content = path.read_bytes()
+    checksum = _checksum(content)
+    for image in bpy.data.images:
+        is_like = image.get(CHECKSUM_KEY) == checksum and image.packed_file
+        is_like = is_like and image.colorspace_settings.is_data == is_data
+        if is_like and not (image.is_dirty or image.library) and image.packed_file.data == content:
+            return image
     image = bpy.data.images.new(name, 1, 1, is_data=is_data, float_buffer=path.suffix == ".exr")
     pack_file(image, path)
     return image
@@ -70,7 +88,8 @@ def release_image(image: Any, successor: Any) -> None:
         return
     ours, packed = image.get(CHECKSUM_KEY), image.packed_file
     if ours and not image.is_dirty and (not packed or ours == _checksum(packed.data)):
-        image.user_remap(successor)  # in any Image Editor that shows it
+        if successor:
+            image.user_remap(successor)  # in any Image Editor that shows it
         bpy.data.images.remove(image)
         return
     if image.is_dirty:

@@ -1,4 +1,4 @@
-"""Export Maps."""
+"""Export Maps, and Make Plain for Export."""
 
 from pathlib import Path
 from typing import Any
@@ -6,11 +6,13 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from ..images import image_file
 from ..paths import output_folder
 from ..processes import run_job
 from ..tasks import Steps, Task, TaskOperator, is_busy
 from . import wiring
+from .controls import values_of
+from .generating import has_texture
+from .tiles import Tile, variants_in
 
 ENGINES = [
     ("plain", "Plain Maps", "A PNG for each map, with OpenGL normals"),
@@ -23,7 +25,7 @@ ENGINES = [
 
 
 class ExportMaps(TaskOperator, bpy.types.Operator):
-    """Write this material's maps, as they are now, for a game engine"""
+    """Write this material's maps, as they look now, for a game engine"""
 
     bl_idname = "texgen.export_maps"
     bl_label = "Export Maps"
@@ -38,10 +40,7 @@ class ExportMaps(TaskOperator, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        if "color" not in wiring.own_images(getattr(context.object, "active_material", None)):
-            cls.poll_message_set("Generate a texture first")
-            return False
-        return not is_busy(cls.lane)
+        return has_texture(cls, context) and not is_busy(cls.lane)
 
     def invoke(self, context: Any, event: Any) -> set[str]:
         self.filename = context.object.active_material.name.replace("/", "_")
@@ -58,14 +57,68 @@ class ExportMaps(TaskOperator, bpy.types.Operator):
             super().cancel(context)
 
     def work(self, context: Any, task: Task) -> Steps:
+        from .building import upgrade
+
         material, folder = context.object.active_material, output_folder(self.directory)
-        images = wiring.own_images(material)
-        options = {
-            "maps": {role: image_file(image, task.folder / role) for role, image in images.items()},
-            "name": self.filename or material.name,
-            "format": None if self.engine == "plain" else self.engine,
-            "output": folder,
-            "replace": self.replace,
-        }
-        facts = yield from run_job(task, ("material", options), folder)
-        return f"Wrote {Path(facts['output']).name} and {len(facts['files']) - 1} more to {folder}."
+        upgrade(material)
+        unit = context.scene.unit_settings.scale_length
+        sets = [
+            each
+            for number, node in enumerate(wiring.groups(material))
+            for each in _sets(node, f"_layer{number}" if number else "", unit, task.folder)
+        ]
+        engine = None if self.engine == "plain" else self.engine
+        shared = {"format": engine, "output": folder, "replace": self.replace}
+        name, files = self.filename or material.name, []
+        for suffix, options in sets:
+            job = "material", options | shared | {"name": name + suffix}
+            facts = yield from run_job(task, job, folder)
+            name = name if suffix else Path(facts["output"]).stem  # with any number that it got
+            files += [
+                facts["output"],
+                *(each for each in facts["files"] if each != facts["output"]),
+            ]
+        return f"Wrote {Path(files[0]).name} and {len(files) - 1} more to {folder}."
+
+
+def _sets(
+    node: Any, suffix: str, unit: float, scratch: Path
+) -> list[tuple[str, dict[str, object]]]:
+    """For a group's tile and each variant that it shows: its name's end, and its job's options."""
+    from ..shading.grading import tile_size
+    from .graded_maps import graded_files
+
+    controls, tile, variants = values_of(node), Tile.of(node.node_tree), variants_in(node.node_tree)
+    size = {
+        "metres": (tile_size(controls, tile)[:2] * unit).tolist(),
+        "depth_metres": controls["depth"] / controls["tiling"] * unit,
+    }
+    ends = [
+        suffix + f"_{n}" * bool(n) for n in range(len(variants) if controls["no_repeats"] else 1)
+    ]
+    return [
+        (end, size | {"maps": graded_files(maps, controls, tile, scratch / f"maps{end}")})
+        for end, maps in zip(ends, variants, strict=False)
+    ]
+
+
+class MakePlain(bpy.types.Operator):
+    """For FBX, OBJ and USD: give the selection UVs and bare image nodes that look the same"""
+
+    bl_idname = "texgen.make_plain"
+    bl_label = "Make Plain for Export"
+    bl_options = {"UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return has_texture(cls, context) and context.mode == "OBJECT"
+
+    def execute(self, context: Any) -> set[str]:
+        from .plain import make_plain
+
+        context.view_layer.update()
+        notes = make_plain(dict.fromkeys([context.object, *context.selected_objects]))
+        self.report(
+            {"INFO"}, " ".join(["Made plain; the live materials stay in the file.", *notes])
+        )
+        return {"FINISHED"}

@@ -8,14 +8,15 @@ from ..photo.operators import EditPhoto
 from ..preferences import Preferences, can_learn, draw_install, preferences
 from ..tasks import draw_status, latest
 from ..worker.jobs import LABELS
-from . import wiring
-from .exporting import ExportMaps
-from .generating import GenerateTexture
+from . import control_panels
+from .exporting import ExportMaps, MakePlain
+from .generating import ApplyToSelected, GenerateTexture
+from .layers import AddLayer, LayerSettings, PaintMask, RemoveLayer
 from .learning import LearnMaterial
 from .settings import PHOTO_SOURCES, TextureSettings, current_settings, selected_image
 
 
-def _draw_source(layout: Any, context: Any, settings: Any) -> None:
+def _draw_picker(layout: Any, context: Any, settings: Any) -> None:
     layout.row().prop(settings, "source", expand=True)
     if settings.source == "MATERIAL":
         column = layout.column(align=True)
@@ -26,6 +27,10 @@ def _draw_source(layout: Any, context: Any, settings: Any) -> None:
         layout.label(text=image.name if image else "Select an image node", icon="IMAGE_DATA")
     else:
         layout.prop(settings, settings.source.lower(), text="")
+
+
+def _draw_source(layout: Any, context: Any, settings: Any) -> None:
+    _draw_picker(layout, context, settings)
     if settings.source in PHOTO_SOURCES:
         button = layout.row()
         button.alert = _asks_for_corners()
@@ -34,6 +39,7 @@ def _draw_source(layout: Any, context: Any, settings: Any) -> None:
             draw_status(layout, context, EditPhoto.lane)
         draw_lighting(layout, settings)
     draw_size(layout, settings, has_reroll=True)
+    layout.prop(settings, "invert_height")
 
 
 def _asks_for_corners() -> bool:
@@ -65,31 +71,26 @@ def draw_size(layout: Any, settings: Any, has_reroll: bool) -> None:
 def _draw_texture(self: Any, context: Any) -> None:
     layout, settings = self.layout, current_settings(context)
     _draw_source(layout, context, settings)
-    layout.prop(settings, "tiling")
     button = layout.row()
     button.scale_y = 1.6
     button.operator(GenerateTexture.bl_idname, icon="TEXTURE")
     draw_status(layout, context, GenerateTexture.lane)
-    layout.operator(ExportMaps.bl_idname, icon="EXPORT")
-    draw_status(layout, context, ExportMaps.lane)
+    control_panels.draw_size(layout, context, settings)
 
 
-def _draw_maps(self: Any, context: Any) -> None:
-    layout, settings = self.layout, current_settings(context)
-    layout.prop(settings, "relief")
-    for role, names in (("bump", ("Strength", "Distance")), ("displacement", ("Scale",))):
-        if node := wiring.own(getattr(context.object, "active_material", None), role):
-            row = layout.row(align=True)
-            for name in names:
-                row.prop(node.inputs[name], "default_value", text=name)
-    layout.label(text="When generating:")
-    layout.prop(settings, "normal_strength")
-    layout.prop(settings, "invert_height")
-    layout.prop(settings, "set_roughness")
-    if settings.set_roughness:
-        row = layout.row(align=True)
-        row.prop(settings, "glossiest")
-        row.prop(settings, "dullest")
+def _draw_layers(self: Any, context: Any) -> None:
+    layout, settings = self.layout, context.scene.texgen_layer
+    control_panels.draw_layers(layout, context)
+    _draw_picker(layout, context, settings)
+    layout.prop(settings, "where", text="")
+    layout.operator(AddLayer.bl_idname, icon="ADD")
+    draw_status(layout, context, AddLayer.lane)
+
+
+def _draw_export(self: Any, context: Any) -> None:
+    self.layout.operator(ExportMaps.bl_idname, icon="EXPORT")
+    draw_status(self.layout, context, ExportMaps.lane)
+    self.layout.operator(MakePlain.bl_idname, icon="UV")
 
 
 def _draw_learning(self: Any, context: Any) -> None:
@@ -123,14 +124,19 @@ def _panels(space: str) -> list[type]:
     top = f"TEXGEN_PT_texture_{space.lower()}"
     shared = {"bl_space_type": space, "bl_region_type": "UI", "bl_category": "texgen"}
     inner = shared | {"bl_parent_id": top, "bl_options": {"DEFAULT_CLOSED"}}
+    live = inner | {"poll": classmethod(control_panels.has_group)}
     poll = classmethod(_edits_a_material)
     bodies: dict[str, dict[str, Any]] = {
         top: shared | {"bl_label": "Seamless Texture", "draw": _draw_texture, "poll": poll},
-        f"{top}_maps": inner | {"bl_label": "Maps", "draw": _draw_maps},
+        f"{top}_look": live | {"bl_label": "Look", "draw": control_panels.draw_look},
+        f"{top}_placement": live | {"bl_label": "Placement", "draw": control_panels.draw_placement},
+        f"{top}_layers": live | {"bl_label": "Layers", "draw": _draw_layers},
+        f"{top}_export": inner | {"bl_label": "Export", "draw": _draw_export},
         f"{top}_learning": inner | {"bl_label": "Learn", "draw": _draw_learning},
     }
     return [type(name, (bpy.types.Panel,), body) for name, body in bodies.items()]
 
 
-CLASSES: list[type] = [TextureSettings, GenerateTexture, ExportMaps, LearnMaterial]
+CLASSES: list[type] = [TextureSettings, LayerSettings, GenerateTexture, ApplyToSelected]
+CLASSES += [AddLayer, RemoveLayer, PaintMask, ExportMaps, MakePlain, LearnMaterial]
 CLASSES += [*_panels("NODE_EDITOR"), *_panels("VIEW_3D")]

@@ -20,6 +20,7 @@ from ..paths import chosen_path, path_property
 from ..photo import marks
 from ..worker.reporting import UserError
 from . import wiring
+from .live import LiveSettings
 
 MAX_SEED, MAX_SIDE = 2**31 - 2, 16_384
 PHOTO_SOURCES = ("PHOTO", "NODE")
@@ -27,15 +28,8 @@ _CORNERS = "Four points x,y of a rectangle on the surface, in the photo's pixels
 _MASK = "A picture that is white on what to leave out"
 
 
-def _rewire(self: Any, context: Any) -> None:
-    material = getattr(self, "id_data", None)
-    if isinstance(material, bpy.types.Material) and wiring.is_wired(material):
-        wiring.set_tiling(material, self.tiling)
-        wiring.set_relief(material, self.relief)
-
-
 class Recipe:
-    """Shared by the panel's settings and the operator's arguments."""
+    """What takes effect when generating. Shared by settings and operators' arguments."""
 
     source: EnumProperty(
         name="Source",
@@ -110,38 +104,7 @@ class Recipe:
     seed: IntProperty(
         name="Seed", description="The same seed gives the same tile", min=0, max=MAX_SEED
     )
-    normal_strength: FloatProperty(
-        name="Normal Strength",
-        description="Of the normal map itself: 2 is twice as steep, and 0 flat",
-        default=1,
-        min=0,
-        max=20,
-        soft_max=4,
-    )
     invert_height: BoolProperty(name="Invert Height", description="Swap high and low")
-    set_roughness: BoolProperty(
-        name="Set Roughness", description="Fit the roughness map between two values"
-    )
-    glossiest: FloatProperty(name="From", default=0.55, min=0, max=1, subtype="FACTOR")
-    dullest: FloatProperty(name="To", default=0.95, min=0, max=1, subtype="FACTOR")
-    tiling: FloatProperty(
-        name="Tiling",
-        description="More makes features smaller, and the tile repeat more often",
-        default=1,
-        min=0.001,
-        soft_min=0.1,
-        soft_max=32,
-        update=_rewire,
-    )
-    relief: EnumProperty(
-        name="Height",
-        items=[
-            ("BUMP", "Bump", "Shade the surface by the height map"),
-            ("DISPLACEMENT", "Displacement", "Move the vertices; the mesh needs many"),
-            ("NONE", "Unused", "The normal map alone"),
-        ],
-        update=_rewire,
-    )
 
 
 def _own_marks(settings: Any, name: str) -> str:
@@ -162,7 +125,7 @@ def _set_mask(settings: Any, text: str) -> None:
             own.clear_mask()
 
 
-class TextureSettings(Recipe, bpy.types.PropertyGroup):
+class TextureSettings(Recipe, LiveSettings, bpy.types.PropertyGroup):
     # These two are kept with the photo, and so never reach another.
     corners: StringProperty(
         name="Corners",
@@ -234,10 +197,7 @@ def source_file(recipe: Any, context: Any, scratch: Path) -> tuple[Path, str]:
 def tile_options(recipe: Any, path: Path, scratch: Path) -> dict[str, object]:
     """For the runtime's `tile` job. `path` is the `source_file`."""
     options = {key: getattr(recipe, key) for key in ("seed", "wrap", "invert_height")}
-    options["size"] = _size(recipe)
-    options |= {"maps": True, "normal_strength": round(recipe.normal_strength, 4)}
-    if recipe.set_roughness:
-        options["roughness"] = "{:.4f},{:.4f}".format(*sorted([recipe.glossiest, recipe.dullest]))
+    options |= {"size": _size(recipe), "maps": True}
     if recipe.source not in PHOTO_SOURCES:
         return (
             options | {"onnx": path} | marks.job_options(None, recipe.corners, recipe.mask, scratch)

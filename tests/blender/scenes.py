@@ -6,6 +6,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from mathutils import Vector
 
 ROOT = Path(__file__).resolve().parents[2]
 MODULE = "bl_ext.user_default.texgen"
@@ -55,12 +56,49 @@ def load(path):
 
 
 def generate(**settings):
-    assert bpy.ops.texgen.generate_texture(**{"size": "128"} | settings) == {"FINISHED"}
+    """Small, and so with no variants, unless the settings say otherwise."""
+    settings = {"size": "128", "no_repeats": False} | settings
+    assert bpy.ops.texgen.generate_texture(**settings) == {"FINISHED"}
     return bpy.context.object.active_material
 
 
 def node(role, material=None):
-    return (material or bpy.context.object.active_material).node_tree.nodes[f"texgen {role}"]
+    """The first of that name in the material, or in the groups within it."""
+    trees = [(material or bpy.context.object.active_material).node_tree]
+    for tree in trees:
+        if found := tree.nodes.get(f"texgen {role}"):
+            return found
+        trees += [each.node_tree for each in tree.nodes if each.type == "GROUP"]
+    raise KeyError(role)
+
+
+def control(label, role="material"):
+    return node(role).inputs[label]
+
+
+def show(name, role="material"):
+    """Have the material emit this output of a group, so that a render measures it."""
+    output = node(role).outputs[name]
+    output.id_data.links.new(output, of_type("OUTPUT_MATERIAL")[0].inputs["Surface"])
+
+
+def look(direction, at=(0, 0, 0), across=2):
+    """Aim the orthographic camera of `floor_under_a_camera` that way, with Z up."""
+    camera, direction = bpy.context.scene.camera, Vector(direction).normalized()
+    camera.location, camera.data.ortho_scale = Vector(at) - 20 * direction, across
+    camera.rotation_euler = direction.to_track_quat("-Z", "Y").to_euler()
+
+
+def measure(side=32):
+    """-> (side, side, 3) linear light at each pixel's centre."""
+    scene = bpy.context.scene
+    scene.cycles.samples, scene.cycles.filter_width = 1, 0.01
+    scene.render.resolution_x = scene.render.resolution_y = side
+    scene.render.image_settings.file_format = "OPEN_EXR"
+    scene.render.filepath = str(Path("render.exr").resolve())
+    bpy.ops.render.render(write_still=True)
+    scene.render.image_settings.file_format = "PNG"
+    return load("render.exr")[..., :3]
 
 
 def of_type(kind, material=None):

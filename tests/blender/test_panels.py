@@ -20,7 +20,9 @@ class Layout:
                 assert parameters[key].type != "ENUM" or value in parameters[key].enum_items
             if name in ("prop", "template_icon_view"):
                 assert arguments[1] in arguments[0].bl_rna.properties
-                self.shown.append(arguments[1])
+                is_socket = arguments[1] == "default_value"
+                label = arguments[0].name.lower().replace(" ", "_") if is_socket else arguments[1]
+                self.shown.append(label)
             if name == "operator":
                 group, operator = arguments[0].split(".")
                 getattr(getattr(bpy.ops, group), operator).get_rna_type()
@@ -41,15 +43,18 @@ def draw():
         own |= {"region": SimpleNamespace(width=900)} | members
         context, layout = SimpleNamespace(**own), Layout()
         for name in (name for name in dir(bpy.types) if name.startswith(f"TEXGEN_PT_{start}")):
-            getattr(bpy.types, name).draw(SimpleNamespace(layout=layout), context)
+            panel = getattr(bpy.types, name)
+            if not hasattr(panel, "bl_parent_id") or getattr(panel, "poll", bool)(context):
+                panel.draw(SimpleNamespace(layout=layout), context)
         return set(layout.shown)
 
     return drawn
 
 
-def test_the_texture_panel_offers_every_setting(draw, preferences):
+def test_the_texture_panel_offers_every_setting(addon, draw, preferences):
     assert 'pip install ".[train]"' in draw("texture")
     settings, shown = generate(size="64").texgen_texture, set()
+    bpy.ops.texgen.add_layer(size="32", by_slope=True, by_ground=True)
     preferences.python, settings.set_roughness = "python", True
     settings.size = "custom"
     for settings.source in ("MATERIAL", "PHOTO", "NODE", "MODEL"):
@@ -57,6 +62,8 @@ def test_the_texture_panel_offers_every_setting(draw, preferences):
     in_edit_photo = {"corners", "mask"}
     assert shown >= {*settings.bl_rna.properties.keys()} - {"rna_type", "name"} - in_edit_photo
     assert shown >= {"edit_photo", "generate_texture", "export_maps", "learn_material"}
+    assert shown >= {"apply_to_selected", "make_plain", "add_layer", "remove_layer", "paint_mask"}
+    assert shown >= {each.name for each in addon("textures.controls").LAYER_CONTROLS}
     assert "Made bricks: 64 px, seed 0." in shown
     bpy.context.view_layer.objects.active = None
     assert "generate_texture" in draw("texture")

@@ -83,7 +83,7 @@ def test_another_material_in_the_slot_is_left_alone(start):
     task = start()
     bpy.context.object.active_material = bpy.context.object.active_material.copy()
     assert "material was changed" in finish(task).message
-    assert not of_type("TEX_IMAGE")
+    assert not of_type("GROUP")
 
 
 def test_a_button_press_runs_to_the_end_in_the_background():

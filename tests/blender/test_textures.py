@@ -1,8 +1,7 @@
 """Generate Seamless Texture: from each source, and into whatever the user has."""
 
-import json
 import shutil
-from itertools import combinations
+from itertools import pairwise
 from pathlib import Path
 
 import bpy
@@ -11,9 +10,11 @@ import pytest
 from scenes import (
     COURSE,
     ROOT,
+    control,
     floor_under_a_camera,
     generate,
     load,
+    measure,
     new_image,
     node,
     of_type,
@@ -21,6 +22,7 @@ from scenes import (
     pixels,
     render,
     save_picture,
+    select,
     source,
     wall,
 )
@@ -30,23 +32,13 @@ MAPS = ("color", "normal", "height", "roughness", "ao")
 
 def assert_wired(material):
     shader = source(of_type("OUTPUT_MATERIAL", material)[0].inputs["Surface"])
-    factor, _, second = (each for each in source(shader.inputs["Normal"]).inputs if each.enabled)
-    bump = source(second)
-    assert factor.default_value == 1
-    assert (shader.type, bump.type) == ("BSDF_PRINCIPLED", "BUMP")
-    sockets = {
-        "color": shader.inputs["Base Color"],
-        "roughness": shader.inputs["Roughness"],
-        "height": bump.inputs["Height"],
-        "normal": source(bump.inputs["Normal"]).inputs["Color"],
-    }
-    for role, socket in sockets.items():
-        texture = source(socket)
-        assert texture == node(role, material)
-        assert texture.image.packed_file
-        assert texture.image.colorspace_settings.is_data == (role != "color")
-        assert texture.parent.type == "FRAME"
-        assert source(source(texture.inputs["Vector"]).inputs["Vector"]).type == "TEX_COORD"
+    assert shader.type == "BSDF_PRINCIPLED"
+    for name in ("Base Color", "Roughness", "Metallic", "Normal"):
+        assert shader.inputs[name].links[0].from_socket == node("material", material).outputs[name]
+    assert not shader.inputs["Alpha"].is_linked
+    for role in MAPS:
+        assert node(role, material).image.packed_file
+        assert node(role, material).image.colorspace_settings.is_data == (role != "color")
 
 
 def links(material):
@@ -62,11 +54,12 @@ def textures():
     )
 
 
-def courses_across_the_mesh():
+def courses_in_a_metre(addon):
     rows = pixels(node("color").image)[..., 0].mean(1)
     spectrum = np.abs(np.fft.rfft(rows - rows.mean()))
     lowest = np.flatnonzero(spectrum > spectrum.max() / 2)[0]
-    return lowest * node("mapping").inputs["Scale"].default_value[1]
+    tile = addon("textures.tiles").Tile.of(node("material").node_tree)
+    return lowest / tile.size[1] * tile.width / control("Width").default_value
 
 
 def test_it_works_with_no_arguments_on_the_default_scene():
@@ -77,12 +70,9 @@ def test_it_works_with_no_arguments_on_the_default_scene():
     assert node("color").image.size[:] == (1024, 1024)
     assert node("color").image.colorspace_settings.name == "sRGB"
     assert len(np.unique(pixels(node("height").image))) > 1000
-    nodes = [each for each in material.node_tree.nodes if each.type != "FRAME"]
-    for a, b in combinations(sorted(nodes, key=lambda each: each.location_absolute.x), 2):
-        apart = b.location_absolute - a.location_absolute
-        assert apart.x >= a.width or abs(apart.y) >= (
-            40 if (b if apart.y > 0 else a).hide else 200
-        ), (a, b)
+    nodes = sorted(material.node_tree.nodes, key=lambda each: each.location_absolute.x)
+    assert [each.type for each in nodes] == ["GROUP", "BSDF_PRINCIPLED", "OUTPUT_MATERIAL"]
+    assert all(b.location.x - a.location.x >= a.width for a, b in pairwise(nodes))
 
 
 def test_a_photo_becomes_a_material(photo):
@@ -134,10 +124,9 @@ def test_the_selected_image_is_the_source_and_stays_as_it_is(kind, photo):
 def test_scanned_maps_beside_a_photo_are_wired_and_leave_with_it(photo):
     save_picture(photo.replace(".png", "_metallic.png"), np.ones_like(wall()))
     generate(source="PHOTO", photo=photo)
-    metallic = of_type("BSDF_PRINCIPLED")[0].inputs["Metallic"]
-    assert pixels(source(metallic).image).min() == 1
+    assert pixels(node("metallic").image).min() == control("Metallic").default_value == 1
     generate(source="MATERIAL")
-    assert not metallic.is_linked
+    assert control("Metallic").default_value == 0
     assert len(textures()) == len(MAPS)
 
 
@@ -148,47 +137,30 @@ def test_pixel_art_keeps_its_colours_and_is_not_blurred():
     assert node("color").interpolation == "Closest"
 
 
-def test_the_map_controls_reach_the_maps():
+def test_invert_height_reaches_the_map():
     generate()
-    height, normal = (pixels(node(role).image) for role in ("height", "normal"))
-    generate(invert_height=True, normal_strength=3, set_roughness=True, glossiest=0.1, dullest=0.3)
-    assert np.allclose(pixels(node("height").image)[..., 0], 1 - height[..., 0], atol=1e-3)
-    assert pixels(node("normal").image)[..., 0].std() > 1.3 * normal[..., 0].std()
-    roughness = pixels(node("roughness").image)[..., 0]
-    assert 0.09 < roughness.min() < roughness.max() < 0.31
+    height = pixels(node("height").image)[..., 0]
+    generate(invert_height=True)
+    assert np.allclose(pixels(node("height").image)[..., 0], 1 - height, atol=1e-3)
 
 
-def test_tiling_and_height_change_at_once():
-    settings = generate(size="256").texgen_texture
-    settings.tiling = 3
-    assert node("mapping").inputs["Scale"].default_value[:2] == (12, 12)
-    settings.relief = "DISPLACEMENT"
-    moved = source(of_type("OUTPUT_MATERIAL")[0].inputs["Displacement"])
-    assert source(moved.inputs["Height"]) == node("height")
-    assert source(of_type("BSDF_PRINCIPLED")[0].inputs["Normal"]).type == "NORMAL_MAP"
-    settings.relief = "BUMP"
-    assert_wired(settings.id_data)
-    assert not of_type("DISPLACEMENT")
-
-
-def test_features_keep_their_size_on_the_mesh(photo):
+def test_features_keep_their_size_at_any_resolution(addon, photo):
     counts = []
     for size in ("128", "64", "512"):  # cropped, shrunk and grown
-        generate(source="PHOTO", photo=photo, size=size)
-        counts.append(courses_across_the_mesh())
-    assert counts == pytest.approx([counts[0]] * 3, rel=0.08)
-    assert counts[0] <= len(wall()) / COURSE
+        generate(source="PHOTO", photo=photo, size=size, **({} if counts else {"width": 2.3}))
+        counts.append(courses_in_a_metre(addon))
+    assert counts == pytest.approx([len(wall()) / COURSE / 2.3] * 3, rel=0.08)
     counts = []
     for size in ("512", "1024"):
         generate(source="MATERIAL", size=size)
-        counts.append(courses_across_the_mesh())
+        counts.append(courses_in_a_metre(addon))
     assert counts[0] == pytest.approx(counts[1], rel=0.1)
 
 
 def test_generating_again_updates_its_own_nodes_and_leaves_no_orphans():
     material = generate()
     first, wiring, names = pixels(node("color").image), links(material), textures()
-    count = len(material.node_tree.nodes)
+    count = len(material.node_tree.nodes), len(bpy.data.node_groups)
     areas = bpy.data.screens["UV Editing"].areas
     editor = next(area for area in areas if area.type == "IMAGE_EDITOR").spaces.active
     editor.image = node("color").image
@@ -196,18 +168,19 @@ def test_generating_again_updates_its_own_nodes_and_leaves_no_orphans():
     assert editor.image == node("color").image
     assert material.texgen_texture.seed != 0
     assert (pixels(node("color").image) != first).any()
-    assert (links(material), textures(), len(material.node_tree.nodes)) == (wiring, names, count)
+    assert (links(material), textures()) == (wiring, names)
+    assert (len(material.node_tree.nodes), len(bpy.data.node_groups)) == count
     assert all(bpy.data.images[name].users == 1 for name in names)
 
 
 def test_what_the_user_rewired_painted_or_shared_survives():
-    material = generate()
+    material = generate(relief="BUMP")
     tree, (shader,) = material.node_tree, of_type("BSDF_PRINCIPLED")
     tint, noise = tree.nodes.new("ShaderNodeHueSaturation"), tree.nodes.new("ShaderNodeTexNoise")
-    tree.links.new(node("color").outputs["Color"], tint.inputs["Color"])
+    tree.links.new(node("material").outputs["Base Color"], tint.inputs["Color"])
     tree.links.new(tint.outputs["Color"], shader.inputs["Base Color"])
     tree.links.new(noise.outputs[0], shader.inputs["Roughness"])
-    node("bump").inputs["Strength"].default_value = 1
+    node("bump").inputs["Strength"].default_value = control("Exposure").default_value = 1
     painted = paint(node("color").image, np.full((128, 128, 3), 0.2))
     saved = paint(node("roughness").image, np.full((128, 128, 3), 0.6))
     saved.pack()
@@ -217,7 +190,7 @@ def test_what_the_user_rewired_painted_or_shared_survives():
 
     generate(seed=1)
     assert links(material) == wiring
-    assert node("bump").inputs["Strength"].default_value == 1
+    assert node("bump").inputs["Strength"].default_value == control("Exposure").default_value == 1
     assert (pixels(shared) == normals).all()
     kept = {painted.name: 0.2, saved.name: 0.6, own.name: wall()[0, 0, 0]}
     bpy.ops.wm.save_mainfile(filepath=str(Path("scene.blend").resolve()))
@@ -246,13 +219,14 @@ def test_a_bare_mesh_gets_a_material_and_upright_uvs(mode):
     assert_wired(generate())
     assert cube.mode == mode
     bpy.ops.object.mode_set(mode="OBJECT")
+    tile = control("Width").default_value * 128 / 1024
     for face in cube.data.polygons:
         uvs = np.array([cube.data.uv_layers[0].uv[i].vector for i in face.loop_indices])
         points = np.array([cube.matrix_world @ cube.data.vertices[i].co for i in face.vertices])
         sides = [np.linalg.norm(np.diff(each, axis=0), axis=1) for each in (uvs, points)]
-        assert np.allclose(sides[0] * 4, sides[1])
+        assert np.allclose(sides[0] * tile, sides[1], rtol=1e-4)
         assert np.linalg.det(np.diff(uvs[:3], axis=0)) > 0
-        assert face.normal.z or np.allclose(uvs[:, 1] * 4, points[:, 2] + 1)
+        assert face.normal.z or np.allclose(uvs[:, 1] * tile, points[:, 2], atol=1e-4)
 
 
 def test_an_empty_slot_an_empty_tree_and_text_all_take_it():
@@ -279,30 +253,34 @@ def test_it_is_the_same_after_saving_and_reopening():
     assert (material.texgen_texture.material, material.texgen_texture.seed) == ("planks", 3)
 
 
-def test_blenders_own_exporters_take_the_right_maps():
-    material = generate()
-    bpy.ops.export_scene.gltf(
-        filepath=str(Path("cube.gltf").resolve()), export_format="GLTF_SEPARATE"
-    )
-    gltf = json.loads(Path("cube.gltf").read_bytes())
-    slots = gltf["materials"][0] | gltf["materials"][0]["pbrMetallicRoughness"]
-    for slot, role in (("normalTexture", "normal"), ("baseColorTexture", "color")):
-        name = gltf["images"][gltf["textures"][slots[slot]["index"]]["source"]]["uri"]
-        assert (load(name) == pixels(node(role).image)).all()
-    material.texgen_texture.relief = "NONE"
-    bpy.ops.export_scene.fbx(filepath=str(Path("cube.fbx").resolve()))
-    assert b"bricks_normal.png" in Path("cube.fbx").read_bytes()
+def test_selected_objects_share_one_material_and_no_image_is_packed_twice():
+    cube, mine = bpy.context.object, bpy.context.object.active_material
+    bpy.ops.mesh.primitive_plane_add()
+    plane = bpy.context.object
+    bpy.ops.mesh.primitive_plane_add()
+    alone = bpy.context.object
+    assert generate().name == "bricks"
+    select(cube, plane, bpy.data.objects["Light"])
+    bpy.context.view_layer.objects.active = plane
+    shared = generate()
+    assert cube.active_material == shared != alone.active_material
+    assert mine.use_fake_user
+    assert len(textures()) == len(MAPS)
+    assert generate(material="sand").name == "sand"
+    assert node("color", alone.active_material).image.name == "bricks_color"
+    shared.name = "beach"
+    assert generate(material="cliff").name == "beach"
 
 
 def test_one_undo_takes_it_back():
     bpy.ops.ed.undo_push()
-    bpy.ops.texgen.generate_texture("EXEC_DEFAULT", True, size="64")
+    bpy.ops.texgen.generate_texture("EXEC_DEFAULT", True, size="64", no_repeats=False)
     first = pixels(node("color").image)
     bpy.ops.texgen.generate_texture("EXEC_DEFAULT", True, reroll=True)
     bpy.ops.ed.undo()
     assert (pixels(node("color").image) == first).all()
     bpy.ops.ed.undo()
-    assert (textures(), of_type("TEX_IMAGE")) == ([], [])
+    assert (textures(), of_type("GROUP")) == ([], [])
 
 
 def test_it_works_with_the_names_that_a_translated_interface_gives():
@@ -329,19 +307,19 @@ def step_at_the_border(picture):
 
 def test_cycles_finds_no_seam_across_the_tiles_border():
     floor_under_a_camera().rotation_euler = 0.6, 0.6, 0
-    generate(material="cliff", size="256", tiling=0.25)
-    node("mapping").inputs["Location"].default_value = 0.5, 0.5, 0
-    bpy.context.scene.cycles.filter_width = 0.01
-    assert max(step_at_the_border(render(256))) < 1
+    generate(material="cliff", size="256", width=8)
+    assert max(step_at_the_border(measure(256).mean(2))) < 1
     # The measure itself: a piece of that tile, which does not wrap, fails it.
     node("color").image = new_image("cut", pixels(node("color").image)[:160, :160])
-    assert min(step_at_the_border(render(256))) > 1
+    assert min(step_at_the_border(measure(256).mean(2))) > 1
 
 
-@pytest.mark.parametrize("alone", [{"relief": "NONE"}, {"normal_strength": 0}], ids=["map", "bump"])
+@pytest.mark.parametrize(
+    "alone", [{}, {"normal_strength": 0, "relief": "BUMP"}], ids=["map", "bump"]
+)
 def test_the_relief_is_lit_as_the_height_map_says(alone):
     sun = floor_under_a_camera()
-    generate(tiling=0.125, **alone)
+    generate(projection="SQUARE", tiling=0.125, **alone)
     heights = pixels(node("height").image)[..., 0]
     for turn, downhill in [
         ((-1, 0, 0), np.gradient(heights, axis=0)),  # from the picture's top
@@ -373,7 +351,7 @@ def test_bad_input_gets_one_line_and_changes_nothing(settings, message):
     with pytest.raises(RuntimeError, match=message) as error:
         generate(**settings)
     assert len(str(error.value).strip().splitlines()) == 1
-    assert (textures(), of_type("TEX_IMAGE")) == ([], [])
+    assert (textures(), of_type("GROUP")) == ([], [])
 
 
 def test_a_camera_or_a_linked_material_is_refused():
@@ -396,7 +374,7 @@ def test_a_fence_keeps_its_holes_and_lava_glows_until_another_texture_takes_thei
     save_picture(Path("fence_emission.png").resolve(), np.full((128, 128, 3), 0.5))
     floor_under_a_camera().data.energy = 0
     bpy.context.scene.cycles.filter_width = 0.01
-    generate(source="PHOTO", photo=str(Path("fence.png").resolve()))
+    generate(source="PHOTO", photo=str(Path("fence.png").resolve()), projection="SQUARE")
     opacity = pixels(node("opacity").image)[..., 0]
     assert opacity.mean() == pytest.approx(0.75, abs=0.03)
     assert np.abs(render(128) - 0.5 * opacity).mean() < 0.02
@@ -407,17 +385,18 @@ def test_a_fence_keeps_its_holes_and_lava_glows_until_another_texture_takes_thei
     assert render(16).max() < 0.01
 
 
-def test_the_relief_is_as_deep_as_the_normals_say_at_any_tiling_unless_the_user_set_it():
-    floor_under_a_camera()
-    settings = generate(material="cliff").texgen_texture
-    settings.relief = "DISPLACEMENT"
-    height, normal = (pixels(node(role).image) for role in ("height", "normal"))
-    slopes = np.abs((normal[..., 0] - 0.5) / (normal[..., 2] - 0.5)).mean()
-    depth = node("displacement").inputs["Scale"]
-    for settings.tiling in (1, 4):
-        texel = 2 / node("mapping").inputs["Scale"].default_value[0] / 128
-        shown = np.abs(np.gradient(height[..., 0], axis=1)).mean() * depth.default_value / texel
-        assert shown == pytest.approx(slopes, rel=0.3)
-    depth.default_value = 0.5
-    settings.tiling = 2
-    assert depth.default_value == 0.5
+def test_a_material_of_texgen_0_2_keeps_its_look_and_the_users_nodes():
+    with bpy.data.libraries.load(str(ROOT / "tests/fixtures/material-0.2.0.blend")) as (_, wanted):
+        wanted.materials = ["wall"]
+    (material,) = wanted.materials
+    floor_under_a_camera().rotation_euler = 0.5, 0.5, 0
+    bpy.context.object.active_material = material
+    before = render(48)
+    material.texgen_texture.tiling = 2
+    assert {each.type for each in material.node_tree.nodes} == {
+        *("GROUP", "BUMP", "INVERT", "BSDF_PRINCIPLED", "OUTPUT_MATERIAL")
+    }
+    assert np.abs(render(48) - before).mean() < 0.1 * before.std()
+    generate()
+    assert source(of_type("INVERT")[0].inputs["Color"]) == node("material")
+    assert (material.texgen_texture.projection, control("Tiling").default_value) == ("SQUARE", 2)

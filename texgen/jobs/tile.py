@@ -265,6 +265,7 @@ def open_photo(
 
     is_float = depth_of(photo.maps["color"]) == 32
     facts = {"photo": str(files.color), "photo_size": list(photo.shape[::-1])}
+    facts["shown_size"] = list(shown.shape[::-1])  # within its corners
     name = f"{files.name}_tile"
     stays_grey = is_grey(files.color) and "opacity" not in photo.maps
     return Source(name, tiler, list(photo.maps), is_float, facts, [], measure, stays_grey)
