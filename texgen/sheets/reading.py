@@ -215,17 +215,6 @@ class _Reader:
         return replace(frame, normal=normal)
 
 
-def normal_maps(folder: Folder) -> dict[Path, Path]:
-    """Frame -> its normal map, checked by content: `walk_n.png` may be a walk north."""
-    present = {file.name: file for file in pictures_in(folder.path)}
-    found = {}
-    for file in folder.files:
-        for name in (path.name for path in _normal_map_paths(file)):
-            if name in present and _holds_normals(present[name]):
-                found[file] = present[name]
-    return found
-
-
 def _told_apart(sprites: Sprites, stem: str) -> Sprites:
     """Put a file's name before its tags, or its slices, which other files may have too."""
     if not sprites.animations:
