@@ -19,6 +19,7 @@ LAYER_PIXELS = 2_000_000_000  # of all the layers of all the frames in one file
 SPRITE_SIDE = 128  # of generated sprites
 MIN_SPRITES = 4  # in a training set
 SPRITES, SPRITE_PIXELS = 10_000, 40_000_000  # in a training set, or generated in one call
+CAST_PIXELS = 100_000_000  # the same for whole sheets, which are mostly transparent
 MIN_KEY_FRAMES, KEY_FRAMES = 3, 5_000  # painted frames to learn from
 KEY_FRAME_PIXELS = 60_000_000  # of all key frames, at the training size
 PAGE_SIDE = 16_384

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.sparse.linalg import svds
 
+from ..errors import UsageError
 from ..image.arrays import Image, Mask, Pixels, to_depth
 from ..image.contact_sheets import TARGET_WIDTH, captioned, contact_sheet
 from ..image.reading import without_hidden_colour
@@ -38,6 +39,8 @@ class Eigen:
     noise, device = 1 + NEIGHBOURS, "cpu"
 
     def __init__(self, sprites: SpriteSet) -> None:
+        if sprites.layout:
+            raise UsageError("these are whole sheets; draw them with `CastEigen`")
         self.learned, self._labels = Learned.of(sprites), sprites.labels
         self._neighbours = neighbours(shape_descriptors(sprites.pixels), sprites.labels, NEIGHBOURS)
         solid = sprites.pixels[..., 3] > 127

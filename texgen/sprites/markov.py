@@ -8,6 +8,7 @@ the pixels at the same position in a few sprites of similar shape.
 import numpy as np
 from scipy.special import ndtr
 
+from ..errors import UsageError
 from ..image.arrays import Image, Pixels
 from ..image.palettes import nearest_colours, palette_of, to_perceptual
 from .sampler import Learned
@@ -33,6 +34,8 @@ class Markov:
     noise, device = 3 + NEIGHBOURS, "cpu"
 
     def __init__(self, sprites: SpriteSet) -> None:
+        if sprites.layout:
+            raise UsageError("these are whole sheets; draw them with `CastMarkov`")
         self.learned, self._labels = Learned.of(sprites), sprites.labels
         self._neighbours = neighbours(shape_descriptors(sprites.pixels), sprites.labels, NEIGHBOURS)
         self._pixels, solid = sprites.pixels, sprites.pixels[..., 3] > 127

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -70,6 +70,16 @@ class SpriteSampler(Protocol):
 
     def sample(self, noise: Image, classes: Labels) -> tuple[Pixels, Image]:
         """(n, noise) standard normal, (n,) classes -> (n, h, w, 4) uint8, (n,) quality scores."""
+
+
+@runtime_checkable
+class Screening(Protocol):
+    """A `SpriteSampler` that has the art at hand, and checks and finishes each sprite itself.
+
+    Its sprites are taken as they come, but for those scored -inf, which are too near the art.
+    """
+
+    screens: bool
 
 
 def portraits(sprites: Pixels, layout: SheetLayout | None) -> Pixels:

@@ -11,6 +11,7 @@ from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtr
 
 from ..errors import Option, UsageError
 from ..image.arrays import Floats, Image, Pixels
@@ -20,7 +21,16 @@ from ..seeds import check_seed
 from ..sheets.frames import Frame, Sprites
 from .perceptual_hash import HASH_LENGTH, SAME_COLOUR, PerceptualHashes, project_pixels
 from .postprocessing import Finish, add_outline, clean_alpha, darkest, quantise_sprite
-from .sampler import SEED_RANGE, Learned, Seed, SpriteSampler, noise_of, parse_seed, portraits
+from .sampler import (
+    SEED_RANGE,
+    Learned,
+    Screening,
+    Seed,
+    SpriteSampler,
+    noise_of,
+    parse_seed,
+    portraits,
+)
 from .sets import check_pixels
 
 # Two sprites are duplicates below an RMS difference (of 255) over their visible pixels, or above a
@@ -51,7 +61,7 @@ def generate_sprites(
         raise UsageError(Option("count"), " must be 1 or more")
     check_seed(seed)
     learned, parent = drawer.learned, parse_seed(like) if like else ()
-    check_pixels(count, learned.width, learned.height)
+    check_pixels(count, learned.width, learned.height, learned.layout)
     weights, selection = (
         _class_weights(learned, classes, parent),
         _Selection(learned, count, parent),
@@ -60,27 +70,31 @@ def generate_sprites(
     oversampling = min(MAX_OVERSAMPLING, OVERSAMPLING + EXTRA_CANDIDATES / count)
     needed = _allocate(count, weights, seed)
     rejected: list[list[_Candidate]] = [[] for _ in weights]
+    if isinstance(drawer, Screening):
+        oversampling = 1
+        seeds = seeds if parent else [*map(_stratified, seeds, needed)]
+
+    def advance() -> None:
+        progress.advance("Drawing", len(selection.kept) / count)
+
     for attempt in range(ROUNDS):
         # Reassign an exhausted class's remainder to the others, unless the user chose the classes.
         if attempt == ROUNDS // 2 and not classes and (weights * (needed == 0)).any():
             needed = _allocate(needed.sum(), weights * (needed == 0), seed)
         for label in np.flatnonzero(needed):
-            candidates, wanted = [], max(MIN_CANDIDATES, oversampling * needed[label])
-            for batch in _batches(learned, seeds[label], wanted):
-                progress.advance("Drawing", len(selection.kept) / count)
-                candidates += _candidates(drawer, batch, finish)
-            for each in sorted(candidates, key=lambda each: -each.score):
-                if not needed[label]:
-                    break
-                pixels = None if each.is_copy else _finished(learned, each, finish)
+            wanted = max(MIN_CANDIDATES, oversampling * needed[label])
+            for each in _best_first(drawer, seeds[label], wanted, finish, advance):
+                pixels = None if each.is_copy else _finished(drawer, each, finish)
                 if pixels is not None and selection.add_if_distinct(each.seed, pixels, each.hashes):
                     needed[label] -= 1
                 else:
                     rejected[label].append(each)
+                if not needed[label]:
+                    break
             rejected[label].sort(key=lambda each: (each.is_copy, -each.score))
             del rejected[label][needed[label] :]
     forced = [each for own, left in zip(rejected, needed, strict=True) for each in own[:left]]
-    kept = selection.kept | {each.seed: _finished(learned, each, finish) for each in forced}
+    kept = selection.kept | {each.seed: _finished(drawer, each, finish) for each in forced}
     if forced:
         close = f"{len(forced)} of the {count} are close to another, or to the art they come from"
         progress.note(f"{close}: no more that differ were found.")
@@ -97,7 +111,7 @@ def redraw_sprites(
     learned, seeds = drawer.learned, list(dict.fromkeys(map(parse_seed, names)))
     batches = _batches(learned, iter(seeds), len(seeds))
     drawn = (each for batch in batches for each in _candidates(drawer, batch, finish))
-    return _named(learned, {each.seed: _finished(learned, each, finish) for each in drawn})
+    return _named(learned, {each.seed: _finished(drawer, each, finish) for each in drawn})
 
 
 class _Selection:
@@ -178,11 +192,44 @@ def _batches(learned: Learned, seeds: Iterator[Seed], count: float) -> Iterator[
     return (list(islice(seeds, size)) for size in np.diff(ends))
 
 
+def _stratified(seeds: Iterator[Seed], count: int) -> Iterator[Seed]:
+    """Those seeds whose neighbourhoods are spread evenly over their class, `count` at a time."""
+    strata: set[int] = set()
+    for seed in seeds:
+        if (stratum := int(ndtr(float(noise_of(seed, 1)[0])) * count)) not in strata:
+            strata = strata | {stratum} if len(strata) + 1 < count else set()
+            yield seed
+
+
+def _best_first(
+    drawer: SpriteSampler,
+    seeds: Iterator[Seed],
+    count: float,
+    finish: Finish,
+    advance: Callable[[], None],
+) -> Iterator[_Candidate]:
+    """Screened sprites are all good, and are only drawn as they are needed."""
+    candidates = []
+    if isinstance(drawer, Screening):
+        for seed in islice(seeds, int(count)):
+            advance()
+            yield from _candidates(drawer, [seed], finish)
+        return
+    for batch in _batches(drawer.learned, seeds, count):
+        advance()
+        candidates += _candidates(drawer, batch, finish)
+    yield from sorted(candidates, key=lambda each: -each.score)
+
+
 def _candidates(generator: SpriteSampler, seeds: list[Seed], finish: Finish) -> list[_Candidate]:
     learned, labels = generator.learned, _labels(generator.learned, seeds)
-    raw, scores = generator.sample(np.stack([noise_of(s, generator.noise) for s in seeds]), labels)
     if finish.symmetry and learned.layout:
         raise UsageError(Option("symmetry"), " would spoil a character's side views; leave it out")
+    raw, scores = generator.sample(np.stack([noise_of(s, generator.noise) for s in seeds]), labels)
+    if isinstance(generator, Screening):
+        hashes = PerceptualHashes.of(portraits(raw, learned.layout))
+        drawn = enumerate(zip(seeds, raw, scores, np.isneginf(scores), strict=True))
+        return [_Candidate(*row, hashes.at(index)) for index, row in drawn]
     is_smooth = not learned.art.palette
     sprites = _by_frame(learned, raw, lambda each: clean_alpha(each, is_smooth, finish.symmetry))
     shown = portraits(sprites, learned.layout)
@@ -211,10 +258,11 @@ def _balanced_scores(scores: Image, hashes: PerceptualHashes) -> Image:
     return np.asarray(scores - (similar @ scores / (similar.sum(1) + 0.5)).clip(0))
 
 
-def _finished(learned: Learned, candidate: _Candidate, finish: Finish) -> Pixels:
-    art, pixels = learned.art, candidate.pixels
+def _finished(drawer: SpriteSampler, candidate: _Candidate, finish: Finish) -> Pixels:
+    learned, art, pixels = drawer.learned, drawer.learned.art, candidate.pixels
     palette = art.rgb() if finish.palette is None and art.palette else finish.palette
-    if palette is not None or finish.colours:
+    needs_palette = finish.palette if isinstance(drawer, Screening) else palette
+    if needs_palette is not None or finish.colours:
         colours = finish.colours or art.colours
         if finish.outline and finish.colours:
             colours -= 1  # the outline's colour counts too

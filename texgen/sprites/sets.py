@@ -99,10 +99,10 @@ class SpriteSet:
         return [int(n) for n in np.bincount(self.labels)]
 
 
-def check_pixels(count: int, width: int, height: int) -> None:
-    most = min(limits.SPRITES, limits.SPRITE_PIXELS // (width * height))
-    if count > most:
-        raise TexgenError(f"{count:,} sprites; at {width}x{height} the limit is {most:,}")
+def check_pixels(count: int, width: int, height: int, layout: SheetLayout | None = None) -> None:
+    what, pixels = ("sheets", limits.CAST_PIXELS) if layout else ("sprites", limits.SPRITE_PIXELS)
+    if count > (most := min(limits.SPRITES, pixels // (width * height))):
+        raise TexgenError(f"{count:,} {what}; at {width}x{height} the limit is {most:,}")
 
 
 def art_of(sprites: Pixels) -> Art:

@@ -146,8 +146,11 @@ def _walk(block: Lines, frames: dict[int, Pixels]) -> tuple[list[int], int]:
     def change(first: int, second: int) -> float:
         return sum(_difference(frames[line[first]], frames[line[second]]) for line in block)
 
-    if length == 3:  # RPG Maker's: a step to either side of standing
-        return [1, 0, 1, 2], 1
+    if length == 3:  # RPG Maker's: two steps, and a standing pose, which is the most symmetric
+        poses = [np.concatenate([frames[line[step]] for line in block]) for step in range(3)]
+        idle = min((1, 0, 2), key=lambda i: _difference(poses[i][..., 3], poses[i][..., ::-1, 3]))
+        first, second = (step for step in range(3) if step != idle)
+        return [idle, first, idle, second], idle
     if length == 9:  # the Liberated Pixel Cup's: standing, then the cycle
         return [*range(1, 9)], 0
     for idle in (0, 1) if length >= 4 else ():

@@ -90,6 +90,12 @@ class SheetLayout:
         clips = sorted(clips or self.animations, key=lambda clip: "down" not in clip.name)
         return list(dict.fromkeys([*(clip.cells[0] for clip in clips), *self.drawn]))[:KEY_FRAMES]
 
+    @property
+    def cycles(self) -> list[list[int]]:
+        """The indices among `drawn` of each animation's frames, where it has more than one."""
+        moving = (clip.cells for clip in self.animations if len(clip.cells) > 1)
+        return [[self.drawn.index(cell) for cell in cells] for cells in moving]
+
     def frames(self, sheets: Pixels, cells: list[int] | None = None) -> Pixels:
         """(n, H, W, c) sheets -> (n, f, h, w, c) frames of those cells, or of all drawn ones."""
         rows, columns = np.divmod(cells or self.drawn, self.columns)

@@ -52,7 +52,7 @@ def read_cast(
                 f"it takes at least {limits.MIN_SPRITES}, and twenty to do well"
             )
         layout = _layout(characters, places)
-        check_pixels(len(characters), *layout.size)
+        check_pixels(len(characters), *layout.size, layout)
     sheets = layout.sheets(np.array([[each.frames[p] for p in places] for each in characters]))
     if not layout.animations:
         clips, has_directions = find_animations(layout, sheets)

@@ -1,0 +1,75 @@
+"""How well one character's part fits on another's.
+
+A seam's cost is the Jaccard distance between the rows that meet at the cut, in the key frames: the
+mismatch of contexts, as in texture synthesis. The other costs are on the same scale.
+"""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ...image.arrays import Floats, Mask
+from ...image.ramps import Indices, oklab_of
+from ..sets import Labels
+from .anatomy import BODY, CROWN, FACE, Figure
+
+HIDING_COST = 1.0  # of hiding a whole body under a head that must sink to stay in its cell
+CLASH_COST, CLASH = 0.3, 0.08  # of a bald crown, or of hair this near the skin's colour, in Oklab
+BARE_COST = 2.0  # of a wholly bare body under a head with no skin
+MIN_FACE, MIN_FACE_UNDER_CROWN = 0.7, 0.3  # of the usual height, to lend a face or the crown on it
+
+
+class Joints:
+    """A cost is infinite where two parts cannot join, as those of two classes cannot."""
+
+    def __init__(self, figures: list[Figure], classes: Labels, keys: list[int]) -> None:
+        self._necks = np.array([each.necks for each in figures])
+        self._face_heights = heights = np.array([each.face_height for each in figures])
+        rows = np.array([(each.labels < each.clear).any(2) for each in figures])
+        self._tops, bottoms = rows.argmax(2), rows.shape[2] - rows[..., ::-1].argmax(2)
+        self._body_heights = (bottoms - self._necks)[:, keys[0]].clip(1)
+
+        necks = np.array([_seam(each, keys, 0)[0].ravel() for each in figures])
+        brows = np.array([_seam(each, keys, each.face_height).ravel() for each in figures])
+        apart = np.where(classes != classes[:, None], np.inf, 0)
+        self._neck_costs, self._brow_costs = (
+            cdist(e, e, "jaccard") + apart for e in (necks, brows)
+        )
+
+        bare = np.array(
+            [f.areas[BODY, f.skin].sum() / max(1, f.areas[BODY].sum()) for f in figures]
+        )
+        self._neck_costs[heights == 0] += BARE_COST * bare
+        hair = [f.colours[max(f.hair, key=f.areas[FACE].item, default=f.clear)] for f in figures]
+        skin = [f.colours[f.skin[0] if len(f.skin) else f.clear] for f in figures]
+        clashes = cdist(oklab_of(np.array(hair)), oklab_of(np.array(skin))) < CLASH
+        clashes[
+            [f.areas[CROWN, f.is_paint].sum() < f.areas[CROWN, f.skin].sum() for f in figures]
+        ] = True
+        self._brow_costs += CLASH_COST * clashes
+        usual = np.median(heights[heights > 0]) if heights.any() else 1
+        self._brow_costs[heights < MIN_FACE_UNDER_CROWN * usual] = np.inf
+        self._brow_costs[:, heights < MIN_FACE * usual] = np.inf
+        np.fill_diagonal(self._brow_costs, 0)
+
+    def crown_costs(self, face: int) -> Floats:
+        """(n,) of each crown over that face."""
+        heads = self._necks - self._tops + self._face_heights[face] - self._face_heights[:, None]
+        hidden = (heads - np.median(self._necks, 0)).clip(0).mean(1) / np.median(self._body_heights)
+        return np.asarray(self._brow_costs[:, face] + HIDING_COST * hidden)
+
+    def body_costs(self, crown: int, face: int) -> Floats:
+        """(n,) of each body under that head."""
+        hidden = self.overflow(crown, face).mean(1) / self._body_heights
+        return np.asarray(self._neck_costs[face] + HIDING_COST * hidden)
+
+    def overflow(self, crown: int, face: int) -> Indices:
+        """(n, f) the rows by which that head would leave its cell, on each body."""
+        taller = self._face_heights[face] - self._face_heights[crown]
+        return np.asarray((self._necks[crown] - self._tops[crown] + taller - self._necks).clip(0))
+
+
+def _seam(figure: Figure, keys: list[int], above_neck: int) -> Mask:
+    """(2, keys, 2, w): where the two rows at a cut are drawn, and where they are skin."""
+    rows = figure.necks[keys, None] - above_neck + [-1, 0]
+    labels = figure.labels[np.array(keys)[:, None], rows.clip(0, figure.labels.shape[1] - 1)]
+    return np.stack([labels < figure.clear, np.isin(labels, figure.skin)])
