@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from .sheets.packing import Packing, pack_sheet
     from .sheets.sheet import Sheet
     from .sheets.slicing import cut_sheet
+    from .sprites.casts.layout import SheetLayout
+    from .sprites.casts.reading import read_cast
+    from .sprites.casts.samplers import CastEigen, CastMarkov
     from .sprites.dcgan import ModelDrawer, SpriteDescription
     from .sprites.eigen import Eigen
     from .sprites.markov import Markov
@@ -49,6 +52,8 @@ KINDS.places |= {
 _PUBLIC = LazyTable[object](
     {
         "Animation": "sheets.frames.Animation",
+        "CastEigen": "sprites.casts.samplers.CastEigen",
+        "CastMarkov": "sprites.casts.samplers.CastMarkov",
         "Description": "textures.description.Description",
         "Eigen": "sprites.eigen.Eigen",
         "Finish": "sprites.postprocessing.Finish",
@@ -68,6 +73,7 @@ _PUBLIC = LazyTable[object](
         "Recolourer": "sprites.recolouring.Recolourer",
         "Recolouring": "sprites.recolouring.Recolouring",
         "Sheet": "sheets.sheet.Sheet",
+        "SheetLayout": "sprites.casts.layout.SheetLayout",
         "SpriteDescription": "sprites.dcgan.SpriteDescription",
         "SpriteSet": "sprites.sets.SpriteSet",
         "Sprites": "sheets.frames.Sprites",
@@ -84,6 +90,7 @@ _PUBLIC = LazyTable[object](
         "generate_tile": "textures.tiling.generate_tile",
         "load_model": "models.model.load_model",
         "pack_sheet": "sheets.packing.pack_sheet",
+        "read_cast": "sprites.casts.reading.read_cast",
         "read_material": "textures.set_reading.read_material",
         "read_set": "sprites.reading.read_set",
         "redraw_sprites": "sprites.sampling.redraw_sprites",
@@ -104,6 +111,8 @@ def __dir__() -> list[str]:
 
 __all__ = [
     "Animation",
+    "CastEigen",
+    "CastMarkov",
     "Description",
     "Eigen",
     "Finish",
@@ -123,6 +132,7 @@ __all__ = [
     "Recolourer",
     "Recolouring",
     "Sheet",
+    "SheetLayout",
     "SpriteDescription",
     "SpriteSet",
     "Sprites",
@@ -140,6 +150,7 @@ __all__ = [
     "generate_tile",
     "load_model",
     "pack_sheet",
+    "read_cast",
     "read_material",
     "read_set",
     "redraw_sprites",

@@ -1,5 +1,6 @@
 """`texgen sprites`: new sprites from a model or a folder, as a sheet for an engine."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from ..engines import SheetFormat
 from ..engines.writers import sheet_writers
 from ..errors import Message, Option, UsageError
 from ..image.arrays import Pixels
+from ..image.contact_sheets import numbered_sheet
 from ..image.palettes import read_palette
 from ..image.writing import write_picture
 from ..models.bundled import DEFAULT_SPRITES, sprites_path
@@ -29,13 +31,14 @@ from ..sheets.reading import set_folders, source_files
 from ..sheets.sheet import Sheet
 from ..sprites.casts.layout import SheetLayout
 from ..sprites.dcgan import ModelDrawer
-from ..sprites.sampler import SpriteSampler, parse_seed
+from ..sprites.sampler import SpriteSampler, parse_seed, portraits
 from .models import provenance
 from .options import CELL_HELP, SHEETS_HELP, Job, Result, option, parse_cell
 from .pack import check_sheet_options, named_output, writable_folder, writes_file
 from .writing import WriteOptions, add_sprites, file_facts, open_output
 
 SPRITES, CHARACTERS = 64, 16  # drawn by default
+CONTACTS = 256  # the most on a contact sheet
 
 
 @dataclass(frozen=True)
@@ -134,7 +137,8 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
     within = writable_folder(options.output, options.format)
     if named:
         with open_output(options, [], progress) as output:
-            output.expect([named / RECORD] if is_loose else _sheet_files(named, options.format))
+            own = [named / RECORD] if is_loose else _sheet_files(named, options.format)
+            output.expect([*own, *_preview_paths(named, ["contact"]).values()])
     palette = read_palette(options.palette) if options.palette else None
     source = _from_folder(options, progress) if options.from_ else _from_model(options)
     seed = seed_or_new(options.seed)
@@ -150,24 +154,23 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
         sprites = generate_sprites(generator, count, seed, classes, options.like, finish, progress)
     content = _content(sprites.frames, layout, options, progress)
 
-    def report(first: Path) -> Writers:
-        if source.report is None:
-            return {}
-        # Beside a folder of frames, since every picture in it is a sprite.
-        beside = first.resolve() if first.name in ("", "..") else first
-        write = partial(write_picture, pixels=source.report, notes={"comment": MADE})
-        return {beside.with_name(f"{beside.stem}_components.png"): write}
+    pictures = {"contact": _contact_sheet(sprites.frames, layout), "components": source.report}
+
+    def previews(first: Path) -> Writers:
+        write = partial(write_picture, notes={"comment": MADE})
+        paths = _preview_paths(first, [key for key, each in pictures.items() if each is not None])
+        return {path: partial(write, pixels=pictures[key]) for key, path in paths.items()}
 
     default, notes = within / f"{source.name}{'' if is_loose else '.png'}", {"seed": f"{seed}"}
     with open_output(options, [*source.inputs, options.palette], progress) as output:
-        first = add_sprites(output, named, default, content, options.format, notes, report)
+        first = add_sprites(output, named, default, content, options.format, notes, previews)
 
     width, height = (side * options.scale for side in sprites.frames[0].size)
     what = f"sprites of {width}x{height}"
     if layout:
         width, height = layout.cell_width * options.scale, layout.cell_height * options.scale
         what = f"characters, each with {len(layout.drawn)} frames of {width}x{height}"
-    shown = [first, *report(first)] if is_loose else output.written
+    shown = [first, *previews(first)] if is_loose else output.written
     wrote = listed([str(path) for path in shown if path.suffix != ".meta"])
     count, device = len(sprites.frames), generator.device
     line = f"Wrote {wrote}: {count} {what}, seed {seed}, on {device}."
@@ -177,7 +180,29 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
     if layout:
         facts["animations"] = [clip.name for clip in layout.animations]
         lines.append(f"Animations: {listed(facts['animations'])}.")
-    return Result(facts, [*lines, line])
+    lines.append(line)
+    for contact in _preview_paths(first, ["contact"]).values():
+        which = f"the first {CONTACTS}" if count > CONTACTS else "them"
+        numbers = Message(Option("pick"), " and ", Option("like"))
+        lines.append(Message(f"{contact} shows {which} with their numbers, for ", numbers, "."))
+    return Result(facts, lines)
+
+
+def _contact_sheet(drawn: list[Frame], layout: SheetLayout | None) -> Pixels:
+    shown = portraits(np.stack([frame.pixels for frame in drawn[:CONTACTS]]), layout)
+    return numbered_sheet(shown, [frame.name.rpartition("_")[2] for frame in drawn[:CONTACTS]])
+
+
+def _preview_paths(first: Path, kinds: list[str]) -> dict[str, Path]:
+    """Beside a sheet, and beside a folder of frames, since every picture in that is a sprite.
+
+    There are none where that folder is the current one, or lies in one that is read-only.
+    """
+    is_closed = first.parent.exists() and not os.access(first.parent, os.W_OK)
+    if first.name in ("", "..") or is_closed:
+        return {}
+    stem = first.stem if first.suffix.lower() == ".png" else first.name
+    return {kind: first.with_name(f"{stem}_{kind}.png") for kind in kinds}
 
 
 def _layout(source: _Source, options: SpritesOptions) -> SheetLayout | None:
@@ -228,6 +253,7 @@ def _from_model(options: SpritesOptions) -> _Source:
 
 def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
     from ..sprites.casts.reading import read_cast
+    from ..sprites.casts.samplers import CastEigen, CastMarkov
     from ..sprites.eigen import Eigen, eigen_report
     from ..sprites.markov import Markov
     from ..sprites.reading import read_set
@@ -241,13 +267,15 @@ def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
     what = "characters" if options.sheets else "sprites"
     lines = [f"Learned from {len(sprites.pixels)} {what}: {listed(sprites.classes)}."]
     if method == "markov":
-        return _Source(name, files, Markov(sprites), lines, facts)
-    eigen = Eigen(sprites)
+        chain = CastMarkov(sprites) if options.sheets else Markov(sprites)
+        return _Source(name, files, chain, lines, facts)
+    sampler = CastEigen(sprites) if options.sheets else Eigen(sprites)
+    eigen = sampler.eigen if isinstance(sampler, CastEigen) else sampler
     count, share = len(eigen.explained[:10]), eigen.explained[:10].sum()
     lines.append(f"The first {count} components explain {share:.0%} of the variance.")
     explained = {"explained": [round(float(each), 5) for each in eigen.explained]}
-    report = eigen_report(eigen, sprites.pixels)
-    return _Source(name, files, eigen, lines, facts | explained, report)
+    report = eigen_report(eigen, portraits(sprites.pixels[:1], sprites.layout))
+    return _Source(name, files, sampler, lines, facts | explained, report)
 
 
 JOB = Job(SpritesOptions, run, inputs, writes_file=writes_file)

@@ -1,6 +1,7 @@
 """Frames, and the animations that play them."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Box(NamedTuple):
 class Frame:
     """pixels: (h, w, 4) RGBA in 8 or 16 bits, black where it is transparent. normal: (h, w, 3).
 
-    cell: its place in the `Layout` of its set, counted along the rows.
+    cell: its place in the `Layout` of its set, counted along the rows. file: that it is from.
     """
 
     name: str
@@ -40,6 +41,7 @@ class Frame:
     pivot: Pivot = CENTRE
     normal: Pixels | None = None
     cell: int | None = None
+    file: Path | None = None
 
     @property
     def size(self) -> tuple[int, int]:

@@ -169,12 +169,13 @@ class _Reader:
             part, is_generated = Sprites([]), False
             if not is_atlas_name(file):
                 part, is_generated = read_frames(file, file.stem, file.stem, self._progress)
+                part = _from_file(part, file)
             if is_generated and not folder.is_named:
                 self.skipped_own |= {file, normals.get(file, file)}
                 continue
             if not part.animations and (atlas := atlases.get(file)):
                 skipped |= (own := {*atlas.images, *atlas.files})
-                part = read_atlas(atlas, self._progress)
+                part = _from_file(read_atlas(atlas, self._progress), file)
                 is_alone = self._total == len(own.intersection(folder.files))
                 parts.append(part if is_alone else prefixed(part, atlas.images[0].stem))
             elif part.animations or len(part.frames) > 1:
@@ -213,6 +214,10 @@ class _Reader:
         if normal.shape[:2] != frame.pixels.shape[:2]:
             raise TexgenError(f"{path}: not the size of {frame.name}, so not its normal map")
         return replace(frame, normal=normal)
+
+
+def _from_file(sprites: Sprites, file: Path) -> Sprites:
+    return replace(sprites, frames=[replace(frame, file=file) for frame in sprites.frames])
 
 
 def _told_apart(sprites: Sprites, stem: str) -> Sprites:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from ..image.resampling import pixel_size
 from ..progress import SILENT, Progress
 from ..sheets.frames import Box, Frame
 from .casts.layout import SheetLayout
+from .left_out import LeftOut
 
 MAX_PALETTE = 256  # colours kept of a set
 MAX_SPRITE_COLOURS = 32  # in one sprite, by default
@@ -23,6 +25,7 @@ MAX_HARD_ALPHA_LEVELS = 8  # in the median sprite; with more, it is antialiased
 SHADOW_BRIGHTNESS = 24  # of 255
 MAX_COLOURS_PER_PIXEL = 0.4  # with more, a sprite is smooth art and not pixel art
 
+ENLARGED_SHARE = 0.8  # of the sprites, for an enlargement to be the set's
 OUTLIER_RATIO = 1.5  # times the 90th percentile side: a larger sprite is left out
 MAX_CENTRE_SPREAD = 0.08  # of the canvas: sprites that vary less are aligned already
 BASELINE_SPREAD_RATIO = 0.5  # feet that vary less than this share of centres are on a floor
@@ -57,26 +60,28 @@ class SpriteSet:
         sprites: Sequence[Pixels],
         classes: Sequence[str] | None = None,
         progress: Progress = SILENT,
+        files: Sequence[str] | None = None,
     ) -> "SpriteSet":
-        """From (h, w, 4) arrays of any sizes, and each one's class. Duplicates count once."""
-        named = zip(sprites, classes or ["sprite"] * len(sprites), strict=True)
-        cleaned = ((without_hidden_colour(at_depth(pixels, 8)), name) for pixels, name in named)
-        unique = {(p.shape, p.tobytes(), n): (p, n) for p, n in cleaned if (p[..., 3] > 127).any()}
-        if len(unique) < limits.MIN_SPRITES:
-            needed = f"it takes at least {limits.MIN_SPRITES}, and fifty to do well"
-            raise TexgenError(f"{len(unique)} different sprites; {needed}")
-        pictures, names = (list(each) for each in zip(*unique.values(), strict=True))
-        zoom = pixel_size(pictures)
-        if zoom > 1 and max(max(p.shape[:2]) for p in pictures) // zoom >= 8:
-            pictures = [p[::zoom, ::zoom] for p in pictures]
-            progress.note(f"The sprites were enlarged {zoom} times, and are taken at 1:1.")
-        boxes = [Frame("", p).content() for p in pictures]
-        sides = np.array([max(box.w, box.h) for box in boxes])
-        kept = np.flatnonzero(sides <= OUTLIER_RATIO * np.quantile(sides, 0.9, method="higher"))
-        if len(kept) < len(sides):
-            progress.note(f"Left out as far larger than the rest: {len(sides) - len(kept)}.")
-        pictures, names = [pictures[i] for i in kept], [names[i] for i in kept]
-        if (scale := limits.SPRITE_SIDE / sides[kept].max()) < 1:
+        """From (h, w, 4) arrays of any sizes, and each one's class. Duplicates count once.
+
+        files: what each is called, if it is left out.
+        """
+        classes = classes or ["sprite"] * len(sprites)
+        files = files or [f"sprite {number}" for number in range(len(sprites))]
+        pictures = [without_hidden_colour(at_depth(pixels, 8)) for pixels in sprites]
+        with LeftOut(progress) as left_out:
+            kept = _distinct(pictures, classes, files, left_out)
+            _check_enough(len(kept))
+            pictures = _at_one_to_one([pictures[i] for i in kept], progress)
+            sides = np.array([max(Frame("", each).content()[2:]) for each in pictures])
+            fits = sides <= OUTLIER_RATIO * np.quantile(sides, 0.9, method="lower")
+            if np.median(sides) <= limits.SPRITE_SIDE < sides.max() and not is_smooth(pictures):
+                fits &= sides <= limits.SPRITE_SIDE  # shrinking would spoil all the rest
+            for file in dict.fromkeys(files[i] for i in compress(kept, ~fits)):
+                left_out.add(file if files.count(file) == 1 else f"a part of {file}", "too large")
+        pictures, names = [*compress(pictures, fits)], [classes[i] for i in compress(kept, fits)]
+        _check_enough(len(pictures))
+        if (scale := limits.SPRITE_SIDE / sides[fits].max()) < 1:
             progress.note(f"Shrunk to {scale:.0%}: {limits.SPRITE_SIDE} pixels is the limit.")
             kernel = Pillow.Resampling.BOX if is_smooth(pictures) else Pillow.Resampling.NEAREST
             pictures = [_shrunk(p, scale, kernel) for p in pictures]
@@ -97,6 +102,41 @@ class SpriteSet:
     def counts(self) -> list[int]:
         """Sprites in each class."""
         return [int(n) for n in np.bincount(self.labels)]
+
+
+def _check_enough(count: int) -> None:
+    if count < limits.MIN_SPRITES:
+        needed = f"it takes at least {limits.MIN_SPRITES}, and fifty to do well"
+        raise TexgenError(f"{count} different sprites; {needed}")
+
+
+def _distinct(
+    pictures: list[Pixels], classes: Sequence[str], files: Sequence[str], left_out: LeftOut
+) -> list[int]:
+    """The indices of those that show something new. A file with none such is named."""
+    first: dict[object, int] = {}
+    reasons: dict[str, str] = {}
+    for index, (pixels, name, file) in enumerate(zip(pictures, classes, files, strict=True)):
+        if (pixels[..., 3] > 127).any():
+            first.setdefault((pixels.shape, pixels.tobytes(), name), index)
+            reasons[file] = "duplicates"
+        reasons.setdefault(file, "empty")
+    used = {files[index] for index in first.values()}
+    for file in (file for file in reasons if file not in used):
+        left_out.add(file, reasons[file])
+    return list(first.values())
+
+
+def _at_one_to_one(pictures: list[Pixels], progress: Progress) -> list[Pixels]:
+    """Undo the enlargement that nearly all share. The others are taken to be at 1:1 already."""
+    zooms = np.array([pixel_size([each]) for each in pictures])
+    common = [z for z in {1, *zooms.tolist()} if (zooms % z == 0).mean() >= ENLARGED_SHARE]
+    zoom = max(common)
+    enlarged = zooms % zoom == 0
+    if zoom == 1 or max(max(p.shape[:2]) for p in compress(pictures, enlarged)) // zoom < 8:
+        return pictures
+    progress.note(f"The sprites were enlarged {zoom} times, and are taken at 1:1.")
+    return [p[::zoom, ::zoom] if is_so else p for p, is_so in zip(pictures, enlarged, strict=True)]
 
 
 def check_pixels(count: int, width: int, height: int, layout: SheetLayout | None = None) -> None:

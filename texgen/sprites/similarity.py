@@ -1,16 +1,19 @@
 """Shape similarity between sprites: descriptors, k-nearest neighbours (k-NN) and Ward clusters."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.cluster import hierarchy
 from scipy.special import ndtr
 
-from ..image.arrays import Image, Pixels
+from ..image.arrays import Image, Pixels, at_depth
 from .sets import Labels
 
 SIDE = 32  # descriptors are computed at about this resolution
 OUTLINE_BRIGHTNESS = 0.08  # brightness below which a pixel is outline or shadow
+SAME_FIGURE = 0.6  # of their colours, that two frames of one character share from any side
 MIN_FACING_AGREEMENT = 0.5  # three in four facing one side gives this much
 
 
@@ -32,6 +35,16 @@ def shape_descriptors(sprites: Pixels) -> Image:
     points = np.stack([*soft, 0.4 * light], 1).reshape(len(sprites), -1)
     # Without this, large sprites would all be far from each other, and small ones all near.
     return np.asarray(points / np.sqrt(np.linalg.norm(points, axis=1, keepdims=True) + 1e-6))
+
+
+def shared_colours(these: Sequence[Pixels], those: Sequence[Pixels]) -> float:
+    """The intersection of two coarse colour histograms, each of some (h, w, 4) frames."""
+    histograms = []
+    for frames in (these, those):
+        bins = np.concatenate([each[each[..., 3] > 0, :3] for each in frames])
+        counts = np.bincount((at_depth(bins, 8) // 32).astype(int) @ [64, 8, 1], minlength=512)
+        histograms.append(counts / max(1, counts.sum()))
+    return float(np.minimum(*histograms).sum())
 
 
 def pairwise_distances(these: Image, those: Image) -> Image:

@@ -10,7 +10,6 @@ import numpy as np
 from ... import limits
 from ...errors import Message, Option, TexgenError, naming
 from ...image.arrays import Pixels
-from ...image.palettes import pack_rgb
 from ...image.reading import read_picture, rgba
 from ...progress import SILENT, Progress
 from ...sheets.atlases import atlases_of
@@ -27,12 +26,13 @@ from ...sheets.reading import (
 from ..left_out import LeftOut
 from ..reading import class_of
 from ..sets import SpriteSet, check_pixels
+from ..similarity import shared_colours
 from .animations import find_animations
 from .files import Character, Place, Source, read_characters
 from .layout import Gutters, SheetLayout
 
 RPG_MAKER_SHEET, RPG_MAKER_BLOCK = (8, 12), (4, 3)  # rows and columns: eight characters, and one
-SAME_CHARACTER_COLOURS = 0.7  # the share of their colours that two blocks of one character have
+SAME_BLOCK_COLOURS = 0.8  # the share of their colours that two blocks of one character have
 
 
 def read_cast(
@@ -111,10 +111,9 @@ def _split_blocks(characters: list[Character]) -> list[Character]:
 
 
 def _are_one_figure(blocks: list[dict[Place, Pixels]]) -> bool:
-    shown = (np.concatenate([p[p[..., 3] > 0, :3] for p in each.values()]) for each in blocks)
-    colours = [set(pack_rgb(each).tolist()) for each in shown]
-    shares = [len(own & colours[0]) / len(own | colours[0]) for own in colours[1:]]
-    return bool(shares) and float(np.median(shares)) > SAME_CHARACTER_COLOURS
+    frames = [list(each.values()) for each in blocks]
+    shares = [shared_colours(frames[0], each) for each in frames[1:]]
+    return bool(shares) and float(np.median(shares)) > SAME_BLOCK_COLOURS
 
 
 def _with_shared_frames(
