@@ -52,7 +52,7 @@ def test_the_bundled_models_fit_in_10_megabytes_and_are_listed(cli):
 def test_every_engines_description_is_written_beside_the_sheet(cli, engine):
     result = cli("sprites", "--count", 4, "--format", engine, "-o", "game/loot.png", "--json")
     facts = json.loads(result.out)
-    texts = "".join(Path(f).read_text("utf-8") for f in facts["files"][1:])
+    texts = "".join(Path(f).read_text("utf-8") for f in facts["files"] if f[-4:] != ".png")
     assert rgba("game/loot.png").shape == (64, 64, 4)
     assert all(name in texts for name in facts["sprites"])
 
