@@ -14,12 +14,24 @@ Holders = dict[Any, Any]  # what can be animated -> itself, or the material or l
 Slots = dict[Any, Any]  # holder -> its slot of one action
 
 
-def own_actions(holders: Holders, borrows: bool) -> tuple[dict[Any, Slots], list[str]]:
-    """With a note for each slot that fits several of them. `borrows`: other rigs' actions too."""
+def open_slots(borrows: bool) -> dict[Any, list[Any]]:
+    """Action -> the slots that a figure may claim. `borrows`: also those that other rigs play."""
+    actions = (each for each in bpy.data.actions if each.users and not each.asset_data)
+    found = {
+        action: [s for s in action.slots if not s.users() or (borrows and bones_of(action, s))]
+        for action in actions
+    }
+    return {action: slots for action, slots in found.items() if slots}
+
+
+def own_actions(
+    holders: Holders, unclaimed: dict[Any, list[Any]], borrows: bool
+) -> tuple[dict[Any, Slots], list[str]]:
+    """With a note for each slot that fits several of them. `unclaimed`: the `open_slots`."""
     found: dict[Any, Slots] = {}
     holders = {each: owner for each, owner in holders.items() if hasattr(each, "animation_data")}
     for holder, owner in holders.items():
-        for action, slot in _claims(holder, owner, borrows):
+        for action, slot in _claims(holder, owner, unclaimed, borrows):
             found.setdefault(action, {}).setdefault(holder, slot)
     notes = []
     for action, slots in found.items():
@@ -34,7 +46,9 @@ def own_actions(holders: Holders, borrows: bool) -> tuple[dict[Any, Slots], list
     return found, notes
 
 
-def _claims(holder: Any, owner: Any, borrows: bool) -> Iterator[tuple[Any, Any]]:
+def _claims(
+    holder: Any, owner: Any, unclaimed: dict[Any, list[Any]], borrows: bool
+) -> Iterator[tuple[Any, Any]]:
     """Actions that are assigned to it, that fit its bones, or that have a spare slot for it."""
 
     def best(action: Any, slots: list[Any]) -> Iterator[tuple[Any, Any]]:
@@ -47,14 +61,13 @@ def _claims(holder: Any, owner: Any, borrows: bool) -> Iterator[tuple[Any, Any]]
         elif curves(player.action, player.action_slot):
             yield player.action, player.action_slot
     rig = holder.pose if isinstance(holder, bpy.types.Object) else None
-    for action in (each for each in bpy.data.actions if each.users and not each.asset_data):
+    for action, offered in unclaimed.items():
         is_unassigned = action.users == action.use_fake_user
         slots = []
-        for slot in action.slots:
+        for slot in offered:
             is_named, was_used, _ = _affinity(slot, holder, owner)
             is_spare = (is_named and not slot.users()) or (was_used and is_unassigned)
-            may_fit = rig and (is_spare or is_unassigned or borrows)
-            if may_fit and (bones := bones_of(action, slot)):
+            if rig and (is_spare or is_unassigned or borrows) and (bones := bones_of(action, slot)):
                 is_spare = sum(name in rig.bones for name in bones) >= FITTING_BONES * len(bones)
             if is_spare:
                 slots.append(slot)

@@ -10,7 +10,7 @@ from ..worker.animation import curves, drivers, players
 from ..worker.plan import Binding, Clip, Subject, key_of
 from ..worker.reporting import UserError
 from .settings import names_in
-from .slots import Holders, Slots, own_actions
+from .slots import Holders, Slots, open_slots, own_actions
 from .ties import Graph, figures, reachable
 from .time_sources import drawn_frames, follows_time, physics_caches, simulates
 
@@ -25,13 +25,13 @@ def find_subjects(context: Any) -> list[Subject]:
         return []
     enabled, uses = set(rendered(context.view_layer.layer_collection)), _uses()
     drawn = {each for each in enabled if _has_surface(each) and may_show(each)}
-    subjects = []
+    is_by_action, borrows = settings.actions in ("OWN", "FIT"), settings.actions == "FIT"
+    subjects, unclaimed = [], open_slots(borrows)
     for figure in figures(context.selected_objects, scene.objects, drawn, uses):
         if drawn.isdisjoint(figure):
             continue
         own, needed = _dependencies(figure, drawn, uses)
-        is_by_action = settings.actions in ("OWN", "FIT")
-        actions, notes = own_actions(own, settings.actions == "FIT") if is_by_action else ({}, [])
+        actions, notes = own_actions(own, unclaimed, borrows) if is_by_action else ({}, [])
         for each in figure if settings.actions != "STILL" else []:
             if not all(cache.is_baked for cache in physics_caches(each)):
                 notes.append(f"{each.name} has a simulation that is not baked; bake it to play it.")

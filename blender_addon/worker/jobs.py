@@ -63,7 +63,9 @@ def run(
 
             reuse.enable()
         result = run_job(name, options, Events())
-    except (TexgenError, OSError, MemoryError, ImportError) as error:
+    except ImportError as error:
+        raise UserError(explain_import(error, remedy)) from error
+    except (TexgenError, OSError, MemoryError) as error:
         message = explain_import(error, remedy) or spelled(one_line(error), label)
         raise UserError(message) from error
     if result.failed:

@@ -9,7 +9,7 @@ _REDISTRIBUTABLE = (
 # By words of the dynamic loader's, or of Python's about it, that are never translated.
 _CURES = {
     "DLL load failed": _REDISTRIBUTABLE,
-    "Error loading": _REDISTRIBUTABLE,  # torch loads its own DLLs
+    'Error loading "': _REDISTRIBUTABLE,  # torch loads its own DLLs
     "dlopen(": "It needs macOS 14 or later, and a build for this Mac's processor.",
     "GLIBC": "It needs a Linux with glibc 2.28 or later.",
 }
@@ -43,8 +43,8 @@ def explain_import(error: BaseException, remedy: str) -> str | None:
 def explain_status(status: int) -> str | None:
     """Of a worker that died. None if it tells of no library."""
     if status == _ACCESS_VIOLATION:
-        cause = "as ONNX Runtime does with an old msvcp140.dll"
-        return f"The worker process crashed (status 0x{status:X}), {cause}. {_REDISTRIBUTABLE}"
+        cause = "If every texture does that, ONNX Runtime has met an old msvcp140.dll."
+        return f"The worker process crashed (status 0x{status:X}). {cause} {_REDISTRIBUTABLE}"
     if status in _STATUSES:
         return f"{_STATUSES[status]} (status 0x{status:X}). {_REDISTRIBUTABLE}"
     return None
