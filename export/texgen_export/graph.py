@@ -4,11 +4,14 @@ torch.onnx.export has no public way to write loops whose length depends on the i
 quilting and the k-NN prior are made of. For the plain networks it takes seconds where this takes
 hundredths, and doubles the file. So each has a `to_onnx`, which export checks against `forward`.
 Python floats become float32 constants and ints become int64; nothing is promoted.
+
+Common subexpressions and dead nodes are eliminated here, so that a large graph runs well without
+ONNX Runtime's optimiser, which would take longer than a small tile.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -27,7 +30,7 @@ IR_VERSION = 9
 @dataclass
 class _Scope:
     nodes: list[onnx.NodeProto] = field(default_factory=list)
-    constants: dict[bytes, Value] = field(default_factory=dict)
+    known: dict[bytes, list[Value]] = field(default_factory=dict)  # each node's results
 
 
 _scopes: list[_Scope] = []  # the graphs being written, innermost last
@@ -122,10 +125,7 @@ def constant(data: Any) -> Value:
     array = np.asarray(data)
     if array.dtype == np.float64:
         array = array.astype(np.float32)
-    tensor, known = numpy_helper.from_array(array), _scopes[-1].constants
-    if (key := tensor.SerializeToString()) not in known:
-        known[key] = op("Constant", value=tensor)
-    return known[key]
+    return op("Constant", value=numpy_helper.from_array(array))
 
 
 def op(kind: str, *inputs: Any, **attributes: Any) -> Value:
@@ -215,7 +215,9 @@ def build(
     """The model that `body(**inputs)` writes."""
     global _serial  # names restart, so that the same graph is the same file
     _serial = count()
-    nodes = _trace(lambda: body(**{name: Value(name) for name in inputs}), list(outputs))
+    nodes, results = _trace(lambda: body(**{name: Value(name) for name in inputs}))
+    pairs = zip(results, outputs, strict=True)
+    nodes += [helper.make_node("Identity", [result.name], [name]) for result, name in pairs]
     graph = helper.make_graph(nodes, "texgen", _declared(inputs), _declared(outputs))
     opsets = [helper.make_opsetid("", OPSET)]
     return helper.make_model(
@@ -242,27 +244,47 @@ def _fresh() -> Value:
 
 def _node(kind: str, inputs: Sequence[Any], outputs: int, attributes: Any) -> list[Value]:
     names = ["" if x is None else (x if isinstance(x, Value) else constant(x)).name for x in inputs]
-    results = [_fresh() for _ in range(outputs)]
-    _scopes[-1].nodes.append(helper.make_node(kind, names, [r.name for r in results], **attributes))
-    return results
+    node, scope = helper.make_node(kind, names, [""] * outputs, **attributes), _scopes[-1]
+    if (key := node.SerializeToString()) not in scope.known:
+        scope.known[key] = [_fresh() for _ in range(outputs)]
+        node.output[:] = [result.name for result in scope.known[key]]
+        scope.nodes.append(node)
+    return list(scope.known[key])
 
 
-def _trace(body: Callable[[], Sequence[Value]], outputs: list[str]) -> list[onnx.NodeProto]:
-    """The nodes that `body` writes. Names are added to `outputs` for results that have none."""
+def _trace(body: Callable[[], Sequence[Value]]) -> tuple[list[onnx.NodeProto], list[Value]]:
+    """The nodes that `body` writes and its results depend on, and those results."""
     _scopes.append(_Scope())
     try:
-        results = body()
+        results = list(body())
     finally:
         nodes = _scopes.pop().nodes
-    outputs += [_fresh().name for _ in results[len(outputs) :]]
-    pairs = zip(results, outputs, strict=True)
-    return nodes + [helper.make_node("Identity", [result.name], [name]) for result, name in pairs]
+    needed, live = {result.name for result in results}, []
+    for node in reversed(nodes):
+        if needed.intersection(node.output):
+            needed.update(_inputs_of(node))
+            live.append(node)
+    return live[::-1], results
+
+
+def _inputs_of(node: onnx.NodeProto) -> Iterator[str]:
+    """With those of its subgraphs."""
+    yield from node.input
+    for attribute in node.attribute:
+        for inner in attribute.g.node:
+            yield from _inputs_of(inner)
 
 
 def _subgraph(body: Callable[..., Sequence[Value]], arity: int) -> onnx.GraphProto:
     inputs = [_fresh() for _ in range(arity)]
-    outputs: list[str] = []
-    nodes = _trace(lambda: body(*inputs), outputs)
+    nodes, results = _trace(lambda: body(*inputs))
+    unclaimed, outputs = {name for node in nodes for name in node.output}, []
+    for name in (result.name for result in results):
+        # Each output must be a tensor of this graph's own. Identity copies, so it is a last resort.
+        outputs.append(name if name in unclaimed else _fresh().name)
+        if name not in unclaimed:
+            nodes.append(helper.make_node("Identity", [name], outputs[-1:]))
+        unclaimed.discard(name)
     untyped = helper.make_empty_tensor_value_info
     ins, outs = [untyped(x.name) for x in inputs], [untyped(y) for y in outputs]
     return helper.make_graph(nodes, _fresh().name, ins, outs)

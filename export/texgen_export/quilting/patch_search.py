@@ -258,7 +258,7 @@ def _search(
             "Relu",
             op("Gemm", _phase_encoding(phase.take(batch)), periodic_encoding, ceiling, alpha=-1.0),
         )
-        cost = cost + (patches.keys @ (query * -2.0).transpose(1, 0)).transpose(1, 0)
+        cost = cost + op("Gemm", patches.keys, query, alpha=-2.0, transB=1).transpose(1, 0)
         picks = op("ScatterElements", picks, batch, cost.argmin(1))
         chosen = op("ScatterElements", chosen, batch, batch.to_float() * 0.0 + 1.0)
 

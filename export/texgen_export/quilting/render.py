@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..graph import Value, arange, branch, concat, constant, op, scan, vector
+from ..graph import Value, arange, concat, constant, op, scan, vector
 from .boundary_cut import LENGTH, boundary_cut
 from .filters import ceil_div, flat_index, grid, lerp, tent
 from .source import CUT_SIDE, PatchGrid, Source
@@ -55,12 +55,10 @@ def render(
         ]
 
     def band(*parts: Value) -> list[Value]:
-        pixels = scan(block, parts)[0].transpose(1, 2, 0, 3).reshape(0, 0, -1)
-        width = window.take(3)
-        # Mostly the blocks fit the window exactly, and the slow gather can be left out.
-        fits = op("Equal", pixels.shape(2), width)
-        pixels = branch(fits, lambda: pixels, lambda: pixels.take(lines[1][1], 2))
-        return [pixels.transpose(1, 2, 0)]
+        # Gathering and transposing are fast only along the outer axis, and with one that moves.
+        columns = scan(block, parts)[0].transpose(0, 3, 1, 2)
+        columns = columns.reshape(-1, columns.shape(2)).take(lines[1][1])
+        return [columns.transpose(2, 0, 1)]
 
     parts = [x.reshape(counts, x.shape(1)) for x in (starts, starts + side, masks, corrections)]
     bands = scan(band, parts)[0]

@@ -68,7 +68,7 @@ def standalone_graphs() -> dict[str, onnx.ModelProto]:
         plan: Value, size: Value, window: Value, channels: Value, **rest: Value
     ) -> list[Value]:
         stones = stones_of(**{name: rest.pop(name) for name in _STONES})
-        return list(render(Photo(**rest), stones, plan, size, window, channels))
+        return list(render(Photo(**rest, is_embedded=False), stones, plan, size, window, channels))
 
     bond: Signature = {
         "heights": (np.float32, ["courses"]),

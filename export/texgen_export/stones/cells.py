@@ -7,7 +7,7 @@ import numpy as np
 
 from texgen.textures.stones.cells import CENTRE, DIRECTIONS, FRAME, RADII, RAYS
 
-from ..graph import Value, concat, op, where
+from ..graph import Value, concat, op
 
 NEXT = (np.arange(RAYS) + 1) % RAYS
 PREVIOUS = (np.arange(RAYS) - 1) % RAYS
@@ -63,7 +63,8 @@ class Polar:
         # interpolating 1 / radius by it gives exactly straight edges.
         norm = op("Max", y.abs(), x.abs()) + 1e-6
         steps = (2.0 - (x + y) / norm) * (RAYS / 8)
-        steps = op("Clip", where(x < y, float(RAYS) - steps, steps), 0.0, RAYS - 1e-3)
+        steps = (steps - (x < y).to_float() * float(RAYS)).abs()  # Where is ten times as slow
+        steps = op("Clip", steps, 0.0, RAYS - 1e-3)
         return cls(norm, steps.to_int(), steps - op("Floor", steps))
 
     def nearest(self, values: Value) -> Value:

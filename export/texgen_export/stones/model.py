@@ -67,7 +67,7 @@ def lay_stones(
     plan = branch(op("Equal", op("Size", known_plan), 0), planned, known)
     pixels, level = constant(paving.pixels.transpose(2, 0, 1)), white(depth_of(paving.pixels))
     joints = {name: constant(value) for name, value in joint_inputs(paving).items()}
-    photo = Photo(pixels, constant(float(level)), **joints)
+    photo = Photo(pixels, constant(float(level)), **joints, is_embedded=True)
     return [render(photo, stones, unpacked(plan), sides, window, channels)[0], plan]
 
 

@@ -1,22 +1,28 @@
 """Draw a window of a tile from its plan: warp each stone along rays, until it fills its cell.
 
-The window is cut into blocks. For each cell that shows in a block, the warp is computed on a
-coarse grid and interpolated, and the cells are blended by a softmax of their signed distances.
+The window is cut into blocks. For each cell that shows in a block, the warp and the signed distance
+are computed on a coarse grid and interpolated. Each pixel samples the stone of its nearest cell.
+
+Sampling is bilinear, which ONNX Runtime does seven times as fast as bicubic. At a phase t between
+two pixels it blurs with a variance of t (1 - t), and an unsharp mask of that strength undoes it.
+Where two cells meet, the same filter blurs instead, to feather the seam.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..graph import Value, arange, concat, nonzero, op, outputs_of, scan, vector, where
+from ..graph import Value, arange, branch, concat, nonzero, op, outputs_of, scan, vector, where
 from ..quilting.filters import ceil_div
 from .cells import NEXT, Cells, Outlines, Polar, transformed, wrapped
 from .matching import Stones
 
 BLOCK, KNOTS = 16, 5  # pixels a side, and the points along it at which the warp is exact
-FEATHER = 0.8  # pixels over which neighbours blend: wider blurs the mortar
-VISIBLE = 4.0  # pixels behind the nearest cell, past which a cell is not drawn
-MARGIN = 0.25  # of its size, by which a cell may reach into a gap
+FEATHER = 0.25  # the weight of each neighbour across a seam
+VISIBLE = 1.0  # pixels behind the nearest cell at all knots, past which a cell cannot show
+FAR = 1e6  # the distance in a block that no cell reaches
+MARGIN, BLEED = 0.25, 4.0  # of its size, and pixels more, by which a cell may reach into a gap
+SHARPENING = 0.75  # gives the response of Keys's cubic kernel with a = -0.75, as GridSample's is
 
 _KNOTS = np.linspace(-0.5, BLOCK - 0.5, KNOTS) - (BLOCK - 1) / 2
 _TENTS = 1 - np.abs(np.arange(BLOCK) - (BLOCK - 1) / 2 - _KNOTS[:, None]) / np.diff(_KNOTS)[0]
@@ -25,8 +31,9 @@ _BILINEAR = np.kron(_TENTS.clip(0), _TENTS.clip(0))
 
 @dataclass(frozen=True)
 class Photo:
-    """pixels: (c, h, w) of any type, colour first. white: their value for 1.0.
+    """pixels: (c, h, w), colour first. white: their value for 1.0.
 
+    is_embedded: they are a model's, of any type. Otherwise they are floats, and are never copied.
     The rest is as in `texgen.textures.stones.paving.Paving`.
     """
 
@@ -35,6 +42,7 @@ class Photo:
     normal_channel: Value
     joint_width: Value
     joint_shifts: Value
+    is_embedded: bool
 
 
 @dataclass(frozen=True)
@@ -64,11 +72,11 @@ def render(
     table: of a `Plan`. window: top, left, h, w in the endlessly repeated tile.
     """
     corner = window.slice(0, 2) % size.round_to_int()
-    start = corner % BLOCK
-    stop = start + window.slice(2, 4)
+    start = (corner + BLOCK // 2 - 1) % BLOCK  # with a pixel more on each side, to filter
+    stop = start + window.slice(2, 4) + 2
     counts = ceil_div(stop, BLOCK)
     middles = [
-        (arange(counts.take(a)) * BLOCK + (corner - start).take(a)).to_float() + (BLOCK - 1) / 2
+        (arange(counts.take(a)) * BLOCK + (corner - 1 - start).take(a)).to_float() + (BLOCK - 1) / 2
         for a in (0, 1)
     ]
     plan, rows, columns, members = _overlaps(table, middles, size)
@@ -86,28 +94,33 @@ def render(
     distance = outlines.take(members).distance(Polar.of(y, x))
 
     total = counts.take(0) * counts.take(1)
-    nearest = _reduce_blocks("min", 1e6, distance, blocks, total).take(blocks)
+    nearest = _block_minima(distance, blocks, total).take(blocks)
     shown = nonzero((distance - nearest).min(1) < VISIBLE)
     blocks, members, y, x, distance = (v.take(shown) for v in (blocks, members, y, x, distance))
 
     distance = distance @ _BILINEAR
-    weights = op("Clip", distance * (-1 / FEATHER), -40.0, 20.0).exp().unsqueeze(1)
-    sums = _reduce_blocks("add", 1e-20, weights, blocks, total)
-    grid = _sources(photo, stones, plan, members, y, x)
-    pixels = _sample(photo, stones, plan, members, grid, distance, channels)
-    pixels = _reduce_blocks("add", 0.0, pixels * (weights / sums.take(blocks)), blocks, total)
+    nearest = _block_minima(distance, blocks, total)
+    pairs = arange(blocks.shape()).to_float().unsqueeze(1)
+    winners = _block_minima((distance - nearest.take(blocks)) * 1e30 + pairs, blocks, total)
+    winners = op("Min", winners, pairs.max(0)).to_int()
 
     def picture(values: Value) -> Value:
-        values = values.reshape(counts, -1, BLOCK, BLOCK).transpose(0, 3, 1, 4, 2)
-        return op("Slice", values.reshape(counts * BLOCK, -1), start, stop, [0, 1])
+        """(blocks, BLOCK²) -> (h + 2, w + 2)."""
+        values = values.reshape(counts, BLOCK, BLOCK).transpose(0, 2, 1, 3)
+        return op("Slice", values.reshape(counts * BLOCK), start, stop)
 
-    return picture(pixels), picture(sums.log() * -FEATHER).take(0, 2)
+    at = picture(winners * BLOCK**2 + np.arange(BLOCK**2))
+    sources = _sources(photo, stones, plan, members, y, x) @ _BILINEAR
+    points = _look_up(sources.reshape(2, -1), at)
+    owners, nearest = _look_up(members.unsqueeze(0), picture(winners)).take(0), picture(nearest)
+    pixels = _graded(photo, stones, plan, owners, nearest, channels, points)
+    return _filtered(stones, plan, owners, points, pixels).transpose(1, 2, 0), _inner(nearest)
 
 
 def _overlaps(table: Value, middles: list[Value], size: Value) -> tuple[Plan, Value, Value, Value]:
     """The part of the plan in the window, and the row, column and cell of each block in a cell."""
     cells = Cells.of(table)
-    reach = cells.reach() * (1 + MARGIN) + (BLOCK / 2 + VISIBLE)
+    reach = cells.reach() * (1 + MARGIN) + (BLOCK / 2 + BLEED)
     down, across = (
         reach.take([a], 1) - wrapped(middles[a] - cells.centres.take([a], 1), size.take(a)).abs()
         for a in (0, 1)
@@ -121,8 +134,8 @@ def _overlaps(table: Value, middles: list[Value], size: Value) -> tuple[Plan, Va
     return Plan.of(table.take(seen)), found.take(0), found.take(1), found.take(2)
 
 
-def _reduce_blocks(kind: str, initial: float, values: Value, blocks: Value, count: Value) -> Value:
-    """(pairs, ...) values in ascending `blocks` -> (count, ...), their minimum or sum in each.
+def _block_minima(values: Value, blocks: Value, count: Value) -> Value:
+    """(pairs, k) values in ascending `blocks` -> (count, k), their minimum in each, or `FAR`.
 
     ONNX Runtime's ScatterND has a data race where an index occurs twice. So the first value of
     every block is scattered, then the second, and so on.
@@ -132,16 +145,22 @@ def _reduce_blocks(kind: str, initial: float, values: Value, blocks: Value, coun
 
     def layer(result: Value, rank: Value) -> list[Value]:
         at = nonzero(op("Equal", ranks, rank))
-        return [
-            op("ScatterND", result, blocks.take(at).unsqueeze(1), values.take(at), reduction=kind)
-        ]
+        places = blocks.take(at)
+        least = op("Min", result.take(places), values.take(at))
+        return [op("ScatterND", result, places.unsqueeze(1), least)]
 
-    start = op("Expand", initial, vector(count, values.shape(1)))
+    start = op("Expand", FAR, vector(count, values.shape(1)))
     return scan(layer, [arange(ranks.max(0) + 1)], [start])[0]
 
 
+def _look_up(tables: Value, indices: Value) -> Value:
+    """(k, n) and (h, w) -> (k, h, w). GatherElements is eight times as fast as Gather."""
+    repeated = op("Expand", indices.reshape(1, -1), vector(tables.shape(0, 1), 1))
+    return op("GatherElements", tables, repeated, axis=1).reshape(0, indices.shape())
+
+
 def _sources(photo: Photo, stones: Stones, plan: Plan, members: Value, y: Value, x: Value) -> Value:
-    """Knots in their cells' frames -> (1, pairs, BLOCK², 2), GridSample's points in the photo."""
+    """Knots in their cells' frames -> (2, pairs, KNOTS²), their rows and columns in the photo."""
     posed, at = stones.posed(plan.picks), Polar.of(y, x)
     cell, stone = (
         at.interpolate(gauges.take(members), gauges.take(NEXT, 1).take(members))
@@ -152,52 +171,75 @@ def _sources(photo: Photo, stones: Stones, plan: Plan, members: Value, y: Value,
     zoom = (cell / stone - 1.0) * depth.square() * (3.0 - depth * 2.0) + 1.0
     frames = (posed.frames @ stones.split(plan.picks)[1]).reshape(-1, 4)
     offsets = transformed(y * zoom, x * zoom, frames.take(members))
-    sides = photo.pixels.shape(1).to_float()
-    y, x = (
-        (offsets[a] + posed.centres.take([a], 1).take(members) + 0.5) * (2.0 / sides.take(a)) - 1.0
-        for a in (0, 1)
-    )
-    interleaved = np.stack([np.kron(_BILINEAR, unit) for unit in np.eye(2)]).reshape(
-        2 * KNOTS**2, -1
-    )
-    return (concat([x, y], 1) @ interleaved).reshape(1, -1, BLOCK**2, 2)
+    points = concat([offset.unsqueeze(0) for offset in offsets], 0)
+    points = points + posed.centres.take(members).transpose(1, 0).unsqueeze(2)
+    return points.clip(0.0, (photo.pixels.shape(1) - 1).to_float().unsqueeze(1, 2))
 
 
-def _sample(
+def _graded(
     photo: Photo,
     stones: Stones,
     plan: Plan,
-    members: Value,
-    grid: Value,
+    owners: Value,
     distance: Value,
     channels: Value,
+    points: Value,
 ) -> Value:
-    """(pairs, channels, BLOCK²): the stones' pixels, with normals turned and tones varied."""
+    """(channels, h, w): the photo at the (2, h, w) `points`, with each stone's tone varied."""
+    numbers, poses = stones.split(plan.picks)
+    pixels = _sampled(photo, poses, owners, channels, points)
+    # Each stone's joint is brought to the mean joint, so that the two halves agree.
+    shifts = photo.joint_shifts.take(numbers).take(channels, 1).transpose(1, 0) * plan.is_new
+    shifts, gains = (_look_up(each, owners) for each in (shifts, plan.gains.unsqueeze(0) - 1.0))
+    on_stone = op("Clip", distance * (-2.0 / photo.joint_width), 0.0, 1.0)
+    is_colour = (channels < 3).to_float().unsqueeze(1, 2)
+    return pixels + shifts + (pixels * gains - shifts) * (on_stone * is_colour)
+
+
+def _sampled(photo: Photo, poses: Value, owners: Value, channels: Value, points: Value) -> Value:
+    """(channels, h, w) with white at 1, and with normals turned by each cell's (n, 2, 2) pose."""
     is_x, is_y = (op("Equal", channels, photo.normal_channel + i) for i in (0, 1))
     partners = channels + is_x.to_int() - is_y.to_int()
-    needed = outputs_of(1, "Unique", concat([channels, partners], 0))[0]
-    planes = photo.pixels.take(needed).to_float().unsqueeze(0)
-    samples = op("GridSample", planes, grid, mode="bicubic", padding_mode="border")
+    held, planes = arange(photo.pixels.shape(0, 1)), photo.pixels
+    if photo.is_embedded:
+        held = outputs_of(1, "Unique", concat([channels, partners], 0))[0]
+        planes = planes.take(held).to_float()
+    scale = (2.0 / photo.pixels.shape(1).to_float()).unsqueeze(1, 2)
+    grid = (points * scale + (scale * 0.5 - 1.0)).take([1, 0]).transpose(1, 2, 0)
+    samples = op("GridSample", planes.unsqueeze(0), grid.unsqueeze(0))
+    samples = op("Squeeze", samples, [0]) / photo.white
 
-    # A pose acts on (down, right), and a normal map holds (right, up) about 0.5.
-    numbers, poses = stones.split(plan.picks)
-    a, b, c, d = (poses.reshape(-1, 4).take([i], 1) for i in range(4))
-    same = where(is_x, d, where(is_y, a, 1.0))
-    crossed = where(is_x, c, where(is_y, b, 0.0)) * -1.0
-    own, other = (op("Equal", x.unsqueeze(1), needed).to_float() for x in (channels, partners))
-    mixing = (same.unsqueeze(2) * own + crossed.unsqueeze(2) * other) / photo.white
-    pixels = mixing.take(members) @ samples.take(0).transpose(1, 0, 2)
+    def chosen(wanted: Value) -> Value:
+        return samples.take((wanted.unsqueeze(1) > held).to_int().sum(1))
 
-    # Each stone's joint is brought to the mean joint, so that the two halves agree.
-    shifts = photo.joint_shifts.take(numbers).take(channels, 1) * plan.is_new.unsqueeze(1)
-    is_colour = (channels < 3).to_float()
-    bias, fading, gains = (
-        each.take(members).unsqueeze(2)
-        for each in (
-            (1.0 - same - crossed) / 2.0 + shifts,
-            shifts * is_colour,
-            (plan.gains.unsqueeze(1) - 1.0) * is_colour,
-        )
-    )
-    on_stone = op("Clip", distance * (-2.0 / photo.joint_width), 0.0, 1.0).unsqueeze(1)
-    return pixels + bias + (pixels * gains - fading) * on_stone
+    def turned() -> Value:
+        # A pose acts on (down, right), and a normal map holds (right, up) about 0.5.
+        a, b, c, d = (poses.reshape(-1, 4).take(i, 1) for i in range(4))
+        x, y = is_x.unsqueeze(1), is_y.unsqueeze(1)
+        same = _look_up(where(x, d, where(y, a, 1.0)), owners)
+        crossed = _look_up(where(x, c, where(y, b, 0.0)), owners)
+        return (chosen(channels) - 0.5) * same - (chosen(partners) - 0.5) * crossed + 0.5
+
+    return branch((partners - channels).abs().max(0) > 0, turned, lambda: chosen(channels))
+
+
+def _filtered(stones: Stones, plan: Plan, owners: Value, points: Value, pixels: Value) -> Value:
+    """(c, h + 2, w + 2) -> (c, h, w), sharpened within each cell and feathered between them."""
+    phase = _inner(points - op("Floor", points))
+    down, across = (((phase - phase.square()) * SHARPENING).take(axis) for axis in (0, 1))
+    # The variances are along the photo's axes, which a pose turns.
+    sine = stones.split(plan.picks)[1].reshape(-1, 4).take([1], 1).transpose(1, 0)
+    exchange = (across - down) * _look_up(sine.square(), _inner(owners))
+    cells, result = owners.to_float(), _inner(pixels)
+    twice = result + result
+    for (y, x), strength in [((1, 0), down + exchange), ((0, 1), across - exchange)]:
+        is_seam = op("Min", (_inner(cells, y, x) - _inner(cells, -y, -x)).abs(), 1.0)
+        laplacian = _inner(pixels, y, x) + _inner(pixels, -y, -x) - twice
+        result = result + laplacian * ((strength + FEATHER) * is_seam - strength)
+    return result
+
+
+def _inner(planes: Value, down: int = 0, across: int = 0) -> Value:
+    """(..., h + 2, w + 2) -> (..., h, w), shifted by up to a pixel."""
+    stops = [shift - 1 or 2**62 for shift in (down, across)]
+    return op("Slice", planes, [1 + down, 1 + across], stops, [-2, -1])
