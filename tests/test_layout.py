@@ -15,7 +15,7 @@ from texgen.models.description import KINDS
 ROOT = Path(__file__).parents[1]
 # A folder of the runtime imports only from the rows above it.
 ROWS = [
-    {"errors", "lazy", "limits", "names", "plain", "progress", "seeds", "version"},
+    {"errors", "lazy", "limits", "names", "plain", "progress", "seeds", "threads", "version"},
     {"image", "reuse"},
     {"output"},
     {"models"},

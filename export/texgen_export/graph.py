@@ -174,6 +174,8 @@ def outputs_of(count: int, kind: str, *inputs: Any, **attributes: Any) -> list[V
 
 def repeat(body: Callable[[Value], Value], times: Value | int, state: Value) -> Value:
     """Apply `body` to a float tensor that many times, which may be none."""
+    if times == 0:
+        return state
     inner = _subgraph(lambda _, going, state: [going, body(state)], 3)
     kinds = [TensorProto.INT64, TensorProto.BOOL]
     for each, kind in zip(inner.input, kinds, strict=False):

@@ -236,5 +236,5 @@ def _proximity(ink: Value) -> Value:
 def _enclosure(ink: Value) -> Value:
     """0 in the open, up to 1 where lines lie above, below, to the left and to the right."""
     ways = [op("CumSum", ink, axis, reverse=back) for axis in (2, 3) for back in (0, 1)]
-    share = op("Mean", *(op("Min", way, 1.0) for way in ways))
+    share = op("Sum", *(op("Min", way, 1.0) for way in ways)) / 4.0  # CUDA has no kernel for Mean
     return share * share

@@ -207,9 +207,9 @@ def _check_generator(graph: bytes, generator: TextureGenerator, exemplar: Exempl
 
 def _check_quilting(graph: bytes, generator: TextureGenerator, exemplar: Exemplar) -> None:
     """The whole model must choose the patches that quilting alone chooses for torch's layout."""
-    model = open_session(graph, "the exported model", "cpu")
+    model = open_session(graph, "the exported model", "cpu", small_ops=True)
     standalone = open_session(
-        quilting.standalone_graph().SerializeToString(), "the quilting graph", "cpu"
+        quilting.standalone_graph().SerializeToString(), "the quilting graph", "cpu", small_ops=True
     )
     source = stage_inputs(exemplar)
 
@@ -234,7 +234,8 @@ def _check_paving(graph: bytes, paving: Paving) -> None:
     shape = paving.least_tile[0] * 3 // 2, paving.least_tile[1] * 3 // 2
     shown = min(shape[0], 256), min(shape[1], 256)
     tile = tile_inputs(shape, (0, 0, *shown), range(paving.pixels.shape[2]))
-    found, plan = open_session(graph, "the exported model", "cpu").run(seed=np.array(0), **tile)
+    model = open_session(graph, "the exported model", "cpu", small_ops=True)
+    found, plan = model.run(seed=np.array(0), **tile)
     table = (plan[1:].reshape(-1, PLAN_COLUMNS) / PLAN_UNIT).astype(np.float32)
     maps = laying.Mason(paving, "cpu").draw(table, shape, shown)[0].maps
     expected = np.dstack([to_float(pixels) for pixels in maps.values()])

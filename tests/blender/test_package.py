@@ -25,7 +25,7 @@ def test_the_zip_has_each_wheel_for_this_python_and_every_model(package):
         manifest = tomllib.loads(archive.read("blender_manifest.toml").decode())
     assert sorted(f"./{name}" for name in names if name.endswith(".whl")) == manifest["wheels"]
     carried = {re.match(r".*/(\w+)-.*?-(cp\d+|py3)", each).groups() for each in manifest["wheels"]}
-    needed = ("onnxruntime", "scipy", "pillow", "pi_heif", "pyyaml")
+    needed = ("onnxruntime", "scipy", "pillow", "pi_heif", "isal", "pyyaml")
     compiled = {(name, "cp{}{}".format(*sys.version_info)) for name in needed}
     assert carried == compiled | {("filelock", "py3")}
     models = [path.relative_to(ROOT).as_posix() for path in (ROOT / "texgen").rglob("*.onnx")]

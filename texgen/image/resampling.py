@@ -1,18 +1,16 @@
 """Lanczos resizing at any bit depth, in bands of rows so that floats take little memory."""
 
-import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import DTypeLike
 from PIL import Image
 
+from ..threads import in_threads
 from .arrays import Mask, Pixels, Shape, depth_of, to_depth, to_float
 
 BAND_ROWS = 128  # processed at once
 MIN_THREADED_PIXELS = 40_000  # below this, threads cost more than they save
-MAX_THREADS = 8  # each holds a band's floats
 LANCZOS_RADIUS = 3
 REDUCING_GAP = 2.0  # a box filter shrinks to this many times the size first; more is slower
 
@@ -27,8 +25,7 @@ def in_bands(shape: tuple[int, ...], dtype: DTypeLike, band: Callable[[slice], P
         rows = slice(top, min(top + BAND_ROWS, shape[0]))
         result[rows] = band(rows)
 
-    with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
-        list(pool.map(fill, range(0, shape[0], BAND_ROWS)))
+    list(in_threads(fill, range(0, shape[0], BAND_ROWS)))
     return result
 
 

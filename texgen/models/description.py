@@ -25,6 +25,11 @@ class Metadata:
     credit: str
     training: dict[str, Any]  # a free-form record of the training run, for people to read
 
+    @property
+    def has_small_ops(self) -> bool:
+        """As `open_session` means it."""
+        return False
+
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})
 

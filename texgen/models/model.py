@@ -28,32 +28,29 @@ class Model:
 
 def load_model(path: Path | str, device: str = "auto", kind: str | None = None) -> Model:
     """`device` is "auto", "cpu" or "cuda". `kind`, if given, refuses a model of any other."""
-    session = reused(f"{kind} model", open_session, _read(Path(path)), str(path), device)
-    return Model(stated_description(Path(path), kind), session)
+    description = stated_description(Path(path), kind)
+    settings = str(path), device, description.has_small_ops
+    session = reused(f"{kind} model", open_session, Path(path).read_bytes(), *settings)
+    return Model(description, session)
 
 
 def describe_model(path: Path | str) -> Metadata:
-    """The metadata of a model that would load. This is quicker than `load_model`."""
-    open_session(_read(Path(path)), str(path), "cpu", optimise=False)
-    return stated_description(Path(path))
+    """The metadata of a model that loads."""
+    return load_model(path, "cpu").description
 
 
 def stated_description(path: Path, kind: str | None = None) -> Metadata:
-    """The metadata alone, in under a millisecond, of a file whose graph is known to be sound."""
-    with naming(path), path.open("rb") as file:
+    """The metadata alone, in under a millisecond. The graph is neither read nor checked."""
+    with naming(path):
         try:
-            metadata = metadata_props(file)
+            if path.stat().st_size > limits.MODEL_BYTES:
+                raise TexgenError("too large to be a model; the limit is 2 GB")
+            with path.open("rb") as file:
+                metadata = metadata_props(file)
+        except OSError as error:
+            raise TexgenError(f"{error.strerror}") from error
         except ValueError as error:
-            raise TexgenError(f"the model's description is damaged ({error})") from error
+            raise TexgenError(f"not an ONNX model, or damaged ({error})") from error
         if KEY not in metadata:
             raise TexgenError("an ONNX model, but not one that texgen made")
         return read_description(metadata[KEY], kind)
-
-
-def _read(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > limits.MODEL_BYTES:
-            raise TexgenError(f"{path}: too large to be a model; the limit is 2 GB")
-        return path.read_bytes()
-    except OSError as error:
-        raise TexgenError(f"{path}: {error.strerror}") from error

@@ -4,7 +4,7 @@ Only the top level of the wire format is parsed: https://protobuf.dev/programmin
 """
 
 from collections.abc import Iterator
-from io import SEEK_CUR, BytesIO
+from io import SEEK_CUR, SEEK_END, BytesIO
 from typing import BinaryIO
 
 _METADATA_PROPS, _KEY, _VALUE = 14, 1, 2  # field numbers in onnx.proto
@@ -13,6 +13,8 @@ _VARINT, _LENGTH_DELIMITED = 0, 2  # the wire types that a ModelProto uses
 
 def metadata_props(file: BinaryIO) -> dict[str, str]:
     """Raises ValueError if the file is not a ModelProto."""
+    if not file.seek(0, SEEK_END):
+        raise ValueError("it is empty")
     entries = [
         dict(_fields(BytesIO(entry), _KEY, _VALUE)) for _, entry in _fields(file, _METADATA_PROPS)
     ]
@@ -21,15 +23,20 @@ def metadata_props(file: BinaryIO) -> dict[str, str]:
 
 def _fields(message: BinaryIO, *wanted: int) -> Iterator[tuple[int, bytes]]:
     """The number and the content of each wanted field."""
-    while message.read(1):
-        message.seek(-1, SEEK_CUR)
+    end = message.seek(0, SEEK_END)
+    message.seek(0)
+    while message.tell() < end:
         number, wire_type = divmod(_varint(message), 8)
         if wire_type not in (_VARINT, _LENGTH_DELIMITED):
             raise ValueError(f"a field of wire type {wire_type}")
         value = _varint(message)
-        if wire_type == _LENGTH_DELIMITED and number in wanted:
+        if wire_type == _VARINT:
+            continue
+        if value > end - message.tell():
+            raise ValueError("it is cut short")
+        if number in wanted:
             yield number, message.read(value)
-        elif wire_type == _LENGTH_DELIMITED:
+        else:
             message.seek(value, SEEK_CUR)
 
 

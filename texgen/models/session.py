@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..errors import Option, TexgenError, UsageError
+from ..threads import thread_limit
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _NO_CUDA = (
@@ -30,25 +31,31 @@ class Session:
             raise TexgenError(f"{self.name}: the model failed to run ({_brief(error)})") from error
 
 
-def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool = True) -> Session:
-    """Load a serialised graph. `name` is for messages. Without `optimise` it opens sooner."""
+def open_session(graph: bytes, name: str, device: str = "auto", small_ops: bool = False) -> Session:
+    """Load a serialised graph. `name` is for messages.
+
+    small_ops: it is loops of thousands of small operations, as quilting and stone laying are. On a
+    GPU each would be a kernel launch, and each shape a synchronisation, so "auto" is the CPU. The
+    optimiser would take longer than it saves, and the cores go to windows that run side by side.
+    """
     if device not in ("auto", "cpu", "cuda"):
         raise UsageError(Option("device"), f" must be auto, cpu or cuda, not {device!r}")
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, on import
     import onnxruntime as ort
 
     ort.disable_telemetry_events()
-    try_cuda = device != "cpu" and _CUDA in ort.get_available_providers()
+    wants_cuda = device == "cuda" or (device == "auto" and not small_ops)
+    try_cuda = wants_cuda and _CUDA in ort.get_available_providers()
     if try_cuda:
         ort.preload_dlls()
     options = ort.SessionOptions()
     options.log_severity_level = 4
-    threads = os.environ.get("OMP_NUM_THREADS", "")  # as numpy and torch take it; 0 is every core
-    options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
+    options.intra_op_num_threads = thread_limit() or 0  # 0 is every core
     # Memory patterns preallocate one block, which wastes memory when shapes vary.
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    if not optimise:
+    if small_ops:
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     # TF32 rounding would make the quilting search pick other patches than the CPU does.
     providers = [(_CUDA, {"use_tf32": "0"}), _CPU] if try_cuda else [_CPU]
@@ -60,7 +67,7 @@ def open_session(graph: bytes, name: str, device: str = "auto", optimise: bool =
             session = ort.InferenceSession(graph, options, providers, enable_fallback=0)
         except Exception as error:
             if try_cuda and device == "auto":
-                return open_session(graph, name, "cpu", optimise)
+                return open_session(graph, name, "cpu")
             if empty_folder in str(error) or "external" in str(error).lower():
                 cause = "it reads weights from other files, which texgen never allows"
             else:

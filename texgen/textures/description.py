@@ -47,6 +47,10 @@ class Description(Metadata):
     depth_metres: float | None = None
     pattern: Pattern | None = None
 
+    @property
+    def has_small_ops(self) -> bool:
+        return self.holds_photo
+
     def to_json(self) -> str:
         """Without the fields that are not set, so that texgen 0.2 opens a model with none."""
         fields = json.loads(super().to_json())

@@ -286,7 +286,7 @@ class PhotoTiler:
 
 @cache
 def _quilting_session(device: str) -> Session:
-    return open_session(QUILTING_GRAPH.read_bytes(), "the quilting graph", device)
+    return open_session(QUILTING_GRAPH.read_bytes(), "the quilting graph", device, small_ops=True)
 
 
 def tile_shape(

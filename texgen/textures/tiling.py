@@ -21,6 +21,7 @@ from ..image.resampling import resize, wrapping
 from ..models.model import Model
 from ..progress import SILENT, Progress
 from ..seeds import check_seed
+from ..threads import in_threads
 from .alpha import without_haze
 from .description import Description, MapLayout
 from .material import Material, resize_material
@@ -36,6 +37,7 @@ RESAMPLING_COST = 0.012  # the blur of resampling at all, as an equivalent stret
 MAX_STRAIN = 0.01  # that patch seams hide; beyond it, the tile is cropped from a wider one
 MAX_TORUS_GROWTH = 2048  # pixels by which a torus may grow so that its pattern fits
 CROP_MARGIN = 256  # pixels rendered beyond a crop: more gives a better seam, and is slower
+PARALLEL_CHUNKS = 4  # at most: each takes about 100 MB
 
 
 class SizeConstraints(NamedTuple):
@@ -210,16 +212,22 @@ def render_chunks(
     channels = [c for layout in layouts for c in layout.channels]
     edges = [np.linspace(0, side, -(-side // chunk) + 1).astype(int) for side in shown]
     chunks = list(product(*map(pairwise, edges)))
-    for done, ((top, bottom), (left, right)) in enumerate(chunks):
-        progress.advance("Drawing", done / len(chunks))
+    progress.advance("Drawing", 0.0)
+    if len(chunks) > 1:  # planned once, so that they can be drawn side by side
+        plan = run(**tile_inputs(torus, (0, 0, 1, 1), channels, plan))[1]
+
+    def draw(corners: tuple[tuple[int, int], ...]) -> None:
+        (top, bottom), (left, right) = corners
         window = top, left, bottom - top, right - left
-        pixels, plan = run(**tile_inputs(torus, window, channels, plan))
-        first = 0
+        pixels, first = run(**tile_inputs(torus, window, channels, plan))[0], 0
+        stored = {depth: to_depth(pixels, depth) for depth in {m.depth for m in layouts}}
         for layout in layouts:
-            map_pixels = pixels[..., first : first + len(layout.channels)]
-            maps[layout.name][top:bottom, left:right] = to_depth(map_pixels, layout.depth)
+            own = stored[layout.depth][..., first : first + len(layout.channels)]
+            maps[layout.name][top:bottom, left:right] = own
             first += len(layout.channels)
-    progress.advance("Drawing", 1.0)
+
+    for done, _ in enumerate(in_threads(draw, chunks, PARALLEL_CHUNKS), 1):
+        progress.advance("Drawing", done / len(chunks))
     return maps
 
 

@@ -58,7 +58,8 @@ def standalone_graphs() -> dict[str, onnx.ModelProto]:
         **stones: Value,
     ) -> list[Value]:
         given = stones_of(**stones)
-        plan = plan_tile(given, Cells.of(cells), size, seed, steps, follow, areas, kept, own)
+        counts = [steps.take(stage) for stage in range(3)]
+        plan = plan_tile(given, Cells.of(cells), size, seed, counts, follow, areas, kept, own)
         return [plan.table(), distortions(plan.cells, given.posed(plan.picks))]
 
     def vary(plan: Value, size: Value, seed: Value, **stones: Value) -> list[Value]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from texgen.textures.stones.cells import CENTRE, DIRECTIONS, FRAME, RADII, RAYS
 
-from ..graph import Value, concat, op
+from ..graph import Value, concat, op, repeat
 
 NEXT = (np.arange(RAYS) + 1) % RAYS
 PREVIOUS = (np.arange(RAYS) - 1) % RAYS
@@ -133,11 +133,13 @@ class Cells:
         """The same polygons about other centres and frames, by fixed-point iteration."""
         outlines, new = Outlines.of(self), Cells(centres, frames, self.radii * 0.0 + 1.0)
         shift = centres - self.centres
-        for _ in range(REFRAMING_STEPS):
-            y, x = (along + shift.take([a], 1) for a, along in enumerate(new.vertices()))
-            gauge = outlines.gauge(outlines.polar(y, x))
-            new = replace(new, radii=new.radii / gauge.clip(0.5, 2.0))
-        return new
+        rays = new.rays()
+
+        def step(radii: Value) -> Value:
+            y, x = (along * radii + shift.take([a], 1) for a, along in enumerate(rays))
+            return radii / outlines.gauge(outlines.polar(y, x)).clip(0.5, 2.0)
+
+        return replace(new, radii=repeat(step, REFRAMING_STEPS, new.radii).reshape(-1, RAYS))
 
     def centred(self) -> "Cells":
         """About the polygons' own centroids and covariances, summed over a fan of triangles."""

@@ -51,8 +51,11 @@ def lay_stones(
             else:
                 assert isinstance(bond, Repeat)
                 cells = layouts.lattice(sides, seed, measures["basis"], Cells.of(measures["motif"]))
-        closing = {name: constant(value) for name, value in closing_inputs(bond).items()}
-        return packed(plan_tile(stones, cells, sides, seed, **closing, colours=colours).table())
+        closing = closing_inputs(bond)
+        steps = closing.pop("steps").tolist()  # as numbers, so that a loop of none is left out
+        fixed = {name: constant(value) for name, value in closing.items()}
+        plan = plan_tile(stones, cells, sides, seed, steps, **fixed, colours=colours)
+        return packed(plan.table())
 
     def known() -> Value:
         return branch(

@@ -1,7 +1,7 @@
 """From rough cells to a tile's plan: closed cells, each with its stone, pose and tone."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..graph import Value, nonzero, op, where
@@ -24,14 +24,14 @@ def plan_tile(
     cells: Cells,
     size: Value,
     seed: Value,
-    steps: Value,
+    steps: Sequence[Value | int],
     follow: Value,
     areas: Value,
     kept: Value | None = None,
     own: Value | None = None,
     colours: Callable[[Value], Value] | None = None,
 ) -> Plan:
-    """steps: (3,) of fitting frames and of straightening joints in each of two rounds, and of
+    """steps: those of fitting frames and of straightening joints in each of two rounds, and of
         matching the quantiles `areas` between those.
 
     follow: how far a stone's own outline replaces its cell's, from 0 to 1. Its dents always do.
@@ -41,14 +41,14 @@ def plan_tile(
 
     def closed(cells: Cells) -> tuple[Cells, Surroundings]:
         around = Surroundings(size, nearby_cells(cells, size), kept)
-        cells = around.fit_frames(cells, steps.take(0))
-        return around.fit_outlines(cells, steps.take(1), convex=True).centred(), around
+        cells = around.fit_frames(cells, steps[0])
+        return around.fit_outlines(cells, steps[1], convex=True).centred(), around
 
     # A cell that its neighbours crush is one too many, and they close over its place.
     fitted, around = closed(cells)
     left = (determinant(fitted.frames) / determinant(cells.frames)).reshape(-1)
     survivors = nonzero(left > op("Min", left.max(0) / 2.0, CRUSHED))
-    cells, around = closed(around.fit_areas(fitted, steps.take(2), areas).take(survivors))
+    cells, around = closed(around.fit_areas(fitted, steps[2], areas).take(survivors))
     own = own and own.take(survivors)
     picks = choose_stones(
         stones, cells, around.nearby, seed, own, colours and colours(cells.centres)

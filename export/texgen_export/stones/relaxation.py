@@ -79,7 +79,7 @@ class Surroundings:
 
         return Cells.of(repeat(step, steps, cells.table()).reshape(-1, COLUMNS))
 
-    def fit_areas(self, cells: Cells, steps: Value, quantiles: Value) -> Cells:
+    def fit_areas(self, cells: Cells, steps: Value | int, quantiles: Value) -> Cells:
         """Histogram matching: the cells' areas move towards the photo's, rank by rank."""
 
         def step(table: Value) -> Value:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..graph import Value, arange, branch, concat, nonzero, op, outputs_of, scan, vector, where
+from ..graph import Value, arange, branch, concat, nonzero, op, scan, vector, where
 from ..quilting.filters import ceil_div
 from .cells import NEXT, Cells, Outlines, Polar, transformed, wrapped
 from .matching import Stones
@@ -202,7 +202,8 @@ def _sampled(photo: Photo, poses: Value, owners: Value, channels: Value, points:
     partners = channels + is_x.to_int() - is_y.to_int()
     held, planes = arange(photo.pixels.shape(0, 1)), photo.pixels
     if photo.is_embedded:
-        held = outputs_of(1, "Unique", concat([channels, partners], 0))[0]
+        wanted = concat([channels, partners], 0).unsqueeze(1)
+        held = nonzero(op("Equal", wanted, held).to_int().sum(0) > 0)
         planes = planes.take(held).to_float()
     scale = (2.0 / photo.pixels.shape(1).to_float()).unsqueeze(1, 2)
     grid = (points * scale + (scale * 0.5 - 1.0)).take([1, 0]).transpose(1, 2, 0)

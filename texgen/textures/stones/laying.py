@@ -23,7 +23,7 @@ from .cells import Table
 from .cropping import Crop
 from .paving import Paving, first_channel
 
-CHUNK = 700  # pixels a side that are drawn at once: more is a little quicker, and takes more memory
+CHUNK = 512  # pixels a side that are drawn at once: more overflows the cache, and is slower
 NO_NORMALS = -2  # as `normal_channel`
 AREA_STEPS = 3  # of matching irregular cells' areas to the photo's
 STRAIGHTENING_STEPS = 4  # for irregular stones: each halves the bend in a joint
@@ -35,7 +35,8 @@ Arrays = dict[str, NDArray[Any]]
 
 @cache
 def _graph(name: str, device: str) -> Session:
-    return open_session((STONE_GRAPHS / f"{name}.onnx").read_bytes(), "stone laying", device)
+    graph = (STONE_GRAPHS / f"{name}.onnx").read_bytes()
+    return open_session(graph, "stone laying", device, small_ops=True)
 
 
 def stone_inputs(paving: Paving) -> Arrays:

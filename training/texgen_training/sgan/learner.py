@@ -211,7 +211,9 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
 
     @cached_property
     def _quilting(self) -> Session:
-        return open_session(QUILTING_GRAPH.read_bytes(), "the quilting graph", "cpu")
+        return open_session(
+            QUILTING_GRAPH.read_bytes(), "the quilting graph", "cpu", small_ops=True
+        )
 
     def export(self, training: dict[str, Any]) -> bytes:
         settings = self.settings
