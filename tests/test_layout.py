@@ -20,7 +20,7 @@ ROWS = [
     {"output"},
     {"models"},
     {"textures", "sheets"},
-    {"sprites", "painting"},
+    {"sprites", "painting", "terrain"},
     {"engines"},
     {"jobs"},
     {"batch"},

@@ -29,12 +29,14 @@ if TYPE_CHECKING:
     from .sprites.recolouring import Recolourer, Recolouring
     from .sprites.sampling import generate_sprites, redraw_sprites
     from .sprites.sets import SpriteSet
+    from .terrain.autotiles import Terrain, make_terrain
     from .textures.check import check_tile
     from .textures.description import Description
     from .textures.maps.derive import Look, derive_maps
     from .textures.material import Material
     from .textures.photo_tiles import PhotoTiler
     from .textures.pixel_art import PixelTiler
+    from .textures.pixelation import Pixelator
     from .textures.preprocessing import Networks
     from .textures.set_reading import read_material
     from .textures.tiling import generate_tile
@@ -69,6 +71,7 @@ _PUBLIC = LazyTable[object](
         "Painter": "painting.painter.Painter",
         "PhotoTiler": "textures.photo_tiles.PhotoTiler",
         "PixelTiler": "textures.pixel_art.PixelTiler",
+        "Pixelator": "textures.pixelation.Pixelator",
         "Progress": "progress.Progress",
         "Recolourer": "sprites.recolouring.Recolourer",
         "Recolouring": "sprites.recolouring.Recolouring",
@@ -77,6 +80,7 @@ _PUBLIC = LazyTable[object](
         "SpriteDescription": "sprites.dcgan.SpriteDescription",
         "SpriteSet": "sprites.sets.SpriteSet",
         "Sprites": "sheets.frames.Sprites",
+        "Terrain": "terrain.autotiles.Terrain",
         "TexgenError": "errors.TexgenError",
         "UsageError": "errors.UsageError",
         "bundled_materials": "models.bundled.bundled_materials",
@@ -89,6 +93,7 @@ _PUBLIC = LazyTable[object](
         "generate_sprites": "sprites.sampling.generate_sprites",
         "generate_tile": "textures.tiling.generate_tile",
         "load_model": "models.model.load_model",
+        "make_terrain": "terrain.autotiles.make_terrain",
         "pack_sheet": "sheets.packing.pack_sheet",
         "read_cast": "sprites.casts.reading.read_cast",
         "read_material": "textures.set_reading.read_material",
@@ -128,6 +133,7 @@ __all__ = [
     "Painter",
     "PhotoTiler",
     "PixelTiler",
+    "Pixelator",
     "Progress",
     "Recolourer",
     "Recolouring",
@@ -136,6 +142,7 @@ __all__ = [
     "SpriteDescription",
     "SpriteSet",
     "Sprites",
+    "Terrain",
     "TexgenError",
     "UsageError",
     "__version__",
@@ -149,6 +156,7 @@ __all__ = [
     "generate_sprites",
     "generate_tile",
     "load_model",
+    "make_terrain",
     "pack_sheet",
     "read_cast",
     "read_material",

@@ -10,6 +10,7 @@ TILE_SIDE = 16_384
 STONES = 60_000  # laid in one tile
 STYLE_SIDE = 2048  # the largest area, as the side of a square
 VARIANTS = 64
+TERRAIN_SIDES, TERRAIN_VARIANTS = (8, 512), 15
 RECOLOURINGS = 256
 SEED = 2**31 - 2
 MODEL_BYTES = 2**31 - 1  # protobuf's limit

@@ -3,9 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,14 +16,22 @@ from ..names import unique_names
 from ..sheets.frames import DURATION, Animation, frame_rate
 from ..sheets.previews import common_canvas
 from ..sheets.sheet import Sheet, Tileset
+from ..terrain.layouts import CENTRE
 from ..textures.material import Material
 from .interface import Plan, Target, base_colour, blending, is_pixel_art, orm, orm_path, uv_scale
+
+if TYPE_CHECKING:
+    from ..terrain.autotiles import Terrain
 
 MIN_TICK = 10  # ms a repeated frame lasts in Godot 3; less is more exact, and needs more repeats
 
 # BaseMaterial3D's enums.
 _TRANSPARENCY = {"blend": 1, "cutout": 2}
 _CULL_DISABLED, _NEAREST = 2, 0
+_CANVAS_NEAREST, _MATCH_CORNERS_AND_SIDES, _MATCH_CORNERS = 1, 0, 1  # CanvasItem's and TileSet's
+# In the order of a terrain's bits.
+_PEERS = ("top_side", "top_right_corner", "right_side", "bottom_right_corner")
+_PEERS += ("bottom_side", "bottom_left_corner", "left_side", "top_left_corner")
 _HEIGHT_UNIT = 0.01  # of the texture's width: heightmap_scale's
 # Godot adds all other settings. It makes mipmaps unasked only for a texture shown in its editor.
 _IMPORT = """[remap]
@@ -187,6 +196,75 @@ def _tile_set(sheet: Sheet, tileset: Tileset, texture: str) -> list[str]:
         'sources/0 = SubResource("atlas")',
         "",
     ]
+
+
+def terrain_set(terrain: "Terrain", image: str, names: Sequence[str]) -> str:
+    """A TileSet. names: of the ground and the cover.
+
+    Godot paints a cell's centre, and finds a tile for any centre with any corners only if the set
+    has all 32. So a corner tile on the border has an alternative with the other centre.
+    """
+    tiles = []
+    for cell in terrain.cells:
+        at, is_border = f"{cell.column}:{cell.row}", not (cell.is_plain or cell.is_island)
+        kinds = (
+            [cell.bits, cell.bits ^ CENTRE] if is_border and not terrain.is_blob else [cell.bits]
+        )
+        tiles.append(f"{at}/next_alternative_id = {len(kinds)}")
+        for number, bits in enumerate(kinds):
+            tiles += _terrain_tile(at, number, bits, terrain.is_blob)
+    body = _atlas_source(0, (terrain.side, terrain.side), terrain.is_pixel_art, False, tiles)
+    mode = _MATCH_CORNERS_AND_SIDES if terrain.is_blob else _MATCH_CORNERS
+    terrains = zip(names, terrain.colours, strict=True)
+    body += _terrains((terrain.side, terrain.side), mode, terrains, 1)
+    return _resource("TileSet", {"color0": image}, body)
+
+
+def collection(name: str, tiles: Sequence[Mapping[str, Path]], width: int, height: int) -> str:
+    """A TileSet of a pixel tile's variants, given by their maps. Its terrain paints them mixed."""
+    pictures, body = {}, []
+    for number, maps in enumerate(tiles):
+        pictures |= {f"{m}{number}": maps[m].name for m in ("color", "normal") if m in maps}
+        tile = _terrain_tile("0:0", 0, 0, False)
+        body += _atlas_source(number, (width, height), True, "normal" in maps, tile)
+    terrains = [(name, np.full(3, 128))]
+    body += _terrains((width, height), _MATCH_CORNERS, terrains, len(tiles))
+    return _resource("TileSet", pictures, body)
+
+
+def _terrain_tile(at: str, alternative: int, bits: int, has_sides: bool) -> list[str]:
+    values = {"terrain_set": 0, "terrain": int(bool(bits & CENTRE))}
+    for number, peer in enumerate(_PEERS):
+        if has_sides or number % 2:
+            values[f"terrains_peering_bit/{peer}"] = bits >> number & 1
+    tile = f"{at}/{alternative}"
+    return [f"{tile} = {alternative}", *(f"{tile}/{key} = {n}" for key, n in values.items())]
+
+
+def _atlas_source(
+    number: int, cell: tuple[int, int], is_pixel_art: bool, has_normals: bool, tiles: list[str]
+) -> list[str]:
+    """Pixel art lies in a CanvasTexture, which keeps it sharp whatever the project's filter."""
+    texture, lines = f'ExtResource("color{number}")', []
+    if is_pixel_art:
+        lines = ["", f'[sub_resource type="CanvasTexture" id="sharp{number}"]']
+        lines += [f"diffuse_texture = {texture}", f"texture_filter = {_CANVAS_NEAREST}"]
+        texture = f'SubResource("sharp{number}")'
+    if has_normals:
+        lines.append(f'normal_texture = ExtResource("normal{number}")')
+    lines += ["", f'[sub_resource type="TileSetAtlasSource" id="atlas{number}"]']
+    return [*lines, f"texture = {texture}", f"texture_region_size = Vector2i{cell}", *tiles]
+
+
+def _terrains(
+    cell: tuple[int, int], mode: int, terrains: Iterable[tuple[str, Pixels]], sources: int
+) -> list[str]:
+    lines = ["", "[resource]", f"tile_size = Vector2i{cell}", f"terrain_set_0/mode = {mode}"]
+    for number, (name, colour) in enumerate(terrains):
+        channels = ", ".join(f"{value / 255:.3f}" for value in colour)
+        lines.append(f"terrain_set_0/terrain_{number}/name = {_quoted(name)}")
+        lines.append(f"terrain_set_0/terrain_{number}/color = Color({channels}, 1)")
+    return [*lines, *(f'sources/{n} = SubResource("atlas{n}")' for n in range(sources)), ""]
 
 
 def sheet_files_3(sheet: Sheet, target: Target) -> dict[str, str]:

@@ -1,13 +1,18 @@
-"""Tiled: a tileset for each page, or one for a texture's variants."""
+"""Tiled: a tileset for each page, for a texture's variants, or for a terrain."""
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ..errors import Message, Option, TexgenError, UsageError
 from ..sheets.grid import Axis
 from ..sheets.sheet import Sheet
 from .interface import Target, check_unsplit
+
+if TYPE_CHECKING:
+    from ..terrain.autotiles import Terrain
 
 NEEDS_GRID = Message("Tiled needs a grid; leave out ", Option("tight"), " and ", Option("trim"))
 
@@ -25,6 +30,26 @@ def collection(name: str, images: Sequence[str], width: int, height: int) -> str
     root = _root(name, tilewidth=width, tileheight=height, tilecount=len(images), columns=0)
     for number, image in enumerate(images):
         _add(_add(root, "tile", id=number), "image", source=image, width=width, height=height)
+    return _xml(root)
+
+
+def terrain_set(terrain: "Terrain", image: str, names: Sequence[str]) -> str:
+    """names: of the ground and the cover. Tiled knows no centre, so islands are plain tiles."""
+    (height, width), side = terrain.atlas.shape[:2], terrain.side
+    columns, title = width // side, Path(image).stem
+    count = height // side * columns
+    root = _root(title, tilewidth=side, tileheight=side, tilecount=count, columns=columns)
+    _add(root, "image", source=image, width=width, height=height)
+    kind = "mixed" if terrain.is_blob else "corner"
+    wang = _add(_add(root, "wangsets"), "wangset", name=title, type=kind, tile=-1)
+    for name, colour, cell in zip(names, terrain.colours, terrain.plain, strict=True):
+        own = cell.row * columns + cell.column
+        _add(wang, "wangcolor", name=name, color=f"#{bytes(colour).hex()}", tile=own, probability=1)
+    for cell in (each for each in terrain.cells if not each.is_island):
+        # Clockwise from the top, as the bits are. 0 is a side that is not matched.
+        ids = (1 + (cell.bits >> n & 1) if terrain.is_blob or n % 2 else 0 for n in range(8))
+        own = cell.row * columns + cell.column
+        _add(wang, "wangtile", tileid=own, wangid=",".join(map(str, ids)))
     return _xml(root)
 
 

@@ -16,6 +16,7 @@ JOBS: "LazyTable[Job]" = LazyTable(
         "tile": "jobs.tile.JOB",
         "maps": "jobs.maps.JOB",
         "check": "jobs.check.JOB",
+        "terrain": "jobs.terrain.JOB",
         "sprites": "jobs.sprites.JOB",
         "recolour": "jobs.recolour.JOB",
         "paint": "jobs.paint.JOB",

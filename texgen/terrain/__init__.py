@@ -1,0 +1,1 @@
+"""Autotile sets: the tiles in which one terrain meets another."""

@@ -1,0 +1,161 @@
+"""The plain tiles of one terrain, with their variants: from pixel art, a photo or a model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from ..image.arrays import at_depth, depth_of, to_depth, to_float
+from ..image.clusters import inner
+from ..image.palettes import distinct_colours
+from ..image.resampling import pixel_size, shape_within
+from ..models.model import Model
+from ..progress import Progress
+from ..textures.description import Description
+from ..textures.maps.derive import derive_maps
+from ..textures.material import Material, resize_material
+from ..textures.photo_tiles import PhotoTiler
+from ..textures.pixel_art import MAX_SIDE, MIN_SIDE, PixelTiler
+from ..textures.pixelation import SAMPLE_SIDE, Pixelator, sample_of
+from ..textures.real_size import PHOTO_WIDTH, guessed_texel, model_texel
+from ..textures.seams import Lines, wraps
+from ..textures.tiling import ModelTiler
+from ..textures.variants import fit_inside, set_inside
+
+# A picture is pixel art if it has at most this side at 1:1, and at most so many colours.
+PIXEL_ART = {39: 2**24, 64: 256, MAX_SIDE: 64}
+MAX_DECLARED_SIDE = 128  # of a picture that is taken for pixel art on the user's word
+WORKING_SIDE = 384  # at least, at which a material's heights are estimated and its variants cut
+MAX_DRAWN_SIDE = 2048  # of a model, for one tile: more is slow, and shows nothing more
+BLOTCH, EVENING = 1 / 7, 0.75  # of the tile; and the share of such blotches, which show as a grid
+
+
+@dataclass(frozen=True)
+class Art:
+    """Pixel art at 1:1. zoom: by how much its file was enlarged."""
+
+    pixels: Material
+    zoom: int
+
+    @property
+    def is_flat(self) -> bool:
+        return not any(np.ptp(each, (0, 1)).any() for each in self.pixels.maps.values())
+
+
+Source = Art | Material | Model
+
+
+def as_art(picture: Material, is_declared: bool) -> Art | None:
+    """is_declared: the user asks for pixel art, so a small picture is some whatever its colours."""
+    zoom = pixel_size([picture.guide])
+    zoom = max(
+        n
+        for n in range(1, zoom + 1)
+        if zoom % n == 0 and (n == 1 or min(picture.shape) >= 2 * MIN_SIDE * n)
+    )
+    every = slice(None, None, zoom)
+    if (side := max(picture.shape) // zoom) > MAX_SIDE:
+        return None
+    art = picture.cropped(every, every)
+    maps = {name: at_depth(art.maps[name], 8) for name in ("color", "opacity") if name in art.maps}
+    count = len(distinct_colours(maps["color"].reshape(-1, 3)))
+    is_art = any(side <= most and count <= colours for most, colours in PIXEL_ART.items())
+    is_art |= is_declared and side <= MAX_DECLARED_SIDE
+    return Art(Material(maps), zoom) if is_art else None
+
+
+def tile_side(source: Source) -> int:
+    """Of a picture that is square and seamless already. 0 for anything else."""
+    if not isinstance(source, Material) or source.usable is not None:
+        return 0
+    height, width = source.shape
+    return height if height == width and wraps(source.guide) else 0
+
+
+def pixel_fills(
+    source: Source, side: int, count: int, seed: int, progress: Progress
+) -> list[Material]:
+    """Art that tiles is the first of them, pixel for pixel. Anything else is redrawn as art."""
+    if not isinstance(source, Art):
+        sample = sample_of(source, progress) if isinstance(source, Model) else _shrunk(source)
+        drawer = Pixelator(sample, side)
+        first = drawer.tile(seed)
+        return [first, *(drawer.other(first, seed, number) for number in range(1, count))]
+    art, (height, width) = source.pixels, source.pixels.shape
+    if source.is_flat:
+        return [
+            Material({name: np.tile(x[:1, :1], (side, side, 1)) for name, x in art.maps.items()})
+        ]
+    has_seam = min(art.shape) >= MIN_SIDE and any(Lines.of(art.guide, a).is_seam() for a in (0, 1))
+    if has_seam or side % height or side % width:
+        first = PixelTiler(art, side).tile(seed)
+        cause = "does not tile" if has_seam else f"is {width}x{height}"
+        progress.note(f"It {cause}, so its pixels are rearranged into a {side}x{side} tile.")
+    else:
+        times = side // height, side // width, 1
+        first = art = Material({name: np.tile(x, times) for name, x in art.maps.items()})
+    tiler = PixelTiler(art, side)
+    others = (tiler.other(first, seed, number) for number in range(1, count))
+    return [first, *(set_inside(first, other, hard=True) for other in others)]
+
+
+def smooth_fills(
+    source: Material | Model, side: int, metres: float, count: int, seed: int, progress: Progress
+) -> list[Material]:
+    """With heights. A picture that tiles is used whole; otherwise a tile shows about `metres`."""
+    working, is_whole = max(side, WORKING_SIDE), tile_side(source) > 0
+    tiler: ModelTiler | PhotoTiler
+    if isinstance(source, Model):
+        about = source.described(Description)
+        names = [each.name for each in about.maps if each.name in ("color", "opacity", "height")]
+        zoom = min(metres / model_texel(about).metres, MAX_DRAWN_SIDE) / working
+        tiler = ModelTiler(source, working, "xy", names, progress, zoom)
+        first = tiler.tile(seed)
+    elif is_whole:
+        first = resize_material(source, (working, working), True)
+        tiler = PhotoTiler(first, working, relight=False, progress=progress)
+    else:
+        tiler = _photo_tiler(source, working, metres, seed, progress)
+        first = tiler.tile(seed)
+    others = [fit_inside(first, tiler.other(first, seed, number)) for number in range(1, count)]
+    first, *others = (_with_height(t if is_whole else _evened(t)) for t in (first, *others))
+    joined = (first, *(set_inside(first, other) for other in others))
+    first, *others = (resize_material(tile, (side, side), True) for tile in joined)
+    inside = inner(first.shape)[..., None]  # resampling has mixed their insides into their rims
+    return [
+        Material({name: np.where(inside, x, first.maps[name]) for name, x in tile.maps.items()})
+        for tile in (first, *others)
+    ]
+
+
+def _shrunk(photo: Material) -> Material:
+    return resize_material(photo, shape_within(photo.shape, SAMPLE_SIDE))
+
+
+def _photo_tiler(
+    photo: Material, side: int, metres: float, seed: int, progress: Progress
+) -> PhotoTiler:
+    """All of the photo becomes a tile first, which straightens it and measures its stones."""
+    photo = _shrunk(photo)
+    tiler = PhotoTiler(photo, progress=progress)
+    whole = tiler.tile(seed)
+    texel = guessed_texel(tiler.stone, PHOTO_WIDTH / max(photo.shape)).metres / tiler.scale
+    scale = side / min(metres / texel, min(whole.shape))
+    return PhotoTiler(whole, side, scale=scale, relight=False, progress=progress)
+
+
+def _evened(tile: Material) -> Material:
+    color = to_float(tile.maps["color"])
+    blur = BLOTCH * len(color)
+    spectrum = ndimage.fourier_gaussian(np.fft.fft2(color, axes=(0, 1)), (blur, blur, 0))
+    blotches = np.fft.ifft2(spectrum, axes=(0, 1)).real - color.mean((0, 1))
+    evened = to_depth(
+        color - np.float32(EVENING) * blotches.astype(np.float32), depth_of(tile.maps["color"])
+    )
+    return replace(tile, maps=tile.maps | {"color": evened})
+
+
+def _with_height(tile: Material) -> Material:
+    tile = tile if "height" in tile.maps else derive_maps(tile)
+    maps = {name: x for name, x in tile.maps.items() if name in ("color", "opacity", "height")}
+    return Material(maps, depth=tile.depth)
