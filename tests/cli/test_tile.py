@@ -84,7 +84,7 @@ def test_ctrl_c_leaves_nothing(cli, monkeypatch):
         (["file"], 1, "not a picture"),
         (["file", "--material", "bark"], 2, "not both"),
         (["--size", "native"], 2, "needs a photo"),
-        (["--pixel"], 2, "needs a photo"),
+        (["--pixel", "--size", 512], 1, "8 to 128"),
         (["file", "--pixel", "--scale", 2], 2, "blend"),
         (["file", "--scale", "nan"], 2, "more than 0"),
         (["file", "--steps", 3], 2, "--method style"),

@@ -12,7 +12,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from figures import ODD, cast, grid, rgba, save_frames
-from pictures import as_bytes, clouds, fence, load
+from pictures import as_bytes, clouds, fence, load, save
+from terrains import BROWNS, GREENS, breaks, is_of, speckled
 
 from texgen.cli import main
 from texgen.engines.writers import sheet_writers
@@ -43,6 +44,9 @@ SHOTS = {
     "lit in 3D": {"kind": "sprite_3d", "resource": "orb_3d.tres", "sun": 60}
     | {"override": "orb_3d_material.tres"},
     "tiles": {"kind": "tiles", "resource": "tiles.tres", "size": [32, 24]},
+    "corners": {"kind": "terrain", "resource": "corners.tres", "size": [384, 384]},
+    "blob": {"kind": "terrain", "resource": "blob.tres", "size": [384, 384]},
+    "pixel tile": {"kind": "terrain", "resource": "pixel.tres", "size": [384, 384]},
     "png": {"kind": "material", "resource": "rock.tres", "ambient": 1},
     "exr": {"kind": "material", "resource": "float.tres", "ambient": 1},
     "sun": {"kind": "material", "resource": "rock.tres", "sun": 60},
@@ -73,6 +77,14 @@ def write_sheets():
     return frames, orb
 
 
+def write_terrains():
+    save("meadow.png", speckled(GREENS))
+    save(f"{STEM}.png", speckled(BROWNS))
+    run("terrain", "meadow.png", f"{STEM}.png", "-o", "game/corners.png")
+    run("terrain", "meadow.png", f"{STEM}.png", "--blob", "-o", "game/blob.png")
+    run("tile", "meadow.png", "--pixel", "--variants", 2, "-o", "game/pixel.png")
+
+
 def write_material(name, suffix=".png", **more):
     maps = {"color": COLOUR, "height": HEIGHT, "normal": surface_normals(HEIGHT, 8)}
     maps |= {"roughness": HEIGHT * 0 + 1, "ao": HEIGHT * 0 + 1}
@@ -97,6 +109,7 @@ def game(tmp_path_factory):
     folder = tmp_path_factory.mktemp("godot")
     with chdir(folder):
         frames, orb = write_sheets()
+        write_terrains()
         write_material("rock")
         write_material("float", ".exr")
         write_material("fence", opacity=HOLES[..., None])
@@ -151,6 +164,26 @@ def test_a_tileset_draws_each_tile_at_its_own_coordinates_and_plays_a_run_of_the
     assert {x + 4 * y for x, y in seconds} == {0, 1, 2, 3, 4, 6, 7, 8, 9}
     assert seconds[1, 2] == 60.75
     assert np.array_equal(game.drawn["tiles"], grid(TILES[:10], 4))
+
+
+@pytest.mark.parametrize("shot", ["corners", "blob"])
+def test_it_paints_a_random_map_with_a_sharp_fitting_tile_in_every_cell(game, shot):
+    cells, atlas = game.read[shot]["cells"], rgba(game.folder / f"game/{shot}.png")
+    assert game.read[shot]["name"] == STEM
+    assert all(is_right for *_, is_right in cells)
+    painted = grid([atlas[16 * y :, 16 * x :][:16, :16] for x, y, *_ in cells], 12)
+    assert np.array_equal(game.drawn[shot], painted.repeat(2, 0).repeat(2, 1))
+    assert breaks(is_of(painted, BROWNS), 16) == 0
+    assert len({(x, y) for x, y, *_ in cells}) > 40
+
+
+def test_a_pixel_tile_is_a_tileset_that_paints_its_variants(game):
+    files = [game.folder / f"game/pixel{end}.png" for end in ("", "_1", "_2")]
+    assert sorted(game.folder.glob("game/pixel*.png")) == files
+    sources = [source for _, _, source, _ in game.read["pixel tile"]["cells"]]
+    assert set(sources) == {0, 1, 2}
+    tiles = [rgba(file) for file in files]
+    assert np.array_equal(game.drawn["pixel tile"][::2, ::2], grid([tiles[n] for n in sources], 12))
 
 
 @pytest.mark.parametrize("shot", ["png", "exr"])

@@ -13,6 +13,8 @@ from urllib.parse import unquote, urlencode, urlsplit
 import numpy as np
 import pytest
 from figures import ODD, blob, cast, grid, rgba, same, save_frames
+from pictures import save
+from terrains import BROWNS, GREENS, is_of, speckled
 
 READERS = Path(__file__).parents[1] / "readers"
 STEM = "l'héros & co"
@@ -213,3 +215,18 @@ def test_tiled_opens_a_textures_variants(cli):
     drawn = in_tiled(f"{STEM}.tsx", 3, (64, 64))[1]
     assert np.array_equal(drawn, np.hstack([rgba(f"{STEM}{n}.png") for n in ("", "_1", "_2")]))
     assert not Path(f"{STEM}_normal.png").exists()
+
+
+@pytest.mark.parametrize(("kind", "options", "side"), [("corner", [], 4), ("mixed", ["--blob"], 7)])
+def test_tiled_reads_a_terrain_whose_wang_ids_are_what_it_draws(cli, kind, options, side):
+    save("meadow.png", speckled(GREENS))
+    save(f"{STEM}.png", speckled(BROWNS))
+    cli("terrain", "meadow.png", f"{STEM}.png", *options, "--variants", 0, "-o", "set.png")
+    tileset, drawn = in_tiled("set.tsx", side * side, (16, 16))
+    (wang,) = tileset["wangsets"]
+    assert (wang["type"], [each["name"] for each in wang["colors"]]) == (kind, ["meadow", STEM])
+    assert len({tuple(each["wangid"]) for each in wang["wangtiles"]}) == (47 if options else 16)
+    rows, columns = [0, 0, 8, 15, 15, 15, 8, 0], np.array([8, 15, 15, 15, 8, 0, 0, 0])
+    for each in wang["wangtiles"]:
+        shown = 1 + is_of(drawn, BROWNS)[rows, columns + 16 * each["tileid"]]
+        assert each["wangid"] == (shown * (1 if options else np.arange(8) % 2)).tolist()

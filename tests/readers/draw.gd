@@ -56,6 +56,34 @@ func tiles(view, resource, _shot):
 	return found
 
 
+# Random strokes of the last terrain, then some of the first, on a map of the first, at twice the size.
+func terrain(view, resource, _shot):
+	view.canvas_item_default_texture_filter = Viewport.DEFAULT_CANVAS_ITEM_TEXTURE_FILTER_LINEAR
+	var layer = TileMapLayer.new()
+	layer.tile_set = resource
+	layer.scale = Vector2(2, 2)
+	view.add_child(layer)
+	var cells = []
+	for i in 144:
+		cells.append(Vector2i(i % 12, i / 12))
+	seed(1)
+	layer.set_cells_terrain_connect(cells, 0, 0, false)
+	var painted = {}
+	var last = resource.get_terrains_count(0) - 1
+	for stroke in [[last, 0.5], [last, 0.5], [0, 0.1], [last, 0.1]]:
+		var chosen = cells.filter(func(_cell): return randf() < stroke[1])
+		layer.set_cells_terrain_connect(chosen, 0, stroke[0], false)
+		for cell in chosen:
+			painted[cell] = stroke[0]
+	var found = []
+	for cell in cells:
+		var data = layer.get_cell_tile_data(cell)
+		var at = layer.get_cell_atlas_coords(cell)
+		var is_right = data != null and data.terrain == painted.get(cell, 0)
+		found.append([at.x, at.y, layer.get_cell_source_id(cell), is_right])
+	return {"cells": found, "name": resource.get_terrain_name(0, last)}
+
+
 func sprite_3d(view, resource, shot):
 	var sprite = AnimatedSprite3D.new()
 	sprite.sprite_frames = resource

@@ -1,7 +1,7 @@
 """Tiled: a tileset for each page, for a texture's variants, or for a terrain."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -25,8 +25,9 @@ def sheet_files(sheet: Sheet, target: Target) -> dict[str, str]:
     }
 
 
-def collection(name: str, images: Sequence[str], width: int, height: int) -> str:
-    """A tileset of the image collection kind: a file for each tile."""
+def collection(name: str, tiles: Sequence[Mapping[str, Path]], width: int, height: int) -> str:
+    """A tileset of the image collection kind: a file for each tile, given by its maps."""
+    images = [maps["color"].name for maps in tiles]
     root = _root(name, tilewidth=width, tileheight=height, tilecount=len(images), columns=0)
     for number, image in enumerate(images):
         _add(_add(root, "tile", id=number), "image", source=image, width=width, height=height)

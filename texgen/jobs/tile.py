@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from .. import limits
-from ..engines.tiled import collection
+from ..engines import godot, tiled
 from ..engines.writers import MaterialFiles
 from ..errors import Message, Option, TexgenError, UsageError, naming
 from ..image.arrays import depth_of
 from ..image.reading import is_grey, note_passed_over
 from ..image.writing import check_type, holds_alpha, is_picture_name
 from ..models.bundled import DEFAULT_MATERIAL, material_path
-from ..models.model import load_model
+from ..models.model import Model, load_model
 from ..output.atomic import check_writable, write_text
 from ..output.record import SIDECARS
 from ..progress import Progress
@@ -61,7 +61,6 @@ _PHOTO_ONLY = (
     "scale",
     "mask",
     "corners",
-    "pixel",
     "keep_lighting",
     "delight",
     "delight_onnx",
@@ -85,7 +84,7 @@ class _TileOptions:
     size: str | None = option(
         None,
         "Pixels: 2048, 2048x1024 for width and height, or native to keep all that a photo can "
-        "give. Default: near the photo's, or 1024.",
+        "give. Default: near the photo's, or 1024, or 32 for a material as pixel art.",
         shown="SIZE",
     )
     width: float | None = option(
@@ -105,7 +104,9 @@ class _TileOptions:
     scale: float | None = option(None, "Resize the photo: 1 keeps its scale.", shown="X")
     mask: Path | None = option(None, MASK_HELP, shown="FILE")
     corners: str | None = option(None, CORNERS_HELP, shown="X,Y,X,Y,X,Y,X,Y")
-    pixel: bool = option(False, "Pixel art: only its own colours, and no blending.")
+    pixel: bool = option(
+        False, "Pixel art: a picture keeps its own colours, and a material is redrawn."
+    )
     delight: float = option(1.0, "How much of the light to remove, from 0 to 1.", shown="X")
     keep_lighting: bool = option(False, "Leave the photo's light and shadows as they are.")
     delight_onnx: Path | None = option(
@@ -158,6 +159,20 @@ class TileOptions(MapOptions, _TileOptions):
         check_metres("width", self.width)
         parse_corners(self.corners)
         self.look()
+
+    @property
+    def tileset_suffix(self) -> str | None:
+        """Of the file that lists the variants, where the format is one for 2D maps."""
+        is_for_godot = self.pixel and self.format == "godot"
+        return ".tres" if is_for_godot else ".tsx" if self.format == "tiled" else None
+
+    @property
+    def engine(self) -> str | None:
+        return None if self.tileset_suffix else self.format
+
+    @property
+    def is_directx(self) -> bool:
+        return super().is_directx and self.format != "godot"
 
     def wanted_size(self) -> Size:
         if self.size is None:
@@ -214,6 +229,8 @@ def open_model(options: TileOptions, with_maps: bool, progress: Progress) -> Sou
     model = load_model(path, options.device, kind="sgan")
     about, size = model.described(Description), options.wanted_size()
     names = [layout.name for layout in about.maps if with_maps or layout.name in _PLAIN]
+    if options.pixel:
+        return _pixelated(path.stem, model, options, with_maps, progress)
     size = size if isinstance(size, tuple) else (MODEL_SIDE, MODEL_SIDE)
     texel, zoom = model_texel(about), 1.0
     if options.width and not texel.guess:
@@ -233,6 +250,23 @@ def open_model(options: TileOptions, with_maps: bool, progress: Progress) -> Sou
 
     facts, is_float = {"trained_on": about.trained_on}, about.maps[0].depth == 32
     return Source(path.stem, tiler, names, is_float, facts, [provenance(about)], measure)
+
+
+def _pixelated(
+    name: str, model: Model, options: TileOptions, with_maps: bool, progress: Progress
+) -> Source:
+    from ..textures.pixelation import DEFAULT_SIDE, Pixelator, check_size, sample_of
+
+    size, about = options.wanted_size(), model.described(Description)
+    size = size if isinstance(size, tuple) else (DEFAULT_SIDE, DEFAULT_SIDE)
+    check_size(*size)
+    tiler = Pixelator(sample := sample_of(model, progress), size)
+    assert sample.metres
+    texel = replace(model_texel(about), metres=sample.metres[0] / sample.shape[1] * tiler.zoom)
+    texel = Texel(options.width / size[0]) if options.width else texel
+    names = [each for each in tiler.maps if with_maps or each in _PLAIN]
+    facts, lines = {"trained_on": about.trained_on}, [provenance(about)]
+    return Source(name, tiler, names, False, facts, lines, lambda _: (texel, "structured"))
 
 
 def open_photo(
@@ -369,7 +403,7 @@ def _make(
         return [MaterialFiles.at(variant_path(first, n), names, options.engine) for n in numbers]
 
     def paths(first: Path, maps: Collection[str]) -> list[Path]:
-        tileset = [first.with_suffix(".tsx")] if options.format == "tiled" else []
+        tileset = [first.with_suffix(options.tileset_suffix)] if options.tileset_suffix else []
         return [*(path for each in plan(first, maps) for path in each.paths), *tileset]
 
     read = photo.paths if photo else [_model_path(options)]
@@ -385,7 +419,7 @@ def _make(
         # A name is taken if any map has it, or an old map would pass for this tile's.
         first = named or output.free_name(default, lambda name: paths(name, MAPS))
         output.expect(paths(first, source.maps))
-        sets, tileset = plan(first, source.maps), first.with_suffix(".tsx")
+        sets, tileset = plan(first, source.maps), first.with_suffix(options.tileset_suffix or "")
         plain, guess = _first_tile(source, seed)
         height, width = plain.shape
         for files, tile in zip(sets, _tiles(source, plain, options, seed, progress), strict=True):
@@ -394,8 +428,9 @@ def _make(
             files.add_to(output, first, "tile", tile, derived, options.is_directx, seed)
             if options.maps:
                 options.recipe(options.wrap, tile, derived).record(output, files.maps)
-        if options.format == "tiled":
-            text = collection(first.stem, [each.maps["color"].name for each in sets], width, height)
+        if options.tileset_suffix:
+            describe = tiled.collection if options.format == "tiled" else godot.collection
+            text = describe(first.stem, [each.maps for each in sets], width, height)
             output.add(first, "tile", {tileset: partial(write_text, text=text)})
 
     maps, *variants = ({name: str(path) for name, path in each.maps.items()} for each in sets)
@@ -419,8 +454,8 @@ def _make(
     if variants:
         span = " to ".join(dict.fromkeys(variants[i]["color"] for i in (0, -1)))
         lines.append(f"Variants, which join it and each other on any side: {span}.")
-    if options.format == "tiled":
-        lines.append(f"The tileset for Tiled is {tileset}.")
+    if options.tileset_suffix:
+        lines.append(f"The tileset for {f'{options.format}'.title()} is {tileset}.")
     return Result(facts, lines)
 
 
@@ -449,7 +484,10 @@ def _tiles(
 
         other = source.tiler.other(plain, seed, number)
         other = other if options.pixel else fit_inside(plain, other, options.wrap)
-        yield set_inside(first, completed(other), options.wrap, hard=options.pixel)
+        joined = set_inside(first, completed(other), options.wrap, hard=options.pixel)
+        if options.pixel and not options.photo:  # it was drawn to join, and a cut would mar it
+            joined.maps.update({name: other.maps[name] for name in _PLAIN if name in other.maps})
+        yield joined
 
 
 JOB = Job(TileOptions, run, inputs, sources, writes_file=lambda _: True)

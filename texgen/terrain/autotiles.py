@@ -57,7 +57,7 @@ class Terrain:
         return [self.tile(cell)[..., :3].mean((0, 1)).astype(np.uint8) for cell in self.plain]
 
     def paint(self, cover: ArrayLike, seed: int = 0) -> Pixels:
-        """A map. `cover` is true at the corners of its tiles that have it; for a blob, the tiles."""
+        """A map. `cover` marks the corners that have it, or in a blob set the tiles that do."""
         marks, places = np.asarray(cover, bool), np.array(PLACES)
         choices: dict[int, list[Cell]] = {}
         if self.is_blob:

@@ -1,8 +1,8 @@
 """The border between two terrains on one tile, as the zero contour of a field.
 
 The field is the tile's peering bits, interpolated, plus noise and the difference of the terrains'
-heights. On a tile's outermost pixels it depends only on the bits of that edge. So two tiles that may
-meet have the same border on both sides of their seam, whatever their variants.
+heights. On a tile's outermost pixels it depends only on the bits of that edge. So two tiles that
+may meet have the same border on both sides of their seam, whatever their variants.
 """
 
 import numpy as np
@@ -22,8 +22,9 @@ WAVES = 1.6, 5.0  # cycles a tile, of the broadest noise and of the broadest tha
 ROUGHNESS = 1.6  # the power by which finer noise is weaker: less is more ragged
 FINEST = 2.5  # pixels: the shortest wave, which pixel art can still draw
 REACH = 0.9  # of all that is added to the bits; below 1, so that a plain edge stays plain
-BLOB_WIDENING = 0.72  # a power of the way to a blob tile's centre: less widens its paths
-MIN_SPECK = 5  # pixels of a terrain, for a patch of it to stay in pixel art
+BLOB_WANDER = 1.7  # times as much, since a blob tile has less room and so a steeper field
+BLOB_WIDENING = 0.8  # a power of the way to a blob tile's centre: less widens its paths
+MIN_SPECK = 0.35  # pixels of a patch, for each of a tile's side, for it to stay in pixel art
 
 
 class Borders:
@@ -47,6 +48,7 @@ class Borders:
         turn = (cell.variant + cell.bits * 7 // 3) % self._variants
         bulge = BULGE * (2 * (turn + 0.5) / self._variants - 1)
         noise = WANDER * self._noise(self._side, WAVES[0]) + bulge
+        noise *= BLOB_WANDER if self._is_blob else 1
         added = own * noise + np.sqrt(1 - own**2) * self._shared
         added += np.where(inner(relief.shape), relief, self._seam_relief)
         return np.asarray(self._interpolated(cell, own) + REACH * np.tanh(added / REACH))
@@ -79,7 +81,7 @@ def crisp(field: Floats) -> Mask:
     cover, free = field > 0, inner(field.shape)
     for side in (True, False):
         patches = ndimage.label(cover == side)[0]
-        is_speck = np.bincount(patches.ravel()) < MIN_SPECK
+        is_speck = np.bincount(patches.ravel()) < MIN_SPECK * len(field)
         is_speck[0] = is_speck[patches[~free]] = False
         cover ^= is_speck[patches]
     return np.asarray(without_lone_pixels(cover, free, SIDES))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-# A tile's peering bits, clockwise from the top. A set bit has the cover, and a clear one the ground.
+# Peering bits, clockwise from the top. A set one has the cover, and a clear one the ground.
 TOP, TOP_RIGHT, RIGHT, BOTTOM_RIGHT, BOTTOM, BOTTOM_LEFT, LEFT, TOP_LEFT = (2**n for n in range(8))
 CORNERS = TOP_RIGHT | BOTTOM_RIGHT | BOTTOM_LEFT | TOP_LEFT
 CENTRE = 256

@@ -46,11 +46,18 @@ BOLD = 0.7  # of the way between them: a bolder material is drawn in full, howev
 MARKED = 0.12, 0.3  # the share of the tile that each has in darker shades, and again in lighter
 EMBOSS = 0.5  # of light from above, against the material's own tone
 MIN_REPEAT = 0.45  # autocorrelation, from which the tile holds a whole number of repeats
+GROUND_RELIEF = 0.12  # height for each shade, where a stone stands 1 above its joints
 BLEND = 3  # pixels over which two windows blend
 GREEN = 105, 165  # hues in degrees
-STAMP_AREA = 64  # pixels of ground for each tuft or pebble
+STAMP_AREA, STAMP_GAP = 60, 2  # pixels of ground for each tuft or pebble, and between two
 # Shades, with a space for what is left as it is.
-TUFTS = (["3 3", " 3 ", "11 "], ["1 1", " 1 "], [" 3", "3 ", "11"], ["3  3", " 33 ", " 11 "])
+TUFTS = (
+    ["3 3", " 3 ", "11 "],
+    ["1 1", " 1 "],
+    ["1 ", " 1"],
+    [" 3", "3 ", "11"],
+    ["3  3", " 33 ", " 11 "],
+)
 PEBBLES = (["33", "11"], ["11"], ["33"], [" 33", "333", " 11"], ["111"])
 
 
@@ -95,7 +102,7 @@ def measure_surface(sample: Material) -> Surface:
 class Pixelator:
     """Tiles with a colour and a height, from a sample of a material that need not tile.
 
-    The attribute `zoom` is the sample's pixels in one of a tile's.
+    The attribute `zoom` is the sample's pixels in one of a tile's, and `maps` names a tile's maps.
     """
 
     device = "cpu"
@@ -120,6 +127,7 @@ class Pixelator:
         self.zoom = surface.shrunk * (zoom if masonry else layers.shape[1] / shape[1])
         small = resize(np.ascontiguousarray(layers), (shape[0], shape[1]))
         self._solid = float((layers[..., 3] > 0.5).mean())
+        self.maps = ["color", "height", *(["opacity"] if self._solid < 1 else [])]
         hue, self._second_share, colours = _two_hues(small[..., :3], surface)
         self._palette, self._has_light_joints = _palette(colours, surface)
         tone = _band(small[..., 0], 0.6, 3.0)
@@ -161,46 +169,44 @@ class Pixelator:
             depth = ndimage.distance_transform_cdt(inner(self._shape))[..., None]
             fields = _blend(fields, self._window(own), np.minimum(depth / BLEND, 1))
         tone, hue, opacity = np.moveaxis(fields, 2, 0)
-        is_second = hue > np.quantile(hue, 1 - self._second_share)
         if self._masonry:
             return self._stones(self._masonry, tone, seed, own if number else None)
         is_fine, boldness = self._surface.is_fine, self._surface.boldness
-        marked = MARKED[0] / 2 if is_fine else np.interp(boldness, (0, 1), MARKED)
-        extreme = 0 if is_fine else marked * boldness / 3
+        marked = 0 if is_fine else np.interp(boldness, (0, 1), MARKED)
+        extreme = marked * boldness / 3
         lows, highs = np.quantile(tone, [[extreme, marked], [1 - marked, 1 - extreme / 1.5]])
         shades = BASE + (tone[..., None] > highs).sum(2) - (tone[..., None] < lows).sum(2)
-        shades = (np.minimum(shades, BASE) if is_fine else shades) + SHADES * is_second
+        shades += SHADES * (hue > np.quantile(hue, 1 - self._second_share))
         shades[opacity < np.quantile(opacity, 1 - self._solid)] = -1
         shades = without_lone_pixels(shades, steps=SIDES if boldness < BOLD else AROUND)
-        if is_fine:
-            shades = _stamped(shades, TUFTS if self._is_grass else PEBBLES, shared, own)
-        return shades
+        return _stamped(shades, TUFTS if self._is_grass else PEBBLES, own) if is_fine else shades
 
     def _stones(self, masonry: Masonry, tone: Plane, seed: int, own: Generator | None) -> Indices:
         random = np.random.default_rng([seed, 0])
         layout = StoneLayout(masonry, self._shape, random)
         labels, joints = layout.stones(own)
-        count = labels.max() + 1
-        draws = random.permutation(count) / count
-        if own:
-            is_inside = ~np.isin(np.arange(count), labels[~inner(labels.shape) & ~joints])
-            draws[is_inside] = own.random(is_inside.sum())
-        shades = BASE + np.select([draws < 0.25, draws > 0.8], [-1, 1])[labels]
+        count, faces = labels.max() + 1, np.where(joints, -1, labels)
+        is_plank = masonry.aspect > PLANK_ASPECT / 2
+        draws = ((own if own and not is_plank else random).permutation(count) + 0.5) / count
+        shades = BASE + np.select([draws < 0.22, draws > 0.82], [-1, 1])[labels]
+        second = SHADES * (7.3 * draws % 1 < self._second_share)[labels]
+        if not is_plank:  # a tone on the rim would repeat in every variant, and show as a grid
+            cut = [*np.intersect1d(faces[0], faces[-1]), *np.intersect1d(faces[:, 0], faces[:, -1])]
+            is_plain = np.isin(labels, cut) | ~inner(self._shape)
+            shades[is_plain], second[is_plain] = BASE, 0
         above, left, right, below = neighbours(joints, SIDES)
         if layout.breadth >= 7:
             shades -= below | right | (tone < -1.5) & ~above
-        elif masonry.aspect > 4:
+        elif is_plank:
             shades -= (tone < -0.9) & ~above
         if not self._has_light_joints:
             shades += above | left & (layout.breadth >= 5) & ~below
-        shades = shades.clip(0, SHADES - 1)
-        is_second = (7 * draws % 1 < self._second_share)[labels]
-        shades = np.where(joints, JOINT, shades + SHADES * is_second)
+        shades = np.where(joints, JOINT, shades.clip(0, SHADES - 1) + second)
         return without_lone_pixels(shades, ~joints)
 
     def _material(self, shades: Indices) -> Material:
         shades = shades.T if self._is_turned else shades
-        height = (shades % SHADES) / (SHADES - 1)
+        height = 0.5 + GROUND_RELIEF * (shades % SHADES - BASE)
         if self._masonry:
             is_stone = shades != JOINT
             height = is_stone * (1 + neighbours(is_stone, SIDES).mean(0)) / 2
@@ -212,7 +218,7 @@ class Pixelator:
 
 
 def sample_of(model: Model, progress: Progress = SILENT) -> Material:
-    """What a `Pixelator` draws a model from. It is the same for every seed, and so are the colours."""
+    """What a `Pixelator` draws a model from. No seed changes it, so none changes the colours."""
     about = model.described(Description)
     names = [each.name for each in about.maps if each.name in ("color", "opacity")]
     side = max(SAMPLE_SIDE, 3 * max(about.least_tile or [0]))
@@ -293,24 +299,16 @@ def _palette(colours: tuple[Image, Image], surface: Surface) -> tuple[Pixels, bo
     return to_depth(from_oklab(np.array([*ramps, joint], np.float32)), 8), is_light
 
 
-def _stamped(
-    shades: Indices, stamps: Sequence[list[str]], shared: Generator, own: Generator
-) -> Indices:
-    """Scatter them by dart throwing. Those on the tile's edges are the same in every variant."""
-    shades, is_taken, rim = shades.copy(), shades < 0, ~inner(shades.shape)
-
-    def box(corner: Indices, shape: tuple[int, ...], gap: int = 0) -> tuple[Indices, ...]:
-        sides = zip(corner, shape, shades.shape, strict=True)
-        return np.ix_(*(np.arange(at - gap, at + n + gap) % side for at, n, side in sides))
-
-    total = max(1, round(rim.size / STAMP_AREA))
-    on_rim = int(total * rim.mean() * 1.5)
-    for random, wanted in ((shared, on_rim), (own, total - on_rim)):
-        for _ in range(20 * wanted):
-            rows, corner = stamps[random.integers(len(stamps))], random.integers(shades.shape)
-            stamp = np.array([[BASE if c == " " else int(c) for c in row] for row in rows])
-            at = box(corner, stamp.shape)
-            is_free = not is_taken[box(corner, stamp.shape, 2)].any()
-            if wanted and is_free and rim[at].any() == (random is shared):
-                shades[at], is_taken[at], wanted = stamp, True, wanted - 1
-    return without_lone_pixels(shades, ~is_taken)
+def _stamped(shades: Indices, stamps: Sequence[list[str]], random: Generator) -> Indices:
+    """Scatter them by dart throwing. None is on the rim, where it would repeat in every variant."""
+    shades, is_taken = shades.copy(), shades != BASE
+    wanted = max(1, round(shades.size / STAMP_AREA))
+    for _ in range(20 * wanted):
+        rows = stamps[random.integers(len(stamps))]
+        stamp = np.array([[BASE if mark == " " else int(mark) for mark in row] for row in rows])
+        (y, x), (h, w) = random.integers(1, np.subtract(shades.shape, stamp.shape)), stamp.shape
+        around = np.roll(is_taken, (STAMP_GAP - y, STAMP_GAP - x), (0, 1))
+        if wanted and not around[: h + 2 * STAMP_GAP, : w + 2 * STAMP_GAP].any():
+            shades[y : y + h, x : x + w], is_taken[y : y + h, x : x + w] = stamp, True
+            wanted -= 1
+    return shades

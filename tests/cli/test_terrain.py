@@ -1,0 +1,110 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from figures import rgba
+from pictures import gravel, save, wall
+from terrains import BROWNS, GREENS, is_of, speckled
+
+from texgen import check_tile
+from texgen.image.resampling import enlarged, pixel_size
+
+
+@pytest.fixture(autouse=True)
+def tiles(in_scratch_folder):
+    save("meadow.png", speckled(GREENS))
+    save("dirt.png", speckled(BROWNS))
+
+
+def terrain(cli, *arguments):
+    """Its facts, with the first plain tile of the ground and of the cover."""
+    result = cli("terrain", *arguments, "--seed", 1, "--json")
+    assert result.status == 0, result.error
+    facts = json.loads(result.out)
+    atlas, n = rgba(facts["output"]), facts["size"]
+    plain = {"ground": atlas[3 * n : 4 * n, :n], "cover": atlas[n : 2 * n, 2 * n : 3 * n]}
+    return facts | plain | {"atlas": atlas, "notes": " ".join(result.error)}
+
+
+def test_two_pixel_tiles_stay_as_they_are_in_a_set_for_both_engines(cli):
+    made = terrain(cli, "meadow.png", "dirt.png")
+    assert made["files"] == [f"meadow_dirt.{end}" for end in ("png", "tres", "tsx")]
+    assert (made["tiles"], made["notes"]) == (4 * 18, "")
+    assert np.array_equal(made["ground"][..., :3], speckled(GREENS))
+    assert np.array_equal(made["cover"][..., :3], speckled(BROWNS))
+    assert not np.array_equal(made["atlas"][48:64, 64:80], made["ground"])
+    again = terrain(cli, "meadow.png", "dirt.png", "--format", "tiled", "-o", "meadow_dirt.png")
+    assert np.array_equal(again["atlas"], made["atlas"])
+    assert again["removed"] == ["meadow_dirt.tres"]
+
+
+@pytest.mark.parametrize(("side", "note"), [(32, ""), (24, "meadow.png: It is 16x16")])
+def test_a_smaller_tile_is_repeated_or_rearranged_but_never_resampled(cli, side, note):
+    save("large.png", speckled(BROWNS, side))
+    made = terrain(cli, "meadow.png", "large.png", "--variants", 0)
+    assert (made["size"], made["notes"][: len(note) or None]) == (side, note)
+    assert is_of(made["ground"], GREENS).all()
+
+
+def test_art_with_a_seam_is_mended_and_named(cli):
+    art = (gravel(16) // 3 + np.arange(16)[:, None] * 10).astype(np.uint8) // 16 * 16
+    made = terrain(cli, save("seam.png", art), "dirt.png", "--variants", 0)
+    assert "seam.png: It does not tile" in made["notes"]
+    assert check_tile(made["ground"]).tiles
+
+
+def test_enlarged_art_keeps_its_large_pixels_and_a_flat_colour_takes_any_size(cli):
+    save("big.png", enlarged(speckled(GREENS), 3))
+    save("flat.png", np.tile(BROWNS[0], (5, 5, 1)))
+    made = terrain(cli, "big.png", "flat.png")
+    assert (made["size"], pixel_size([made["atlas"]])) == (48, 3)
+
+
+def test_a_transparent_ground_gives_an_overlay(cli):
+    save("nothing.png", np.zeros((16, 16, 4), np.uint8))
+    atlas = terrain(cli, "nothing.png", "dirt.png")["atlas"]
+    assert np.array_equal(atlas[..., 3] > 0, is_of(atlas, BROWNS))
+    assert 0.4 < (atlas[:64, :64, 3] > 0).mean() < 0.6
+
+
+def test_a_material_and_a_photo_give_smooth_tiles_whose_variants_join(cli):
+    made = terrain(cli, "sand", save("wall.jpg", wall(200)), "--size", 48, "--variants", 1)
+    assert (made["pixel"], made["terrains"]) == (False, ["sand", "wall"])
+    for name, (y, x) in {"ground": (144, 192), "cover": (48, 288)}.items():
+        first, other = made[name], made["atlas"][y : y + 48, x : x + 48]
+        assert check_tile(first).tiles
+        assert np.array_equal(first[[0, -1]], other[[0, -1]])
+        assert not np.array_equal(first, other)
+
+
+def test_a_batch_takes_a_materials_name_and_redraws_it_to_match_pixel_art(cli):
+    Path("game").mkdir()
+    Path("dirt.png").rename("game/dirt.png")
+    Path("game/art.toml").write_text(
+        '[terrain.beach]\nground = "sand"\ncover = "dirt.png"\n'
+        '[recolour.autumn]\nart = "build/beach.png"\ncount = 1\n'
+    )
+    assert cli("batch", "game/art.toml", "--jobs", 1).out.splitlines()[-1].startswith("2 built")
+    atlas = rgba("game/build/beach.png")
+    assert atlas.shape == (160, 128, 4)
+    assert len(np.unique(atlas.reshape(-1, 4), axis=0)) < 15
+    assert Path("game/build/autumn/1/beach.tres").exists()
+    assert "2 up to date" in cli("batch", "game/art.toml").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (["snad", "dirt.png"], 2, "did you mean 'sand'"),
+        (["gone.png", "dirt.png"], 1, "gone.png: no such file"),
+        (["sand", "bark", "--outline"], 2, "add --pixel"),
+        (["meadow.png", "dirt.png", "--size", 4], 2, "--size must be"),
+        (["meadow.png", "dirt.png", "--width", 2], 2, "--width"),
+        (["meadow.png", "dirt.png", "-o", "set.jpg"], 2, ".png"),
+        (["meadow.png", "dirt.png", "-o", "dirt.png"], 1, "an input"),
+    ],
+)
+def test_a_wrong_call_gets_one_line(cli, arguments, status, words):
+    result = cli("terrain", *arguments)
+    assert (result.status, len(result.error), words in result.error[0]) == (status, 1, True)
