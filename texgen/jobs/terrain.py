@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 SMOOTH_SIDE, PIXEL_SIDE = 128, 32
 LARGEST_KEPT_SIDE = 256  # of a finished tile, whose size is the default
-WIDTH = 1.0  # metres of a material on a tile
 _DESCRIPTIONS = {"godot": (".tres", godot.terrain_set), "tiled": (".tsx", tiled.terrain_set)}
 _USED_MAPS = ("color", "opacity", "height", "normal")
 
@@ -50,7 +49,7 @@ class TerrainOptions(WriteOptions):
     blob: bool = option(False, "The 47 tiles that paint paths one tile wide. Default: 16 corners.")
     variants: int = option(3, "How many more there are of each tile.", shown="N")
     width: float | None = option(
-        None, f"How much of a photo or material a tile shows. Default: {WIDTH:g}.", shown="METRES"
+        None, "How much of a photo or material a tile shows. Default: 1.", shown="METRES"
     )
     seed: int | None = option(
         None, "The same seed gives the same tiles. Default: a new one.", shown="N"
@@ -172,12 +171,12 @@ def _terrain(
     for number, (source, path) in enumerate(
         zip(read, (options.ground, options.cover), strict=True)
     ):
-        own, told = (seed + number) % limits.SEED, _Named(path.name, progress)
+        own, told = (seed + number) % 2**30, _Named(path.name, progress)
         with naming(path):
             if is_pixel or isinstance(source, Art):
                 fills.append(pixel_fills(source, side, count, own, told))
             else:
-                fills.append(smooth_fills(source, side, options.width or WIDTH, count, own, told))
+                fills.append(smooth_fills(source, side, options.width, count, own, told))
     settings = seed, options.variants, options.blob, is_pixel, options.outline, progress
     return make_terrain(fills[0], fills[1], *settings).enlarged(zoom)
 

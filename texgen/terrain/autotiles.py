@@ -23,7 +23,7 @@ from .layouts import CORNERS, PLACES, Cell, layout
 # How far heights bend the border: a material's in deviations, and drawn art's from black to white.
 RELIEF, DRAWN_RELIEF = 0.6, 1.3
 TONE_RELIEF = 0.15  # in deviations of its tone, for art with no height: dark cracks fill first
-RELIEF_BLUR = 1 / 160  # of the tile: more gives fine grain less say than stones
+RELIEF_BLUR = 1 / 110  # of the tile: more gives fine grain less say than stones
 SOFTNESS = 0.1  # of the field, over which materials blend; no more than 1 - borders.REACH
 MIN_LINE_CONTRAST = 0.06  # in lightness, under the ground's usual colour
 

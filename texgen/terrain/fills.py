@@ -26,6 +26,7 @@ from ..textures.variants import fit_inside, set_inside
 PIXEL_ART = {39: 2**24, 64: 256, MAX_SIDE: 64}
 MAX_DECLARED_SIDE = 128  # of a picture that is taken for pixel art on the user's word
 WORKING_SIDE = 384  # at least, at which a material's heights are estimated and its variants cut
+WIDTH, MIN_STONES = 1.0, 4  # metres across a tile, or so many stones: fewer repeat visibly
 MAX_DRAWN_SIDE = 2048  # of a model, for one tile: more is slow, and shows nothing more
 BLOTCH, EVENING = 1 / 7, 0.75  # of the tile; and the share of such blotches, which show as a grid
 
@@ -100,7 +101,12 @@ def pixel_fills(
 
 
 def smooth_fills(
-    source: Material | Model, side: int, metres: float, count: int, seed: int, progress: Progress
+    source: Material | Model,
+    side: int,
+    metres: float | None,
+    count: int,
+    seed: int,
+    progress: Progress,
 ) -> list[Material]:
     """With heights. A picture that tiles is used whole; otherwise a tile shows about `metres`."""
     working, is_whole = max(side, WORKING_SIDE), tile_side(source) > 0
@@ -108,7 +114,8 @@ def smooth_fills(
     if isinstance(source, Model):
         about = source.described(Description)
         names = [each.name for each in about.maps if each.name in ("color", "opacity", "height")]
-        zoom = min(metres / model_texel(about).metres, MAX_DRAWN_SIDE) / working
+        stone = [length / 2 for length in about.least_tile or [0]]
+        zoom = min(_span(metres, model_texel(about).metres, stone), MAX_DRAWN_SIDE) / working
         tiler = ModelTiler(source, working, "xy", names, progress, zoom)
         first = tiler.tile(seed)
     elif is_whole:
@@ -117,7 +124,12 @@ def smooth_fills(
     else:
         tiler = _photo_tiler(source, working, metres, seed, progress)
         first = tiler.tile(seed)
-    others = [fit_inside(first, tiler.other(first, seed, number)) for number in range(1, count)]
+    # Another crop of a photo repeats less than a rearrangement of this one, if no joints must meet.
+    crops = isinstance(tiler, PhotoTiler) and not (is_whole or tiler.stone or tiler.has_lattice)
+    others = [
+        fit_inside(first, tiler.tile(seed ^ number) if crops else tiler.other(first, seed, number))
+        for number in range(1, count)
+    ]
     first, *others = (_with_height(t if is_whole else _evened(t)) for t in (first, *others))
     joined = (first, *(set_inside(first, other) for other in others))
     first, *others = (resize_material(tile, (side, side), True) for tile in joined)
@@ -128,19 +140,24 @@ def smooth_fills(
     ]
 
 
+def _span(metres: float | None, texel: float, stone: list[float] | None) -> float:
+    """The source's pixels across a tile. stone: the sides of its usual one, in those pixels."""
+    return metres / texel if metres else max(WIDTH / texel, MIN_STONES * min(stone or [0]))
+
+
 def _shrunk(photo: Material) -> Material:
     return resize_material(photo, shape_within(photo.shape, SAMPLE_SIDE))
 
 
 def _photo_tiler(
-    photo: Material, side: int, metres: float, seed: int, progress: Progress
+    photo: Material, side: int, metres: float | None, seed: int, progress: Progress
 ) -> PhotoTiler:
     """All of the photo becomes a tile first, which straightens it and measures its stones."""
     photo = _shrunk(photo)
     tiler = PhotoTiler(photo, progress=progress)
     whole = tiler.tile(seed)
-    texel = guessed_texel(tiler.stone, PHOTO_WIDTH / max(photo.shape)).metres / tiler.scale
-    scale = side / min(metres / texel, min(whole.shape))
+    texel = guessed_texel(tiler.stone, PHOTO_WIDTH / max(photo.shape)).metres
+    scale = side / min(_span(metres, texel, tiler.stone) * tiler.scale, *whole.shape)
     return PhotoTiler(whole, side, scale=scale, relight=False, progress=progress)
 
 
