@@ -28,8 +28,8 @@ def sum_group() -> Any:
 def grade_group() -> Any:
     controls = [each for each in CONTROLS if each.name in GRADE]
     measures = ports("Float", "Least Roughness", "Most Roughness", "Depth")
-    inputs = [*SUMS, ("Normal", "Vector"), *measures, *controls]
-    return shared_group("texgen grade", inputs, SHADING, _grade)
+    inputs = [*SUMS, ("Normal", "Vector"), *measures]
+    return shared_group("texgen grade", [*inputs, *controls], SHADING, _grade)
 
 
 def _sum(tree: Any, given: dict[str, Socket]) -> Values:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..textures.controls import LAYER_CONTROLS
+from ..textures.controls import LAYER_CONTROLS, Control
 from .blending import SHADING
 from .expressions import Socket, add_node, cos, dot, mix, normalize, outputs, smoothstep
-from .groups import Values, shared_group
+from .groups import Port, Values, shared_group
 from .projection import Z
 
 SLOPE_FADE = 0.25  # of a normal's z, over which the slope mask falls from 1 to 0
@@ -16,7 +16,7 @@ SHADOW_WIDTH, SHADOW = 0.06, 0.35  # of the contact shadow beside the layer's ed
 
 def layer_group() -> Any:
     sides = [(f"{side} {name}", kind) for side in ("Under", "Over") for name, kind in SHADING]
-    inputs = [*sides, ("Paint", "Float"), *LAYER_CONTROLS]
+    inputs: list[Port | Control] = [*sides, ("Paint", "Float"), *LAYER_CONTROLS]
     return shared_group("texgen layer", inputs, [*SHADING, ("Mask", "Float")], _layered)
 
 

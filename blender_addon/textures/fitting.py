@@ -41,7 +41,7 @@ def fit(owner: Any) -> None:
     if owner.modifiers:  # an array of pillars is not one cylinder
         mesh = owner.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
         planes = _planes(mesh, scale)
-    found |= _cylinder(mesh, ~planes.any(1))
+    found |= _cylinder(mesh, np.count_nonzero(planes, 1) == 0)
     for name in _PROPERTIES:
         owner.pop(name, None)
     for name, value in found.items():

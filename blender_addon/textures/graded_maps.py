@@ -41,11 +41,12 @@ def graded_files(maps: Maps, controls: dict[str, Any], tile: Tile, folder: Path)
 def graded_file(role: str, maps: Maps, controls: dict[str, Any], tile: Tile, folder: Path) -> Path:
     image = maps.get(role)
     pixels = read_pixels(image)[..., :3] if image else np.ones((*maps["color"].size[:][::-1], 1))
-    kind = "uint16" if image and image.is_float else "uint8"
+    is_float = bool(image and image.is_float)
+    kind = "uint16" if is_float else "uint8"
     if image and Path(image.filepath_raw).suffix == ".exr":
         kind = "float"
     if role == "color":
-        pixels = grading.graded_color(pixels if image.is_float else _to_linear(pixels), controls)
+        pixels = grading.graded_color(pixels if is_float else _to_linear(pixels), controls)
         pixels = pixels if kind == "float" else _to_srgb(pixels)
     elif role == "roughness":
         pixels = grading.graded_roughness(pixels[..., :1], controls, tile.roughness)
