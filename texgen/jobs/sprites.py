@@ -266,11 +266,14 @@ def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
     name, facts = f"{options.from_[0].resolve().stem}_{method}", {"method": method}
     what = "characters" if options.sheets else "sprites"
     lines = [f"Learned from {len(sprites.pixels)} {what}: {listed(sprites.classes)}."]
-    if method == "markov":
-        chain = CastMarkov(sprites) if options.sheets else Markov(sprites)
-        return _Source(name, files, chain, lines, facts)
-    sampler = CastEigen(sprites) if options.sheets else Eigen(sprites)
-    eigen = sampler.eigen if isinstance(sampler, CastEigen) else sampler
+    sampler: SpriteSampler
+    if options.sheets:
+        sampler = CastMarkov(sprites) if method == "markov" else CastEigen(sprites)
+    else:
+        sampler = single = Markov(sprites) if method == "markov" else Eigen(sprites)
+        single.kin.note_unused(sprites.files, progress)
+    if not isinstance(eigen := sampler.eigen if isinstance(sampler, CastEigen) else sampler, Eigen):
+        return _Source(name, files, sampler, lines, facts)
     count, share = len(eigen.explained[:10]), eigen.explained[:10].sum()
     lines.append(f"The first {count} components explain {share:.0%} of the variance.")
     explained = {"explained": [round(float(each), 5) for each in eigen.explained]}

@@ -13,16 +13,11 @@ from ..errors import UsageError
 from ..image.arrays import Image, Mask, Pixels, to_depth
 from ..image.contact_sheets import TARGET_WIDTH, captioned, contact_sheet
 from ..image.reading import without_hidden_colour
+from .kinds import Kin
 from .postprocessing import clean_alpha
 from .sampler import Learned
 from .sets import Labels, SpriteSet
-from .similarity import (
-    OUTLINE_BRIGHTNESS,
-    bodies,
-    neighbours,
-    sample_class_members,
-    shape_descriptors,
-)
+from .similarity import OUTLINE_BRIGHTNESS, bodies
 
 MAX_COMPONENTS = 256  # more keep finer detail, and take longer
 NEIGHBOURS = 4  # of similar shape, in one blend: more is more novel, and blurrier
@@ -41,8 +36,7 @@ class Eigen:
     def __init__(self, sprites: SpriteSet) -> None:
         if sprites.layout:
             raise UsageError("these are whole sheets; draw them with `CastEigen`")
-        self.learned, self._labels = Learned.of(sprites), sprites.labels
-        self._neighbours = neighbours(shape_descriptors(sprites.pixels), sprites.labels, NEIGHBOURS)
+        self.learned, self.kin = Learned.of(sprites), Kin.of(sprites, NEIGHBOURS)
         solid = sprites.pixels[..., 3] > 127
         edges = sprites.pixels[_edge_pixels(solid), :3]
         is_dark = edges.max(1) < 3 * 255 * OUTLINE_BRIGHTNESS
@@ -58,7 +52,7 @@ class Eigen:
 
     def sample(self, noise: Image, classes: Labels) -> tuple[Pixels, Image]:
         """Blend within a neighbourhood, since one Gaussian over the whole set gives blobs."""
-        nearest = self._neighbours[sample_class_members(noise[:, 0], classes, self._labels)]
+        nearest = self.kin.nearest[self.kin.sample(noise[:, 0], classes)]
         blend = np.exp(INVERSE_TEMPERATURE * noise[:, 1:, None])
         blend /= blend.sum(1, keepdims=True)
         sprites = self.rebuilt((blend * self.weights[nearest]).sum(1))

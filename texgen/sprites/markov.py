@@ -2,7 +2,7 @@
 
 As in non-parametric texture synthesis (Efros and Leung 1999; Wei and Levoy 2000), each pixel is
 copied from the example whose neighbourhood best matches the pixels so far. Here the candidates are
-the pixels at the same position in a few sprites of similar shape.
+the pixels at the same position in a few sprites of one kind and similar shape.
 """
 
 import numpy as np
@@ -11,9 +11,9 @@ from scipy.special import ndtr
 from ..errors import UsageError
 from ..image.arrays import Image, Pixels
 from ..image.palettes import nearest_colours, palette_of, to_perceptual
+from .kinds import Kin
 from .sampler import Learned
 from .sets import Labels, SpriteSet
-from .similarity import neighbours, sample_class_members, shape_descriptors
 
 NEIGHBOURS = 12  # of similar shape, to copy from: more is more varied, and less coherent
 CONTEXT_COLOURS = 10  # that contexts are quantised to: with more, fewer of them ever match
@@ -36,8 +36,7 @@ class Markov:
     def __init__(self, sprites: SpriteSet) -> None:
         if sprites.layout:
             raise UsageError("these are whole sheets; draw them with `CastMarkov`")
-        self.learned, self._labels = Learned.of(sprites), sprites.labels
-        self._neighbours = neighbours(shape_descriptors(sprites.pixels), sprites.labels, NEIGHBOURS)
+        self.learned, self.kin = Learned.of(sprites), Kin.of(sprites, NEIGHBOURS)
         self._pixels, solid = sprites.pixels, sprites.pixels[..., 3] > 127
         rgb = sprites.pixels[solid, :3]
         tones = to_perceptual(palette_of(rgb[:: len(rgb) // 20_000 + 1], CONTEXT_COLOURS))
@@ -45,8 +44,10 @@ class Markov:
         self._symbols[solid] = 1 + nearest_colours(to_perceptual(rgb), tones)
 
     def sample(self, noise: Image, classes: Labels) -> tuple[Pixels, Image]:
-        nearest = self._neighbours[sample_class_members(noise[:, 0], classes, self._labels)]
+        anchors = self.kin.sample(noise[:, 0], classes)
+        nearest = self.kin.nearest[anchors]
         quotas, tie_breaks = np.interp(ndtr(noise[:, 1]), (0, 1), QUOTA_RANGE), ndtr(noise[:, 3:])
+        tie_breaks[self.kin.is_repeat[anchors]] = np.inf  # or a repeat would double a quota
         sources = np.empty((len(noise), *self._pixels.shape[1:3]), int)
         scores = np.empty(len(noise))
         # Half are drawn from the feet up, so that either end may be the one that leads.

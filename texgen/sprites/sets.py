@@ -42,6 +42,11 @@ class Art:
     colours: int  # how many of them one sprite uses
     pivot: list[float]  # shares of the canvas, from its top left
 
+    @property
+    def stands(self) -> bool:
+        """Whether the sprites have their feet on one floor."""
+        return self.pivot[1] > 0.5
+
     def rgb(self) -> Pixels:
         return np.frombuffer(bytes.fromhex("".join(self.palette)), np.uint8).reshape(-1, 3)
 
@@ -53,6 +58,7 @@ class SpriteSet:
     classes: list[str]
     art: Art
     layout: SheetLayout | None = None  # with one, each sprite is a character's whole sheet
+    files: Sequence[str] = ()  # what each sprite is called, where that is known
 
     @classmethod
     def of(
@@ -86,7 +92,11 @@ class SpriteSet:
             kernel = Pillow.Resampling.BOX if is_smooth(pictures) else Pillow.Resampling.NEAREST
             pictures = [_shrunk(p, scale, kernel) for p in pictures]
         pixels, titles = _on_one_canvas(pictures), list(dict.fromkeys(names))
-        return cls(pixels, np.array([titles.index(n) for n in names]), titles, art_of(pixels))
+        labels, files = (
+            np.array([titles.index(n) for n in names]),
+            [*compress((files[i] for i in kept), fits)],
+        )
+        return cls(pixels, labels, titles, art_of(pixels), files=files)
 
     @classmethod
     def of_cast(

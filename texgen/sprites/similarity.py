@@ -24,10 +24,15 @@ def bodies(sprites: Pixels) -> Image:
     return np.where(lit.any((1, 2), keepdims=True), lit, shown).astype(np.float32)
 
 
+def thumbnails(sprites: Pixels) -> Pixels:
+    """(n, h, w, 4) sprites, subsampled to about `SIDE` pixels."""
+    step = max(1, round(max(sprites.shape[1:3]) / SIDE))
+    return sprites[:, step // 2 :: step, step // 2 :: step]
+
+
 def shape_descriptors(sprites: Pixels) -> Image:
     """(n, h, w, 4) -> (n, k) descriptors, which are close where silhouette and shading agree."""
-    step = max(1, round(max(sprites.shape[1:3]) / SIDE))
-    sprites = sprites[:, step // 2 :: step, step // 2 :: step]
+    sprites = thumbnails(sprites)
     body, alpha = bodies(sprites), sprites[..., 3] / np.float32(255)
     light = sprites[..., :3].max(3) * alpha / 255
     light /= light.sum((1, 2), keepdims=True) / body.sum((1, 2), keepdims=True).clip(1) + 0.05
