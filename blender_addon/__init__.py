@@ -6,6 +6,7 @@ import addon_utils
 import bpy
 
 from . import library, pool, preferences, tasks
+from .assets import dropping, publishing
 from .photo import gizmo, previews
 from .photo import panels as photo_panels
 from .photo.marks import Marks, Preview
@@ -16,7 +17,7 @@ from .textures import panels as texture_panels
 from .textures.settings import TextureSettings
 
 _CLASSES = (preferences.Preferences, tasks.Cancel, *texture_panels.CLASSES, *sprite_panels.CLASSES)
-_CLASSES += (*photo_panels.CLASSES,)
+_CLASSES += (*photo_panels.CLASSES, dropping.FillAssets)
 _SETTINGS = (
     (bpy.types.Image, "texgen_marks", Marks),
     (bpy.types.Image, "texgen_preview", Preview),
@@ -26,6 +27,7 @@ _SETTINGS = (
     (bpy.types.Scene, "texgen_sprites", SpriteSettings),
 )
 _HANDLERS = (
+    (bpy.app.handlers.depsgraph_update_post, dropping.after_update),
     (bpy.app.handlers.load_pre, tasks.before_loading),
     (bpy.app.handlers.load_pre, gltf.give_back),
     (bpy.app.handlers.save_pre, gltf.give_back),
@@ -45,6 +47,8 @@ def register() -> None:
         setattr(owner, name, bpy.props.PointerProperty(type=settings))
     for handlers, handler in _HANDLERS:
         handlers.append(handler)
+    preferences.on_library_change[:] = [publishing.publish_soon]
+    publishing.publish_soon()
     if bpy.app.module:
         atexit.register(_disable_at_exit)
 
@@ -58,6 +62,8 @@ def unregister() -> None:
     atexit.unregister(_disable_at_exit)
     tasks.stop_all("Stopped: the add-on was disabled.")
     pool.stop_warm()
+    dropping.stop()
+    publishing.withdraw()
     previews.stop()
     gizmo.mask_texture.cache_clear()
     gltf.give_back()

@@ -1,6 +1,7 @@
 """The add-on's preferences."""
 
 import platform
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,13 @@ _NO_TORCH = (
     "Learn on another computer,",
     "and open its .onnx file as a Model.",
 )
+
+on_library_change: list[Callable[[], None]] = []
+
+
+def library_changed() -> None:
+    for listener in on_library_change:
+        listener()
 
 
 class Preferences(bpy.types.AddonPreferences):
@@ -48,12 +56,19 @@ class Preferences(bpy.types.AddonPreferences):
         description="Where learned materials are kept. Default: the add-on's own folder, "
         "which Blender empties when the add-on is uninstalled",
         subtype="DIR_PATH",
+        update=lambda self, context: library_changed(),
+    )
+    lists_assets: BoolProperty(
+        name="Show in the Asset Browser",
+        description="List the materials as an asset library, for as long as texgen is enabled",
+        default=True,
+        update=lambda self, context: library_changed(),
     )
 
     def draw(self, context: Any) -> None:
         layout = self.layout
         layout.use_property_split = True
-        for name in ("python", "generates", "features", "library"):
+        for name in ("python", "generates", "features", "library", "lists_assets"):
             if name != "features" or can_learn():
                 layout.prop(self, name)
         if not (can_learn() and self.python):
@@ -82,4 +97,8 @@ def preferences() -> Any:
 def learned_folder() -> Path:
     if chosen := preferences().library:
         return Path(bpy.path.abspath(chosen))
-    return Path(bpy.utils.extension_path_user(__package__, path="materials"))
+    return user_folder("materials")
+
+
+def user_folder(name: str) -> Path:
+    return Path(bpy.utils.extension_path_user(__package__, path=name))

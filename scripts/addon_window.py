@@ -12,7 +12,8 @@ import run
 
 WIDTH, HEIGHT = 1500, 1000
 PATIENCE = 240  # seconds; without a graphics card, a material takes long to show
-NODES, VIEW, IMAGE = "'NODE_EDITOR'", "'VIEW_3D'", "'IMAGE_EDITOR'"
+NODES, VIEW, IMAGE, FILES = "'NODE_EDITOR'", "'VIEW_3D'", "'IMAGE_EDITOR'", "'FILE_BROWSER'"
+HEADER = 26  # pixels, of a closed panel
 ROW = 18  # pixels between looks at a side bar; a button is 20 high
 _SCREENSHOT = """import sys, PIL.ImageGrab
 display, path, *box = sys.argv[1:]
@@ -89,6 +90,24 @@ class Window:
         self.do("type", "--", value)
         self.do("key", "Return")
 
+    def unfold(self, editor: str, text: str, number: int) -> None:
+        """Open or close a panel: that many closed ones below the button that `find` finds."""
+        self.find(editor, text)
+        self.do("mousemove_relative", 0, 2 * ROW + number * HEADER - 4)
+        self.do("click", 1)
+        time.sleep(1)
+
+    def view(self) -> bytes:
+        """The pixels of the 3D Viewport's middle, once it has settled."""
+        x, y, width, height = self.ask(f"place(area({VIEW}))")
+        box = x + 60, y + 130, x + width - 330, y + height
+        self.wait_for("not bpy.app.is_job_running('SHADER_COMPILATION')")
+        self.ask(f"area({VIEW}).tag_redraw()", "None")
+        self.ask("None")
+        self.ask("None")
+        self._grab(self.post / "view.ppm", box)
+        return (self.post / "view.ppm").read_bytes()
+
     def drag(self, points: Sequence[Point], *before_release: object) -> None:
         (x, y), *rest = points
         self.do("mousemove", round(x), round(y))
@@ -111,5 +130,8 @@ class Window:
         x, y, width, height = (
             self.ask(f"place(area({editor}))") if editor else (0, 0, WIDTH, HEIGHT)
         )
-        box = map(str, (x, y, x + width, y + height))
-        subprocess.run([run.PYTHON, "-c", _SCREENSHOT, self.display, path, *box], check=True)
+        self._grab(path, (x, y, x + width, y + height))
+
+    def _grab(self, path: Path, box: Sequence[int]) -> None:
+        command = [run.PYTHON, "-c", _SCREENSHOT, self.display, path, *map(str, box)]
+        subprocess.run(command, check=True)

@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 import bpy
+from mathutils import Euler
 
 POST = Path(sys.argv[-1])
 MODULE = "bl_ext.user_default.texgen"
@@ -40,6 +41,30 @@ def hovered(kind):
 def place(part):
     """Of an area or a region on the screen: its left, top, width and height."""
     return part.x, window().height - part.y - part.height, part.width, part.height
+
+
+def control(label, role="material"):
+    """The path of a group's input in the active material, as `hovered` gives it."""
+    nodes = bpy.context.view_layer.objects.active.active_material.node_tree.nodes
+    return nodes[f"texgen {role}"].inputs[label].path_from_id("default_value")
+
+
+def add_yard():
+    """In place of the cube: a wall, a pillar and a boulder, all selected. The wall is active."""
+    bpy.data.batch_remove(bpy.data.objects)
+    bpy.ops.mesh.primitive_cylinder_add(radius=0.45, depth=3, location=(-1.6, -1.4, 1.5))
+    bpy.ops.object.shade_smooth_by_angle()
+    bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=4, radius=0.7, location=(1.2, -1.6, 0.6))
+    bpy.ops.object.shade_smooth()
+    bpy.ops.mesh.primitive_cube_add(location=(0, 0, 1.25))
+    bpy.context.object.name, bpy.context.object.scale = "Wall", (3, 0.25, 1.25)
+    bpy.ops.object.select_all(action="SELECT")
+    space, bpy.context.scene.eevee.taa_samples = area("VIEW_3D").spaces.active, 1
+    space.overlay.show_overlays = space.show_region_toolbar = False
+    view = space.region_3d
+    view.view_distance, view.view_location = 7.5, (0.55, 0, 1.3)
+    view.view_rotation = Euler((1.3, 0, 0.35)).to_quaternion()
+    bpy.ops.ed.undo_push()
 
 
 def marks():

@@ -5,9 +5,11 @@ For Debian on x86-64. It fetches Debian's newest Blender (2 GB in build/), Xvfb 
 
 import math
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,9 +18,10 @@ from typing import Any
 import build_addon
 import debian_blender
 import run
-from addon_window import HEIGHT, IMAGE, NODES, VIEW, WIDTH, Window
+from addon_window import FILES, HEIGHT, IMAGE, NODES, VIEW, WIDTH, Window
 
 PICTURES = run.ROOT / "docs" / "pictures"
+VISIBLE = 0.02  # mean change of the viewport, in levels of 255
 # In the pixels of example_photo.py's picture.
 WALL_CORNERS = (60, 62), (950, 118), (950, 478), (60, 700)
 LEAVES = [(560 + r * math.cos(r / 4), 500 + r * math.sin(r / 4)) for r in range(72, 0, -3)]
@@ -141,6 +144,77 @@ def editing_a_photo(window: Window) -> None:
     assert photo.read_bytes() == before
 
 
+def dropping_an_asset(window: Window) -> None:
+    window.start_anew()
+    window.ask(
+        f"area({VIEW}).spaces.active.show_region_ui = False",
+        f"view = area({VIEW}).spaces.active.region_3d",
+        "view.view_distance, view.view_location = 10, (0, 0, 0)",
+        f"with bpy.context.temp_override(area=area({VIEW})):",
+        "    bpy.ops.screen.area_split(direction='HORIZONTAL', factor=0.48)",
+        "None",
+    )
+    window.ask(
+        "views = [each for each in window().screen.areas if each.type == 'VIEW_3D']",
+        "min(views, key=lambda each: each.y).ui_type = 'ASSETS'",
+        "None",
+    )
+    window.wait_for(f"area({FILES}).spaces.active.params")
+    window.ask(
+        f"browser = area({FILES}).spaces.active.params",
+        "browser.asset_library_reference, browser.display_size = 'texgen', 88",
+        "None",
+    )
+    left, top, *_ = window.ask(f"place(area({FILES}).regions[-1])")
+    x, y, width, height = window.ask(f"place(area({VIEW}))")
+    asset, cube = (left + 270, top + 60), (x + width / 2, y + height / 2)
+    time.sleep(5)  # the list is read in the background
+    window.drag([asset, (asset[0], asset[1] - 30), (cube[0], cube[1] + 20), cube])
+    print("Drop:", message := window.outcome("texture"))
+    assert message.startswith("Made ")
+    images = window.ask("packed()")
+    window.screenshot(PICTURES / "blender_assets.jpg", 30)
+    window.do("mousemove", *map(round, cube), "key", "ctrl+z")
+    assert window.ask("bpy.data.objects['Cube'].active_material.name") == "Material"
+    assert window.ask("packed()") == []
+    window.do("key", "ctrl+shift+z")
+    window.wait_for(f"packed() == {images}")
+    print("One Ctrl+Z took the drop back, and redoing it generated the material again.")
+
+
+def try_controls(window: Window, controls: dict[str, Any], role: str = "material") -> None:
+    """Each must change the viewport. A label is a group's input, and `.name` a setting.
+
+    Its value is a number to type, a menu's key, or None for a tick box.
+    """
+    before = window.view()
+    assert difference(before, window.view()) < VISIBLE
+    for name, value in controls.items():
+        path = name if name[0] == "." else window.ask(f"control({name!r}, {role!r})")
+        if isinstance(value, float | int):
+            window.enter(VIEW, path, value)
+        else:
+            window.press(VIEW, path, 0.5 if value else 0.2)
+            if value:
+                window.do("key", value)
+        change = difference(before, before := window.view())
+        print(f"{name}: the view changed by {change:.2f} levels.")
+        assert change > VISIBLE
+
+
+def difference(first: bytes, second: bytes) -> float:
+    return statistics.fmean(abs(a - b) for a, b in zip(first[::7], second[::7], strict=True))
+
+
+def several_objects(window: Window) -> None:
+    window.start_anew()
+    window.ask("add_yard()", "bpy.context.scene.texgen_texture.material = YARD", "None")
+    window.click(VIEW, "generate_texture")
+    print("Three objects:", window.outcome("texture"))
+    assert window.ask("len({each.active_material for each in bpy.data.objects} - {None})") == 1
+    assert window.ask("all(each.active_material for each in bpy.data.objects)")
+
+
 def in_japanese(window: Window) -> None:
     window.ask(
         "view = bpy.context.preferences.view",
@@ -244,7 +318,14 @@ def main() -> None:
         window = Window(blender, display, post)
         print("Blender", window.ask("bpy.app.version_string"))
         try:
-            for part in (texture_panel, in_japanese, exporting, editing_a_photo, sprite_panel):
+            for part in (
+                texture_panel,
+                in_japanese,
+                exporting,
+                editing_a_photo,
+                dropping_an_asset,
+                sprite_panel,
+            ):
                 part(window)
         finally:
             window.screenshot(home / "last.jpg", 0)

@@ -13,12 +13,14 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, IntProperty, IntVectorProperty, PointerProperty, StringProperty
 
-from ..paths import chosen_path
+from ..paths import chosen_path, path_property
 from ..worker.reporting import UserError
 from . import masks
 from .masks import Point
 
 AUTOMATIC, NO_MASK = "auto", "none"  # what a script gives to take corners or a mask away
+CORNERS_HELP = "Four points x,y of a rectangle on the surface, in pixels from the top left"
+MASK_HELP = "A picture that is white on what to leave out"
 INSET = 0.2  # of the photo, where the corners start if texgen has no guess
 
 
@@ -28,8 +30,8 @@ class Marks(bpy.types.PropertyGroup):
     checksum: StringProperty()  # of that file, when it was last seen
     size: IntVectorProperty(size=2)  # zero until the photo has been opened
     guess: StringProperty()  # the corners that texgen finds by itself, if it finds any
-    corners: StringProperty()
-    mask_file: StringProperty()  # takes the place of the painted one
+    corners: StringProperty(name="Corners", description=CORNERS_HELP)
+    mask_file: path_property("Mask", MASK_HELP)  # takes the place of the painted one
     painted: StringProperty()  # see `masks`
     tool: EnumProperty(
         name="Tool",

@@ -27,8 +27,11 @@ class EditPhoto(TaskOperator, bpy.types.Operator):
     bl_options = {"UNDO"}
     lane = "photo"
 
+    of_layer: bpy.props.BoolProperty(description="The next layer's photo", options={"SKIP_SAVE"})
+
     def work(self, context: Any, task: Task) -> Steps:
-        recipe, area = recipe_of(current_settings(context)), context.area
+        settings = context.scene.texgen_layer if self.of_layer else current_settings(context)
+        recipe, area = recipe_of(settings), context.area
         if not (photo := photo_of(recipe, context)):
             raise UserError("Choose a photo, or select an image node.")
         path, name = source_file(recipe, context, task.folder)

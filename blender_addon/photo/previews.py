@@ -33,10 +33,12 @@ def preview(marks: Any, kind: str) -> Any:
     return next((i for i, own in owners if own.photo == marks.id_data and own.kind == kind), None)
 
 
-def is_source(context: Any, marks: Any) -> bool:
-    """Whether Generate would use the photo that has these marks."""
-    photo = photo_of(current_settings(context), context)
-    return bool(photo and photo.marks() == marks)
+def settings_for(context: Any, marks: Any) -> Any:
+    """The active material's or the next layer's, whichever has that photo for its source."""
+    for settings in (current_settings(context), context.scene.texgen_layer):
+        if (photo := photo_of(settings, context)) and photo.marks() == marks:
+            return settings
+    return None
 
 
 def is_fresh(context: Any, marks: Any) -> bool:
@@ -45,7 +47,7 @@ def is_fresh(context: Any, marks: Any) -> bool:
 
 
 def make(context: Any, task: Task, marks: Any) -> Steps:
-    recipe, inputs = recipe_of(current_settings(context)), _inputs(context, marks)
+    recipe, inputs = recipe_of(settings_for(context, marks)), _inputs(context, marks)
     owner, (path, name) = marks.id_data.session_uid, source_file(recipe, context, task.folder)
     options = tile_options(recipe, path, task.folder) | {"output": task.folder}
     facts = yield from run_job(task, ("photo preview", options))
@@ -75,7 +77,7 @@ def stop() -> None:
 
 
 def _inputs(context: Any, marks: Any) -> str:
-    recipe = recipe_of(current_settings(context))
+    recipe = recipe_of(settings_for(context, marks))
     marked = marks.checksum, marks.corners, marks.mask_file, zlib.crc32(marks.painted.encode())
     return repr([marks.id_data.name, *marked, *(getattr(recipe, name) for name in _SETTINGS)])
 
@@ -85,7 +87,7 @@ def _tick() -> float | None:
     for window in context.window_manager.windows:
         for area in (area for area in window.screen.areas if area.type == "IMAGE_EDITOR"):
             with context.temp_override(window=window, area=area):
-                if (marks := shown_marks(context)) and is_source(context, marks):
+                if (marks := shown_marks(context)) and settings_for(context, marks):
                     return _advance(context, marks)
     _cancel()
     return None

@@ -145,6 +145,8 @@ def _show_materials() -> None:
     screen = bpy.context.screen
     if bpy.app.background or not screen or bpy.context.engine == "BLENDER_WORKBENCH":
         return
-    views = [area.spaces.active.shading for area in screen.areas if area.type == "VIEW_3D"]
+    # Also one that Edit Photo has taken the place of.
+    places = (area.spaces[: 1 + (area.type == "IMAGE_EDITOR")] for area in screen.areas)
+    views = [space.shading for spaces in places for space in spaces if space.type == "VIEW_3D"]
     if views and all(view.type in ("SOLID", "WIREFRAME") for view in views):
         views[0].type = "MATERIAL"

@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from .. import library
-from ..preferences import learned_folder, preferences
+from ..preferences import learned_folder, library_changed, preferences
 from ..processes import run_blender, run_job, run_training
 from ..tasks import Steps, Task, TaskOperator
 from ..worker import thumbnails
@@ -55,6 +55,7 @@ class LearnMaterial(TaskOperator, bpy.types.Operator):
             task.notes.append(f"It has no thumbnail. {error}")
 
         kept = _add_to_library(model, picture, folder, name)
+        library_changed()
         for each in (*bpy.data.scenes, *bpy.data.materials):
             if each.session_uid == owner:
                 each.texgen_texture.source = "MATERIAL"

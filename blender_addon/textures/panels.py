@@ -27,24 +27,27 @@ def _draw_picker(layout: Any, context: Any, settings: Any) -> None:
         layout.label(text=image.name if image else "Select an image node", icon="IMAGE_DATA")
     else:
         layout.prop(settings, settings.source.lower(), text="")
+    if settings.source in PHOTO_SOURCES:
+        _draw_edit_photo(layout, context, settings == context.scene.texgen_layer)
 
 
 def _draw_source(layout: Any, context: Any, settings: Any) -> None:
     _draw_picker(layout, context, settings)
     if settings.source in PHOTO_SOURCES:
-        button = layout.row()
-        button.alert = _asks_for_corners()
-        button.operator(EditPhoto.bl_idname, icon="MOD_MESHDEFORM")
-        if (task := latest.get(EditPhoto.lane)) and task.outcome != "INFO":
-            draw_status(layout, context, EditPhoto.lane)
         draw_lighting(layout, settings)
     draw_size(layout, settings, has_reroll=True)
     layout.prop(settings, "invert_height")
 
 
-def _asks_for_corners() -> bool:
-    tasks = filter(None, map(latest.get, (GenerateTexture.lane, LearnMaterial.lane)))
-    return any(task.outcome == "ERROR" and LABELS["corners"] in task.message for task in tasks)
+def _draw_edit_photo(layout: Any, context: Any, of_layer: bool) -> None:
+    """Red, if the last run stopped for its corners."""
+    lanes = [AddLayer.lane] if of_layer else [GenerateTexture.lane, LearnMaterial.lane]
+    errors = (task.message for task in map(latest.get, lanes) if task and task.outcome == "ERROR")
+    button = layout.row()
+    button.alert = any(LABELS["corners"] in message for message in errors)
+    button.operator(EditPhoto.bl_idname, icon="MOD_MESHDEFORM").of_layer = of_layer
+    if (task := latest.get(EditPhoto.lane)) and task.outcome != "INFO":
+        draw_status(layout, context, EditPhoto.lane)
 
 
 def draw_lighting(layout: Any, settings: Any) -> None:

@@ -24,8 +24,6 @@ from .live import LiveSettings
 
 MAX_SEED, MAX_SIDE = 2**31 - 2, 16_384
 PHOTO_SOURCES = ("PHOTO", "NODE")
-_CORNERS = "Four points x,y of a rectangle on the surface, in the photo's pixels from its top left"
-_MASK = "A picture that is white on what to leave out"
 
 
 class Recipe:
@@ -47,12 +45,12 @@ class Recipe:
     model: path_property("Model", "An .onnx file from texgen train sgan")
     corners: StringProperty(
         name="Corners",
-        description=f"{_CORNERS}, or 'auto'. Default: those that the photo has",
+        description=f"{marks.CORNERS_HELP}, or 'auto'. Default: those that the photo has",
         options={"SKIP_SAVE"},
     )
     mask: StringProperty(
         name="Mask",
-        description=f"{_MASK}, or 'none'. Default: the photo's own",
+        description=f"{marks.MASK_HELP}, or 'none'. Default: the photo's own",
         options={"SKIP_SAVE"},
     )
     delight: FloatProperty(
@@ -129,15 +127,11 @@ class TextureSettings(Recipe, LiveSettings, bpy.types.PropertyGroup):
     # These two are kept with the photo, and so never reach another.
     corners: StringProperty(
         name="Corners",
-        description=_CORNERS,
         get=lambda self: _own_marks(self, "corners"),
         set=_set_corners,
     )
     mask: StringProperty(
         name="Mask",
-        description=_MASK,
-        subtype="FILE_PATH",
-        options={"PATH_SUPPORTS_BLEND_RELATIVE"},
         get=lambda self: _own_marks(self, "mask_file"),
         set=_set_mask,
     )
@@ -148,7 +142,8 @@ class TextureSettings(Recipe, LiveSettings, bpy.types.PropertyGroup):
 
 def current_settings(context: Any) -> Any:
     material: Any = getattr(context.object, "active_material", None)
-    return (material if wiring.is_wired(material) else context.scene).texgen_texture
+    has_own = wiring.is_wired(material) or (material and library.ASSET_KEY in material)
+    return (material if has_own else context.scene).texgen_texture
 
 
 def recipe_of(settings: Any) -> SimpleNamespace:

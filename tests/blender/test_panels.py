@@ -77,10 +77,13 @@ def test_the_photo_panel_offers_every_tool_only_for_the_materials_own_photo(addo
     editor = SimpleNamespace(image=marks.id_data)
     for marks.tool in ("CORNERS", "PAINT"):
         shown |= draw("photo", space_data=editor)
-    assert shown >= {"tool", "corners", "radius", "mask", "delight", "size", "wrap"}
+    assert shown >= {"tool", "corners", "radius", "mask_file", "delight", "size", "wrap"}
     assert shown >= {"show_view", "reset_corners", "clear_mask", "generate_texture"}
     settings.source = "MATERIAL"
     assert not draw("photo", space_data=editor) & {"tool", "generate_texture"}
+    layer = bpy.context.scene.texgen_layer
+    layer.source, layer.photo = "PHOTO", photo
+    assert draw("photo", space_data=editor) >= {"tool", "add_layer"}
 
 
 def test_the_sprite_panel_offers_every_setting_and_says_what_it_will_render(draw):
