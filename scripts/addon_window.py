@@ -97,6 +97,11 @@ class Window:
         self.do("click", 1)
         time.sleep(1)
 
+    def scroll(self, editor: str, notches: int) -> None:
+        x, y, _, height = self.ask(f"place(side_bar({editor}))")
+        self.do("mousemove", x + 8, y + height // 3, "click", "--repeat", notches, 5)
+        self._rows.clear()
+
     def view(self) -> bytes:
         """The pixels of the 3D Viewport's middle, once it has settled."""
         x, y, width, height = self.ask(f"place(area({VIEW}))")

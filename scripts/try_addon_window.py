@@ -21,6 +21,7 @@ import run
 from addon_window import FILES, HEIGHT, IMAGE, NODES, VIEW, WIDTH, Window
 
 PICTURES = run.ROOT / "docs" / "pictures"
+WALL, COVER = "red_bricks", "moss"
 VISIBLE = 0.02  # mean change of the viewport, in levels of 255
 # In the pixels of example_photo.py's picture.
 WALL_CORNERS = (60, 62), (950, 118), (950, 478), (60, 700)
@@ -208,11 +209,67 @@ def difference(first: bytes, second: bytes) -> float:
 
 def several_objects(window: Window) -> None:
     window.start_anew()
-    window.ask("add_yard()", "bpy.context.scene.texgen_texture.material = YARD", "None")
+    window.ask("add_yard()", f"bpy.context.scene.texgen_texture.material = {WALL!r}", "None")
     window.click(VIEW, "generate_texture")
     print("Three objects:", window.outcome("texture"))
     assert window.ask("len({each.active_material for each in bpy.data.objects} - {None})") == 1
     assert window.ask("all(each.active_material for each in bpy.data.objects)")
+    repeats = window.ask("control('No Repeats')")
+    window.unfold(VIEW, repeats, 1)
+    window.unfold(VIEW, repeats, 0)
+
+
+def live_controls(window: Window) -> None:
+    window.screenshot(PICTURES / "blender_controls.jpg", 5, VIEW)
+    size = {".width": 3, "Tiling": 0.7, "No Repeats": None}
+    look = {"Exposure": -0.7, "Hue": 120, "Saturation": 2, "Normal Strength": 0.3, "Metallic": 1}
+    try_controls(window, size | look)
+
+
+def placement(window: Window) -> None:
+    window.press(VIEW, ".set_roughness", 0.2)
+    try_controls(window, {"Glossiest": 0.1, "Dullest": 0.2, ".relief": "b"})
+    window.press(VIEW, ".relief", 0.5)
+    window.do("key", "d")
+    try_controls(window, {"Depth": 0.3})
+    window.press(VIEW, ".relief", 0.5)
+    window.do("key", "n")
+    window.unfold(VIEW, window.ask("control('No Repeats')"), 0)
+    window.ask("bpy.data.objects['Wall'].rotation_euler.y = 0.2", "None")
+    moves = {"Rotation": 20, "Scale X": 2, "Scale Y": 2, "Offset X": 0.1, "Offset Y": 0.1}
+    try_controls(window, {".projection": "t", **moves, "Keep Level": None, "World Space": None})
+
+
+def layers(window: Window) -> None:
+    window.start_anew()
+    window.ask("add_yard()", f"bpy.ops.texgen.generate_texture(material={WALL!r})", "None")
+    window.unfold(VIEW, window.ask("control('No Repeats')"), 2)
+    window.ask(f"bpy.context.scene.texgen_layer.material = {COVER!r}", "None")
+    window.scroll(VIEW, 9)
+    window.click(VIEW, "add_layer")
+    print("Layer:", window.outcome("layer"))
+    window.view()
+    window.screenshot(PICTURES / "blender_layers.jpg", 5, VIEW)
+
+
+def layer_controls(window: Window) -> None:
+    edge = {"Coverage": 0.7, "Fill Joints": -1, "Patchiness": 0.8, "Patch Size": 2, "Softness": 0.3}
+    try_controls(window, edge | {"By Slope": None, "Steepest": 100}, "mix 1")
+    try_controls(window, {"By Ground": None, "Ground Level": 0.5, "Reach": 2}, "mix 1")
+
+
+def painting_a_layer(window: Window) -> None:
+    window.click(VIEW, "paint_mask")
+    window.wait_for("bpy.context.view_layer.objects.active.mode == 'TEXTURE_PAINT'")
+    bare, (x, y, width, height) = window.view(), window.ask(f"place(area({VIEW}))")
+    window.drag([(x + width * across, y + height * 0.52) for across in (0.4, 0.5, 0.6)])
+    window.do("mousemove", WIDTH // 2, HEIGHT - 10)
+    assert difference(bare, window.view()) > VISIBLE
+    try_controls(window, {"Invert": None}, "mix 1")
+    window.click(VIEW, "remove_layer", 0.83)
+    assert window.ask(
+        "'texgen mix 1' not in bpy.data.objects['Wall'].active_material.node_tree.nodes"
+    )
 
 
 def in_japanese(window: Window) -> None:

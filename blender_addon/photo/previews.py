@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..images import packed_image, release_image
+from ..images import pack_file, release_image
 from ..processes import run_job
 from ..tasks import POLL_INTERVAL, Steps, Task, is_busy, latest, redraw_panels
 from ..textures.settings import (
@@ -56,7 +56,8 @@ def make(context: Any, task: Task, marks: Any) -> Steps:
         raise UserError("The photo was closed.")
     for kind, label in KINDS.items():
         old = preview(photo.texgen_marks, kind)
-        image = packed_image(Path(facts[kind]), label, is_data=False)
+        image = bpy.data.images.new(label, 1, 1)
+        pack_file(image, Path(facts[kind]))
         if old:
             old.texgen_preview.photo = None
             release_image(old, image)
