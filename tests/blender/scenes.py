@@ -117,6 +117,17 @@ def finish(task):
     return task
 
 
+def check_folder(addon, folder="."):
+    """A task with a job that takes no time."""
+
+    def work(task):
+        job = "renders", {"subjects": [], "output": "."}
+        yield from addon("processes").run_job(task, job, Path(folder).resolve())
+        return "Checked."
+
+    return addon("tasks").Task(str(folder), work)
+
+
 def empty_scene():
     for each in list(bpy.data.objects):
         bpy.data.objects.remove(each)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import bpy
 import pytest
-from scenes import TRAINER, finish, generate, node, pixels, save_picture, wall
+from scenes import TRAINER, check_folder, finish, generate, node, pixels, save_picture, wall
 from test_panels import draw  # noqa: F401
 
 
@@ -33,22 +33,18 @@ def test_a_warm_worker_draws_what_a_cold_one_does_and_never_a_stale_photo(addon,
     assert len(workers) == 2
 
 
-def check_folder(addon, folder="."):
-    """A task with a job that takes no time."""
-
-    def work(task):
-        job = "renders", {"subjects": [], "output": "."}
-        yield from addon("processes").run_job(task, job, Path(folder).resolve())
-        return "Checked."
-
-    return addon("tasks").Task(str(folder), work)
-
-
 @pytest.mark.parametrize("limit", ["IDLE_SECONDS", "IDLE_BYTES"])
 def test_it_ends_when_idle_for_long_or_holding_much_memory(addon, workers, monkeypatch, limit):
     monkeypatch.setattr(addon("pool"), limit, {"IDLE_SECONDS": 0.01, "IDLE_BYTES": 5e6}[limit])
     assert finish(check_folder(addon)).message == "Checked."
     assert workers[0].wait(60) == 0
+
+
+def test_an_idle_one_ends_when_blender_is_gone(addon, workers):
+    finish(check_folder(addon))
+    assert workers[0].poll() is None
+    workers[0].stdin.close()
+    assert workers[0].wait(60) is not None
 
 
 def test_tasks_at_once_leave_one_worker_until_the_python_changes(addon, workers, preferences):
