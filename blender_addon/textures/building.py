@@ -10,8 +10,7 @@ from ..images import packed_image, read_pixels
 from ..shading.material import material_group
 from . import tiles, wiring
 from .controls import own_values, set_values, values_of
-from .making import Made
-from .tiles import FLAT_DEPTH, Maps, Tile
+from .tiles import FLAT_DEPTH, Made, Maps, Tile
 
 LEAST_RANGE = 0.02  # of a roughness map, so that a constant one can be fitted to a range too
 _LOOSE_NODES = (

@@ -1,26 +1,14 @@
 """Run the runtime's `tile` job for a recipe."""
 
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
 from typing import Any
 
 from ..processes import run_job
 from ..tasks import Task
 from .settings import PHOTO_SOURCES, source_file, tile_options
-from .tiles import FLAT_DEPTH, VARIANTS, Tile
+from .tiles import FLAT_DEPTH, VARIANTS, Made, Tile
 
 MODEL_SPAN = 1024  # a model's pixels that its Width measures, and that the UV square shows
-
-
-@dataclass(frozen=True)
-class Made:
-    name: str
-    facts: dict[str, Any]
-    tile: Tile
-
-    @property
-    def title(self) -> str:
-        return f"{self.name}, seed {self.facts['seed']}"
 
 
 def make_tile(

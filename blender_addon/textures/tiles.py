@@ -53,6 +53,19 @@ class Tile:
         return cls(**json.loads(tree["texgen_tile"]))
 
 
+@dataclass(frozen=True)
+class Made:
+    """A finished `tile` job."""
+
+    name: str
+    facts: dict[str, Any]
+    tile: Tile
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, seed {self.facts['seed']}"
+
+
 def node_name(role: str) -> str:
     return f"texgen {role}"
 
