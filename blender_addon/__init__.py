@@ -12,7 +12,7 @@ from .photo import panels as photo_panels
 from .photo.marks import Marks, Preview
 from .sprites import panels as sprite_panels
 from .sprites.settings import SpriteSettings
-from .textures import gltf, layers
+from .textures import gltf, layers, refitting
 from .textures import panels as texture_panels
 from .textures.settings import TextureSettings
 
@@ -30,6 +30,7 @@ _HANDLERS = (
     (bpy.app.handlers.depsgraph_update_post, dropping.after_update),
     (bpy.app.handlers.load_pre, tasks.before_loading),
     (bpy.app.handlers.load_pre, gltf.give_back),
+    (bpy.app.handlers.depsgraph_update_post, refitting.after_update),
     (bpy.app.handlers.save_pre, gltf.give_back),
     (bpy.app.handlers.save_pre, layers.pack_masks),
 )

@@ -8,7 +8,8 @@ from .. import library
 from ..library import ASSET_KEY, ASSET_WAITS
 from ..tasks import Steps, Task, TaskOperator, is_busy
 from ..textures import wiring
-from ..textures.generating import GenerateTexture, fit_users, generate
+from ..textures.generating import GenerateTexture, generate
+from ..textures.refitting import fit_users
 from ..textures.targets import GIVEN_NAME, SURFACES
 
 RETRY = 0.3  # seconds, while another texture is being made

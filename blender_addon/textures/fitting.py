@@ -3,9 +3,9 @@ cylinder, and whether an artist unwrapped it. An object that was never fitted is
 """
 
 import math
+import zlib
 from typing import Any
 
-import bpy
 import numpy as np
 
 from . import fit_names
@@ -21,31 +21,56 @@ MOST_COLLAPSED = 0.1  # of the surface with no area in the UV map, if an artist 
 # Blender's primitives fill the UV square to its eighths, but for cones, circles and ico spheres.
 PRIMITIVE_BOUNDS = np.array([*np.linspace(0, 1, 9), 0.01, 0.49, 0.51, 0.99, 0.472382])
 OUR_UVS = "texgen_uvs"  # on a mesh: the bounds of the UV map that texgen gave it
+FITTED = "texgen_fitted"  # on an object: a checksum of what was fitted
 _DEFORMING = {"ARMATURE", "CLOTH", "SOFT_BODY", "MESH_DEFORM", "SURFACE_DEFORM", "MESH_CACHE"}
 _PROPERTIES = [fit_names.CENTRE, fit_names.AXIS, fit_names.ACROSS, fit_names.SECOND_RADIUS]
 _PROPERTIES += [fit_names.U_SIDE, fit_names.V_SIDE, fit_names.UNWRAPPED]
 
 
-def fit(owner: Any) -> None:
-    """In Object Mode. It changes no vertex and no UV."""
+def is_fitted(owner: Any) -> bool:
+    return bool(owner.get(FITTED) == _signature(owner))
+
+
+def _signature(owner: Any) -> str:
+    """Of all that a fit depends on."""
+    mesh, layer = owner.data, shown_uvs(owner.data)
+    arrays = [read(mesh.vertices, "co", 3), read(mesh.polygons, "use_smooth", 1, bool)]
+    arrays += [
+        read(mesh.edges, "use_seam", 1, bool),
+        *([read(layer.uv, "vector", 2)] if layer else []),
+    ]
+    rest = (
+        [each.type for each in owner.modifiers],
+        bool(mesh.shape_keys),
+        fit_names.PLANE in mesh.attributes,
+    )
+    return (
+        f"{zlib.crc32(b''.join([*(each.tobytes() for each in arrays), repr(rest).encode()])):08x}"
+    )
+
+
+def fit(owner: Any, graph: Any) -> None:
+    """In Object Mode, with the scene's dependency graph. It changes no vertex and no UV."""
     if owner.type != "MESH" or owner.library or not owner.data.polygons:
         return
     mesh, scale = owner.data, np.abs(owner.matrix_world.to_scale()).clip(1e-6)
     planes = _planes(mesh, scale)
+    if owner.modifiers:  # an array of pillars is not one cylinder
+        shown = owner.evaluated_get(graph).data
+        found = _cylinder(shown, _planes(shown, scale))
+    else:
+        found = _cylinder(mesh, planes)
     if not mesh.library:
         if old := mesh.attributes.get(fit_names.PLANE):
             mesh.attributes.remove(old)
         stored = mesh.attributes.new(fit_names.PLANE, "FLOAT_VECTOR", "FACE")
         stored.data.foreach_set("vector", planes.ravel())
-    found = _uv_fit(owner)
-    if owner.modifiers:  # an array of pillars is not one cylinder
-        mesh = owner.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
-        planes = _planes(mesh, scale)
-    found |= _cylinder(mesh, np.count_nonzero(planes, 1) == 0)
+    found |= _uv_fit(owner)
     for name in _PROPERTIES:
         owner.pop(name, None)
     for name, value in found.items():
         owner[name] = [float(each) for each in value]
+    owner[FITTED] = _signature(owner)
     owner.update_tag()
 
 
@@ -87,8 +112,9 @@ def _planes(mesh: Any, scale: Array) -> Array:
     return np.asarray(normals * is_flat[regions, None], np.float32)
 
 
-def _cylinder(mesh: Any, is_curved: Array) -> dict[str, Array]:
+def _cylinder(mesh: Any, planes: Array) -> dict[str, Array]:
     """The elliptic cylinder that the curved faces lie on, by a least-squares conic."""
+    is_curved = np.count_nonzero(planes, 1) == 0
     normals, areas = (
         read(mesh.polygons, *about)[is_curved] for about in (("normal", 3), ("area",))
     )

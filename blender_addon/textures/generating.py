@@ -7,10 +7,12 @@ from typing import Any
 import bpy
 
 from ..tasks import Steps, Task, TaskOperator, is_busy
-from . import fit_names, wiring
-from .controls import set_values, values_of
+from ..worker.reporting import UserError
+from . import wiring
+from .controls import values_of
 from .live import LiveSettings, given_values
 from .making import make_tile
+from .refitting import fit_users
 from .settings import Recipe, current_settings, recipe_of
 from .targets import SURFACES, Targets, users_of
 from .tiles import Tile
@@ -63,7 +65,7 @@ class GenerateTexture(Recipe, LiveSettings, TaskOperator, bpy.types.Operator):
 
 
 class ApplyToSelected(bpy.types.Operator):
-    """Give this material to the selected objects, and fit it again to meshes that were edited"""
+    """Give this material to the selected objects, and fit it to their shapes"""
 
     bl_idname = "texgen.apply_to_selected"
     bl_label = "Apply to Selected"
@@ -72,7 +74,11 @@ class ApplyToSelected(bpy.types.Operator):
 
     def execute(self, context: Any) -> set[str]:
         notes: list[str] = []
-        material = Targets(context).assign(context.object.active_material.name, notes)
+        try:
+            material = Targets(context).assign(context.object.active_material.name, notes)
+        except UserError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
         fit_users(material)
         count = len(users_of(material))
         objects = "1 object" if count == 1 else f"{count} objects"
@@ -118,26 +124,6 @@ def generate(context: Any, task: Task, changes: dict[str, Any]) -> Steps:
         task.notes.append("Its size is a guess: set Width to that of what the picture shows.")
     on_gpu = "" if facts["device"] == "cpu" else ", on the GPU"
     return f"Made {made.name}: {facts['width']} px, seed {facts['seed']}{on_gpu}."
-
-
-def fit_users(material: Any) -> None:
-    from .building import upgrade
-    from .fitting import fit
-    from .meshes import object_mode
-    from .unwrapping import give_uvs
-
-    upgrade(material)
-    node = wiring.group(material)
-    with object_mode():
-        bpy.context.view_layer.update()
-        for owner in users_of(material):
-            fit(owner)
-            if give_uvs(owner, values_of(node), Tile.of(node.node_tree)):
-                fit(owner)
-    marks = {"cylinders": fit_names.AXIS, "unwrapped": fit_names.UNWRAPPED}
-    state = {key: any(name in o for o in users_of(material)) for key, name in marks.items()}
-    for each in wiring.groups(material):
-        set_values(each, state)
 
 
 def _show_materials() -> None:

@@ -10,8 +10,9 @@ from ..tasks import Steps, Task, TaskOperator, is_busy
 from ..worker.reporting import UserError
 from . import tiles, wiring
 from .controls import CONTROLS, LAYER_CONTROLS, set_values, values_of
-from .generating import fit_users, given_recipe, has_texture
+from .generating import given_recipe, has_texture
 from .making import make_tile
+from .refitting import fit_users
 from .settings import Recipe, recipe_of
 from .targets import Targets, users_of
 

@@ -107,19 +107,21 @@ def test_an_artists_uvs_are_used_at_real_size_and_never_changed():
     assert [[uv.vector[:] for uv in layer.uv] for layer in plane.data.uv_layers] == [before]
 
 
-@pytest.mark.parametrize(
-    "kind", ["plane", "cube", "cylinder", "cone", "uv_sphere", "ico_sphere", "torus"]
-)
-def test_a_primitives_uvs_are_no_artists_until_it_is_unwrapped(addon, kind):
-    owner, fit = add(kind), addon("textures.fitting").fit
-    fit(owner)
-    assert "texgen_unwrapped" not in owner
-    assert ("texgen_axis" in owner) == (kind == "cylinder")
-    bpy.ops.object.mode_set(mode="EDIT")
-    bpy.ops.uv.smart_project(island_margin=0.02)
-    bpy.ops.object.mode_set(mode="OBJECT")
-    fit(owner)
-    assert "texgen_unwrapped" in owner
+def test_a_mesh_is_fitted_when_it_gets_the_material_and_when_it_is_unwrapped():
+    add("cube")
+    material = textured()
+    for kind in ("plane", "cube", "cylinder", "cone", "uv_sphere", "ico_sphere", "torus"):
+        (owner := add(kind)).data.materials.append(material)
+        bpy.context.view_layer.update()
+        assert "texgen_u_side" in owner
+        assert "texgen_unwrapped" not in owner, kind
+        assert ("texgen_axis" in owner) == (kind == "cylinder")
+        bpy.ops.object.mode_set(mode="EDIT")
+        bpy.ops.uv.smart_project(island_margin=0.02)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        assert "texgen_unwrapped" in owner
+    assert control("Cylinders").default_value
+    assert control("Unwrapped").default_value
 
 
 def test_it_closes_round_a_cylinder():
