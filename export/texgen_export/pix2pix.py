@@ -14,11 +14,12 @@ from texgen.models.session import open_session
 from texgen.painting.character import LINE, PaintDescription
 
 from .graph import Signature, Value, build, constant, op, serialise, vector
-from .knn_prior import LINE_PLANES, FrameIndex, compile_prior, knn_prior
+from .knn_prior import LINE_PLANES, FrameIndex, compile_prior, knn_prior, sum_of_planes
 from .layers import Exportable, round_to_half
 
 TOLERANCE = 5e-3  # of a probability, or of white
 AGREEMENT = 0.99  # of the pixels; a near-tie between two neighbours may fall the other way
+MIN_LOGIT = -30.0  # below the greatest; lower ones would give denormal numbers, which are slow
 CHECKED_SIZES = (45, 70), (96, 64)
 
 
@@ -26,6 +27,12 @@ class PaintGenerator(Exportable):
     """(n, planes, h, w) -> the same: `knn_prior` to logits or, for smooth art, lines to paint."""
 
     stride: int  # both sides are multiples of it
+
+
+def _softmax(logits: Value, count: int) -> Value:
+    """Across planes, where ONNX Runtime's own is several times slower."""
+    weights = op("Max", logits - logits.max(1, keepdims=True), MIN_LOGIT).exp()
+    return weights / sum_of_planes(weights, count)
 
 
 @torch.no_grad()
@@ -44,7 +51,7 @@ def export_pix2pix(
         padded = op("Pad", lines.unsqueeze(0), pads, mode=mode)
         if index:
             planes = knn_prior(padded, index, character.planes)
-            paint = op("Softmax", generator.to_onnx(planes) + line_mask, axis=1)
+            paint = _softmax(generator.to_onnx(planes) + line_mask, character.planes)
             confidence = planes.slice(LINE_PLANES + 1, LINE_PLANES + 2, 1) * padded
             fit = confidence.sum(0, 1, 2, 3) / (padded.sum(0, 1, 2, 3) + 1e-6)
         else:
@@ -62,7 +69,7 @@ def export_pix2pix(
         pads = (0, 0), (0, -height % stride), (0, -width % stride)
         padded = torch.tensor(np.pad(lines, pads, mode))[None]
         if index and prior:
-            planes = torch.tensor(prior(padded[0, 0].numpy(), np.zeros(len(index.ink), bool)))
+            planes = torch.tensor(prior(padded[0, 0].numpy(), np.zeros(len(index.paints), bool)))
             expected = (generator(planes[None]) + torch.tensor(line_mask)).softmax(1)
         else:
             expected = generator(padded).clamp(0, 1)

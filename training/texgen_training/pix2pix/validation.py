@@ -34,7 +34,8 @@ class ValidationSet:
         self._planes = [to_float(each.transpose(2, 0, 1)) for each in self._lines]
         if character.paints:
             index = index_of(frames, reference_frames(frames, training_set))
-            prior, excluded = compile_prior(index, character.planes), np.zeros(len(index.ink), bool)
+            prior = compile_prior(index, character.planes)
+            excluded = np.zeros(len(index.paints), bool)
             self._planes = [prior(each[..., 0] > 0, excluded) for each in self._lines]
 
     def accuracy(self, generator: UNetGenerator) -> float:
