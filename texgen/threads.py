@@ -1,7 +1,7 @@
 """Spread work over the cores. numpy, Pillow, ISA-L and ONNX Runtime all release the GIL."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -18,7 +18,7 @@ def thread_limit() -> int | None:
 
 def in_threads(
     work: Callable[[Item], Made], items: Sequence[Item], most: int = MAX_THREADS
-) -> Iterator[Made]:
+) -> Generator[Made, None, None]:
     """`map` on at most that many threads. After an error or Ctrl-C, no further item is started."""
     if (count := min(most, len(items), thread_limit() or os.cpu_count() or 1)) < 2:
         yield from map(work, items)

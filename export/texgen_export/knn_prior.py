@@ -32,7 +32,7 @@ RINGS = (
 )
 BLURS = sorted({ring[0] for ring in RINGS})
 BORDER = 32  # pixels of blank paper that every ring and patch fits in
-STRIDE, PATCH = 8, 25  # pixels between query points, and the side of the patch that each votes on
+STRIDE, PATCH = 8, 29  # pixels between query points, and the side of the patch that each votes on
 LINE_REACH = 10  # pixels from a line, within which points are queried and indexed
 NEIGHBOURS = 4  # the k: key frames for each query; more is slower, and paints no better
 POSE_WEIGHT = 0.5  # weight of a key frame's mean cost, which prefers frames of a like pose

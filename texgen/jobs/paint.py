@@ -6,16 +6,16 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
-from typing import Literal
+from pathlib import Path, PurePosixPath
+from typing import Literal, NamedTuple
 
 from ..engines import SheetFormat
 from ..engines.writers import sheet_writers, which_must_agree
 from ..errors import Message, Option, TexgenError, UsageError
-from ..image.arrays import Pixels, at_depth
+from ..image.arrays import Pixels
 from ..image.file_types import ASEPRITE_SUFFIXES
 from ..image.writing import is_picture_name
-from ..models.model import Model, load_model
+from ..models.model import load_model
 from ..names import file_stems, listed, normalised_name, numbered
 from ..output.atomic import Writers, check_writable
 from ..output.ledgers import PAINT_LEDGER, migrate_paint_ledger
@@ -44,6 +44,11 @@ class PaintOptions(WriteOptions):
 
     lines: list[Path] = argument("Frames, sheets or animations of line art, or folders of them.")
     onnx: Path | None = option(None, "The character's model.", shown="FILE")
+    hints: Path | None = option(
+        None,
+        "Under frames' names, transparent pictures with dabs of the right colours.",
+        shown="FOLDER",
+    )
     layers: bool = option(False, "Also regions, shading and where it is unsure, and all as .ora.")
     format: SheetFormat = option("frames", "Loose frames, or a sheet for this engine.")
     cell: str | None = option(None, f"With an engine. {CELL_HELP}", shown="32x32")
@@ -66,37 +71,37 @@ class PaintOptions(WriteOptions):
 
 
 def inputs(options: PaintOptions) -> list[Path]:
-    return [*source_files(_folders(options)), *filter(None, [options.onnx])]
+    hints = files_of(_hint_folders(options))
+    return [*source_files(_folders(options)), *hints, *filter(None, [options.onnx])]
 
 
 def run(options: PaintOptions, progress: Progress) -> Result:
     options.check()
-    assert options.onnx
     folders, stem = _folders(options, progress), _stem(options.lines)
     check_ahead(files_of(folders), PICTURES_PER_LAYERED_FRAME if options.layers else 1)
     sheet = options.output if options.output and is_picture_name(options.output) else None
     named = sheet.parent if sheet else options.output
     check_writable((named or Path()) / "frame.png", replacing=False)
-    model = load_model(options.onnx, options.device, kind="pix2pix")
     with open_output(replace(options, keep_edits=True), inputs(options), progress) as output:
         out = named or output.free_name(Path(f"{stem}_painted"), lambda name: [name])
-        painter = _FramePainter(model, out, options.layers, progress)
+        painter = _FramePainter(options, folders, out, progress)
         if options.format == "frames":
-            painter.paint_files(folders)
+            painter.paint_files()
             output.add(out, f"paint {_source_id(options.lines, out)}", painter.writers)
         else:
-            first, cell = sheet or out / f"{stem}.png", parse_cell(options.cell)
-            own = painter.paint_sheet(folders, first, options.format, cell)
+            own = painter.paint_sheet(first := sheet or out / f"{stem}.png")
             output.add(first, "paint", painter.writers, which_must_agree(own))
         migrate_paint_ledger(out)
 
-    count, device = painter.count, model.session.device
+    count, device = painter.count, painter.device
     lines = [f"Painted {count} frame{'' if count == 1 else 's'} into {out}, on {device}."]
+    if options.hints:
+        lines.append(f"Hints steered {painter.hinted} of them.")
     if output.kept:
         names = listed([*map(str, output.kept)], 30)
         kept = f"Kept, since they are not as texgen wrote them: {names}. "
         lines.append(Message(kept, Option("force"), " replaces them."))
-    facts = {"output": str(out), "frames": count, "device": device}
+    facts = {"output": str(out), "frames": count, "hinted": painter.hinted, "device": device}
     return Result(facts | file_facts(output), lines)
 
 
@@ -112,16 +117,31 @@ def _is_painted(folder: Path) -> bool:
 
 
 def _folders(options: PaintOptions, progress: Progress = SILENT) -> list[Folder]:
-    """Of a folder to learn from, only its lines; and never what texgen trained or painted."""
+    """Of a folder to learn from, only its lines; and never hints, or what texgen made."""
     from ..painting.reading import layer_folders
 
     roots = [layer_folders(path).get(LINES, path) for path in options.lines]
     found = find_folders(roots, progress)
+    if not (folders := _without_own(found, roots)):
+        raise TexgenError(f"{roots[0]}: no line art here, only what texgen made")
+    if hints := options.hints and options.hints.resolve():
+        folders = [each for each in folders if not each.path.resolve().is_relative_to(hints)]
+        if not folders:
+            raise UsageError(Option("hints"), " needs a folder of its own, with no lines in it")
+    return folders
+
+
+def _hint_folders(options: PaintOptions, progress: Progress = SILENT) -> list[Folder]:
+    """The folder may still be empty."""
+    if not options.hints or (options.hints.is_dir() and not any(options.hints.glob("[!.]*"))):
+        return []
+    return _without_own(find_folders([options.hints], progress), [options.hints])
+
+
+def _without_own(found: Sequence[Folder], roots: Sequence[Path]) -> list[Folder]:
     inner = [each.path for each in found if each.path not in roots and not each.is_named]
     made = [path for path in inner if path.suffix == ".run" or _is_painted(path)]
-    if folders := [each for each in found if not any(map(each.path.is_relative_to, made))]:
-        return folders
-    raise TexgenError(f"{roots[0]}: no line art here, only what texgen made")
+    return [each for each in found if not any(map(each.path.is_relative_to, made))]
 
 
 def _stem(paths: list[Path]) -> str:
@@ -130,77 +150,74 @@ def _stem(paths: list[Path]) -> str:
     return (source.parent if source.name.casefold() == LINES else source).stem or "lines"
 
 
-@dataclass(frozen=True)
-class _PartialProgress(Progress):
-    """Reports the progress of step number `done`, of `steps`, as that of the whole."""
-
-    whole: Progress
-    done: int
-    steps: int
-
-    def advance(self, label: str, share: float) -> None:
-        self.whole.advance(label, (self.done + share) / self.steps)
+class _Item(NamedTuple):
+    frame: Frame  # named by its path from the lines' folder
+    stem: Path  # of its layers' files
+    source: str  # for messages
 
 
 class _FramePainter:
     """Paints frames, and gathers the `writers` of their files in the folder `out`."""
 
-    def __init__(self, model: Model, out: Path, layers: bool, progress: Progress) -> None:
-        from ..painting.painter import Painter
-
-        self._painter = Painter(model)
-        self._out, self._layers, self._progress = out, layers, progress
+    def __init__(
+        self, options: PaintOptions, folders: Sequence[Folder], out: Path, progress: Progress
+    ) -> None:
+        self._options, self._folders, self._out, self._progress = options, folders, out, progress
         self.writers: Writers = {}
-        self.count = self._pixels = 0
+        self.count, self.hinted, self.device = 0, 0, ""
         self._sources: dict[str, object] = {}
+        self._copies = PICTURES_PER_LAYERED_FRAME if options.layers else 1
 
-    def paint_files(self, folders: Sequence[Folder]) -> None:
+    def paint_files(self) -> None:
         """Each file under its own name. A sheet stays a sheet, and an animation one.
 
         An Aseprite file of several frames becomes a folder of them, which keeps its tags.
         """
-        files = [(each.label, file) for each in folders for file in pictures_of(each.files)]
-        for done, (label, file) in enumerate(files):
+        files, items, area = [], [], 0
+        for label, file in [(e.label, f) for e in self._folders for f in pictures_of(e.files)]:
             sprites = read_frames(file, file.stem, file.stem, self._progress)[0]
+            area += sum(frame.pixels.size // 4 for frame in sprites.frames)
+            check_amount(file, len(items) + len(sprites.frames), area * self._copies)
             target = painted_name(self._out / label / file.name)
             is_folder = file.suffix.lower() in ASEPRITE_SUFFIXES and len(sprites.frames) > 1
             within = target.with_suffix("") if is_folder else target.parent
             stems = file_stems(frame.name for frame in sprites.frames)
-            frames, of_file = [], _PartialProgress(self._progress, done, len(files))
-            for number, frame in enumerate(sprites.frames):
-                part = _PartialProgress(of_file, number, len(sprites.frames))
-                frames.append(self._painted(frame, within / stems[number], file, part))
+            for frame, stem in zip(sprites.frames, stems, strict=True):
+                named = replace(frame, name=PurePosixPath(label, frame.name).as_posix())
+                items.append(_Item(named, within / stem, str(file)))
+            files.append((file, sprites, within if is_folder else target, is_folder))
+        painted = iter(self._painted(items))
+        for file, sprites, target, is_folder in files:
+            frames = [replace(frame, pixels=next(painted)[0]) for frame in sprites.frames]
             if is_folder:
-                painted = [
-                    replace(f, pixels=p) for f, p in zip(sprites.frames, frames, strict=True)
-                ]
-                self._add(
-                    frames_json.folder_writers(replace(sprites, frames=painted), within), file
-                )
+                self._add(frames_json.folder_writers(replace(sprites, frames=frames), target), file)
                 continue
             played = sprites.animations[0] if len(frames) > 1 else None
-            self._add({target: partial(write_frames, frames=frames, played=played)}, file)
-        for each in folders:
+            pictures = [frame.pixels for frame in frames]
+            self._add({target: partial(write_frames, frames=pictures, played=played)}, file)
+        for each in self._folders:
             if not each.is_named and frames_json.read_record(each.path):
                 copy = partial(shutil.copyfile, each.path / RECORD)
                 self._add({self._out / each.label / RECORD: copy}, each.path)
 
-    def paint_sheet(
-        self, folders: Sequence[Folder], first: Path, engine: str, cell: tuple[int, int] | None
-    ) -> list[Path]:
+    def paint_sheet(self, first: Path) -> list[Path]:
         """All as one sheet, whose files it returns."""
-        sprites = read_sprites(folders, False, self._progress)[0]
+        sprites = read_sprites(self._folders, False, self._progress)[0]
         if not sprites.frames:
-            raise TexgenError(f"{folders[0].path}: no frames here, only what texgen made from some")
-        frames, strips, stems = [], [], file_stems(frame.name for frame in sprites.frames)
-        for frame, stem in zip(sprites.frames, stems, strict=True):
-            part = _PartialProgress(self._progress, self.count, len(stems))
-            pixels = self._painted(frame, self._out / stem, frame.name, part)
-            painted = replace(frame, pixels=pixels)
-            if cell or self._painter.is_sheet(at_depth(frame.pixels, 8)):
-                strips.append(_sliced(painted, cell))
+            cause = "no frames here, only what texgen made from some"
+            raise TexgenError(f"{self._folders[0].path}: {cause}")
+        area = sum(frame.pixels.size // 4 for frame in sprites.frames)
+        check_amount(self._folders[0].path, len(sprites.frames), area * self._copies)
+        stems = file_stems(frame.name for frame in sprites.frames)
+        items = [
+            _Item(f, self._out / s, f.name) for f, s in zip(sprites.frames, stems, strict=True)
+        ]
+        frames, strips, cell = [], [], parse_cell(self._options.cell)
+        for frame, (pixels, is_sheet) in zip(sprites.frames, self._painted(items), strict=True):
+            if cell or is_sheet:
+                strips.append(_sliced(replace(frame, pixels=pixels), cell))
             else:
-                frames.append(painted)
+                frames.append(replace(frame, pixels=pixels))
         names = {frame.name for frame in frames}
         played = [
             replace(each, name=first.stem) if each.name.casefold() == LINES else each
@@ -209,21 +226,35 @@ class _FramePainter:
         ]
         whole = merged([Sprites(frames, played), *strips])
         self.count = len(whole.frames)
-        writers = sheet_writers(pack_sheet(whole, Packing(), self._progress), first, engine)
-        self._add(writers, "the sheet")
+        sheet = pack_sheet(whole, Packing(), self._progress)
+        self._add(writers := sheet_writers(sheet, first, self._options.format), "the sheet")
         return list(writers)
 
-    def _painted(self, frame: Frame, stem: Path, source: object, progress: Progress) -> Pixels:
-        self.count += 1
-        self._pixels += frame.pixels.size // 4 * (PICTURES_PER_LAYERED_FRAME if self._layers else 1)
-        check_amount(source, self.count, self._pixels)
-        lines = at_depth(frame.pixels, 8)
-        if self._painter.looks_painted(lines):
-            raise TexgenError(f"{source}: this is painted already; give its line art")
-        painting = self._painter.paint(lines, progress)
-        if self._layers:
-            self._add(layer_writers(painting, stem), source)
-        return painting.frame
+    def _painted(self, items: Sequence[_Item]) -> list[tuple[Pixels, bool]]:
+        """Each one's finished frame, and whether that is a sheet to cut up for an engine."""
+        from ..painting.frame_sets import LineArt, paint_frames, share_cores
+        from ..painting.hint_files import match_hints
+        from ..painting.painter import Painter
+
+        options, progress, first = self._options, self._progress, self._folders[0]
+        assert options.onnx
+        model = load_model(options.onnx, options.device, "pix2pix", share_cores(len(items))[1])
+        root = first.path.joinpath(*[".." for _ in PurePosixPath(first.label).parts])
+        frames = [item.frame for item in items]
+        hints = match_hints(frames, root, _hint_folders(options, progress), progress)
+        art = [
+            LineArt(item.frame.pixels, own, item.source, item.frame.name.rpartition("/")[0])
+            for item, own in zip(items, hints, strict=True)
+        ]
+        self.count, self.device = len(items), model.session.device
+        self.hinted = sum(each is not None for each in hints)
+        painter, painted = Painter(model), []
+        for painting, item in zip(paint_frames(painter, art, progress), items, strict=True):
+            if options.layers:
+                self._add(layer_writers(painting, item.stem), item.source)
+            is_packed = options.format != "frames"
+            painted.append((painting.frame, is_packed and painter.is_sheet(painting)))
+        return painted
 
     def _add(self, writers: Writers, source: object) -> None:
         for path in writers:

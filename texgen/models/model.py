@@ -26,10 +26,15 @@ class Model:
         raise TexgenError(f"{self.session.name}: {wrong_kind(found.kind, kind.KIND)}")
 
 
-def load_model(path: Path | str, device: str = "auto", kind: str | None = None) -> Model:
-    """`device` is "auto", "cpu" or "cuda". `kind`, if given, refuses a model of any other."""
+def load_model(
+    path: Path | str, device: str = "auto", kind: str | None = None, threads: int = 0
+) -> Model:
+    """`device` is "auto", "cpu" or "cuda". `kind`, if given, refuses a model of any other.
+
+    threads: for a run of its graph; by default, every core.
+    """
     description = stated_description(Path(path), kind)
-    settings = str(path), device, description.has_small_ops
+    settings = str(path), device, description.has_small_ops, threads
     session = reused(f"{kind} model", open_session, Path(path).read_bytes(), *settings)
     return Model(description, session)
 

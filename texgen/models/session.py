@@ -31,7 +31,9 @@ class Session:
             raise TexgenError(f"{self.name}: the model failed to run ({_brief(error)})") from error
 
 
-def open_session(graph: bytes, name: str, device: str = "auto", small_ops: bool = False) -> Session:
+def open_session(
+    graph: bytes, name: str, device: str = "auto", small_ops: bool = False, threads: int = 0
+) -> Session:
     """Load a serialised graph. `name` is for messages.
 
     small_ops: it is loops of thousands of small operations, as quilting and stone laying are. On a
@@ -50,7 +52,7 @@ def open_session(graph: bytes, name: str, device: str = "auto", small_ops: bool 
         ort.preload_dlls()
     options = ort.SessionOptions()
     options.log_severity_level = 4
-    options.intra_op_num_threads = thread_limit() or 0  # 0 is every core
+    options.intra_op_num_threads = threads or thread_limit() or 0  # 0 is every core
     # Memory patterns preallocate one block, which wastes memory when shapes vary.
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.force_spinning_stop", "1")
@@ -67,7 +69,7 @@ def open_session(graph: bytes, name: str, device: str = "auto", small_ops: bool 
             session = ort.InferenceSession(graph, options, providers, enable_fallback=0)
         except Exception as error:
             if try_cuda and device == "auto":
-                return open_session(graph, name, "cpu")
+                return open_session(graph, name, "cpu", threads=threads)
             if empty_folder in str(error) or "external" in str(error).lower():
                 cause = "it reads weights from other files, which texgen never allows"
             else:

@@ -1,12 +1,13 @@
 """A painting model's metadata, the `Painting` that it makes, and RGBA layer compositing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from ..image.arrays import Pixels, to_depth
 from ..models.description import Metadata
+from .recognition import Familiarity
 
 LINES, LAYERS = "lines", ("painted", "regions", "shading")
 BARE, LINE = 0, 1  # reserved paints (palette indices): an unpainted pixel, and a line
@@ -85,6 +86,9 @@ class Painting:
     unsure: Pixels  # the uncertainty map
     is_finished: bool
     character: Character
+    scale: float = 1.0  # of the lines, against the key frames
+    figures: list[Familiarity] = field(default_factory=list)  # empty for smooth art
+    new_colours: list[str] = field(default_factory=list)  # rrggbb, which hints added to the palette
 
 
 def parse_rgba(text: str) -> Pixels:

@@ -33,6 +33,13 @@ def coverage(pixels: Pixels) -> Plane:
         strength = np.abs(rgb - paper).max(2) * alpha / 255
     if strength.max() < MIN_CONTRAST:
         return np.zeros(alpha.shape, np.float32)
+    return normalised(strength)
+
+
+def normalised(strength: Plane) -> Plane:
+    """The strength of some lines -> their coverage, which is 1 for a usual one."""
+    if not strength.any():
+        return strength
     cover = strength / np.quantile(strength[strength > 0.3 * strength.max()], 0.75)
     return np.where(cover < MIN_COVERAGE, 0, cover.clip(0, 1)).astype(np.float32)
 

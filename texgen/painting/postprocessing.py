@@ -12,6 +12,7 @@ ENCLOSED_RATIO = 1.5  # of an area's border on lines to that on background, if i
 ATTACHED_RATIO = 0.2  # below this ratio, paint is an effect detached from the lines
 MAX_CONCAVITY_AREA = 24  # pixels; a smaller open area may just lie between two legs
 MAX_CORNER_PIXELS = 3  # this few dangling line pixels may just be a thick corner
+HINTED = 3.0  # the confidence in paint that a hint decided, which is beyond any probability
 UNCERTAINTY_COLOUR = 255, 0, 255
 CONFIDENT = 0.9  # a paint with this probability is not marked as uncertain
 MAX_EXPECTED_ERROR = 0.2  # of white: smooth paint with this predicted error is fully marked
@@ -58,7 +59,7 @@ def remove_leaks(paints: Pixels, confidence: Plane, spills: bool) -> Pixels:
         has_gap = total(ndimage.binary_dilation(dangling)) > MAX_CORNER_PIXELS
         stays = is_enclosed & has_gap & (is_confident | is_large)
     stays[0] = True
-    return np.asarray(paints * stays[pieces])
+    return np.asarray(paints * (stays[pieces] | (confidence > (1 + HINTED) / 2)))
 
 
 def exterior(ink: Mask) -> Mask:

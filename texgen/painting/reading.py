@@ -20,7 +20,7 @@ from .key_frames import Drawing, KeyFrames, split_pairs
 
 MAX_LISTED = 12  # faults, before the rest are only counted
 # Painting programs append the layer's name to the files that they export.
-_LAYER_SUFFIX = re.compile(rf"[-_ .]({'|'.join([LINES, *LAYERS])})$")
+_LAYER_SUFFIX = re.compile(rf"[-_ .]({'|'.join([LINES, 'hints?', *LAYERS])})$", re.IGNORECASE)
 
 
 def read_key_frames(path: Path | str, progress: Progress = SILENT) -> tuple[KeyFrames, list[Path]]:
@@ -48,6 +48,10 @@ def layer_folders(folder: Path) -> dict[str, Path]:
         return {}
     inner = {p.name.casefold(): p for p in folder.iterdir() if p.is_dir()}
     return {name: inner[name] for name in (LINES, *LAYERS) if name in inner}
+
+
+def without_layer_suffix(name: str) -> str:
+    return _LAYER_SUFFIX.sub("", name)
 
 
 def _files(path: Path, progress: Progress) -> list[Path]:
@@ -107,7 +111,7 @@ def _by_name(folder: Path, files: Sequence[Path], faults: list[str]) -> dict[str
     found: dict[str, Path] = {}
     for file in files:
         name = normalised_name(file.relative_to(folder).with_suffix("").as_posix())
-        key = _LAYER_SUFFIX.sub("", name)
+        key = without_layer_suffix(name)
         if found.setdefault(key, file) != file:
             faults.append(f"{found[key]} and {file} are the same frame; remove or rename one")
     return found
