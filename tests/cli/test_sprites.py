@@ -10,6 +10,7 @@ from scipy import ndimage
 
 import texgen
 from texgen.engines import SHEET_ENGINES
+from texgen.image.contact_sheets import numbered_sheet
 from texgen.models.bundled import SPRITES
 
 
@@ -155,3 +156,16 @@ def test_a_batch_draws_sprites_and_draws_again_when_their_art_changes(cli):
     assert cli("batch", "game/a.toml").status == 0
     changed = [n for n, t in times.items() if Path(f"game/build/{n}.png").stat().st_mtime_ns != t]
     assert changed == ["crew"]
+
+
+def test_the_contact_sheet_shows_each_sprite_above_the_number_that_picks_it(cli):
+    save_frames({f"{i}x": robot(i) for i in range(8)}, "art")
+    facts, frames = drawn(cli, "--from", "art", "--count", 3)
+    numbers, sprites = (
+        [name.split("_")[1] for name in facts["sprites"]],
+        np.stack([*frames.values()]),
+    )
+    contact = rgba("out_contact.png")[..., :3]
+    assert np.array_equal(contact, numbered_sheet(sprites, numbers))
+    assert not np.array_equal(contact, numbered_sheet(sprites, numbers[::-1]))
+    assert same(drawn(cli, "--from", "art", "--pick", numbers[1])[1].values(), sprites[1:2])

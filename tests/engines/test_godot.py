@@ -14,6 +14,7 @@ import pytest
 from figures import ODD, cast, grid, rgba, save_frames
 from pictures import as_bytes, clouds, fence, load, save
 from terrains import BROWNS, GREENS, breaks, is_of, speckled
+from villagers import SIDES, save_cast
 
 from texgen.cli import main
 from texgen.engines.writers import sheet_writers
@@ -38,6 +39,7 @@ HOLES = fence(64, 32, 12)
 SHOTS = {
     "grid": {"kind": "frames", "resource": f"{STEM}.tres", "size": [256, 192]},
     "paged": {"kind": "frames", "resource": "paged.tres", "size": [256, 192]},
+    "villager": {"kind": "frames", "resource": "villager.tres", "size": [256, 512]},
     "unlit": {"kind": "frames", "resource": "orb.tres"},
     "lit": {"kind": "frames", "resource": "orb.tres", "is_lit": True},
     "in 3D": {"kind": "sprite_3d", "resource": "orb_3d.tres"},
@@ -67,6 +69,8 @@ def write_sheets():
     run("pack", "hero", *TIMED, *PAGED, "-o", "game/paged.png")
     orb = (np.hypot(*(np.indices((64, 64)) - 31.5)) < 28)[..., None] * np.uint8([120, 60, 30, 255])
     save_frames({"orb": orb})
+    save_cast("cast", 4)
+    run("sprites", "--from", "cast", "--sheets", "--pick", 7, "-o", "game/villager.png")
     run("pack", "orb.png", "--normals", "-o", "game/orb.png")
     tiles = [Frame(f"{i}", pixels) for i, pixels in enumerate(TILES)]
     water = Animation("water", ["9", "10", "11"], [60_000, 500, 250])
@@ -146,6 +150,17 @@ def test_it_draws_each_frame_exactly_and_knows_its_timing(game, shot):
             assert np.array_equal(cell, wanted)
     assert (read[ODD]["seconds"], read[ODD]["loops"]) == ([0.05] * 3, True)
     assert (read["bounce"]["seconds"], read["bounce"]["loops"]) == ([0.125] * 4, False)
+
+
+def test_a_new_character_walks_in_each_direction(game):
+    read, sheet = game.read["villager"], rgba(game.folder / "game/villager.png")
+    assert read.keys() == {f"{action}_{side}" for action in ("walk", "idle") for side in SIDES}
+    for row, side in enumerate(SIDES):
+        walk = read[f"walk_{side}"]
+        assert (walk["seconds"], walk["loops"]) == ([0.1] * 4, True)
+        for step, column in enumerate((1, 0, 1, 2)):
+            shown = game.drawn["villager"][64 * walk["row"] :, 64 * step :][:24, :16]
+            assert np.array_equal(shown, sheet[24 * row :, 16 * column :][:24, :16])
 
 
 def test_a_sheet_with_normals_shows_its_own_pixels_in_2d_and_3d(game):

@@ -128,3 +128,18 @@ def test_each_markov_pixel_was_seen_at_its_place_in_its_class():
     seen_there = (drawn[:, None] == SET.pixels[SET.labels == 1]).all(4)
     assert seen_there.any(1).all()
     assert not seen_there.all((2, 3)).any()
+
+
+@pytest.mark.parametrize("method", [Eigen, Markov])
+def test_a_mixed_set_joins_no_unlike_things_and_names_those_that_are_alone(method):
+    ball = (np.hypot(*(np.indices((32, 32)) - 15.5)) < 11)[..., None] * np.uint8([9, 250, 9, 255])
+    sprites = [*SET.pixels[:6], *SET.pixels[-6:], ball]
+    mixed = SpriteSet.of(sprites, files=[*"rrrrrrssssss", "ball.png"])
+    sampler, notes, progress = method(mixed), [], Progress()
+    progress.note = notes.append
+    sampler.kin.note_unused(mixed.files, progress)
+    assert notes == ["Left out as the only ones of their kind: ball.png."]
+    kinds = np.array([*mixed.files])[sampler.kin.nearest]
+    assert (kinds == kinds[:, :1]).all()
+    drawn = stack(generate_sprites(sampler, 8))
+    assert not (drawn == ball[16, 16]).all(3).any()

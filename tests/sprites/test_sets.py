@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import save
 
-from texgen import Frame, SpriteSet, TexgenError, limits, read_set
+from texgen import Frame, Progress, SpriteSet, TexgenError, limits, read_set
 from texgen.image.resampling import enlarged
 from texgen.sprites.similarity import faces_one_way, shape_descriptors, ward_clusters
 
@@ -132,3 +132,31 @@ def test_a_soft_shadow_leaves_pixel_art_pixel_art(soft_colour, is_pixel_art):
     sprites[:, 28, 8:24] = soft_colour
     sprites[:, 28, 8:24, 3] = np.arange(16) * 8
     assert bool(SpriteSet.of(list(sprites)).art.palette) == is_pixel_art
+
+
+def notes_of(folder):
+    notes, progress = [], Progress()
+    progress.note = notes.append
+    return read_set(folder, None, progress)[0], " ".join(notes)
+
+
+@pytest.mark.parametrize(("count", "side", "giant"), [(5, 32, 300), (12, 110, 150), (24, 32, 200)])
+def test_one_oversized_sprite_is_named_and_resamples_no_other(count, side, giant):
+    sprites = [robot(i, side) for i in range(count)]
+    large = np.kron(robot(99, giant // 2), np.ones((2, 2, 1), np.uint8))
+    large = Frame("", large).content().of(large)
+    large = np.pad(large, ((0, giant - len(large)), (1, 0), (0, 0)), "edge")
+    found, notes = notes_of(numbered([*sprites, large]))
+    assert contents(found.pixels) == contents(sprites)
+    assert notes == f"Left out as too large: {Path('art', f's{count}x.png')}."
+
+
+def test_one_sprite_at_another_scale_does_not_keep_the_rest_enlarged():
+    found = SpriteSet.of([*(enlarged(each, 5) for each in ROBOTS[:8]), ROBOTS[8]])
+    assert contents(found.pixels) == contents(ROBOTS[:9])
+
+
+def test_duplicate_and_empty_files_are_named():
+    notes = notes_of(numbered([*ROBOTS[:5], ROBOTS[0], ROBOTS[0] * 0]))[1]
+    assert f"duplicates: {Path('art/s5x.png')}" in notes
+    assert f"empty: {Path('art/s6x.png')}" in notes

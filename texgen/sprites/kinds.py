@@ -78,7 +78,7 @@ class Kin:
 
 
 def _perimeters(sprites: Pixels) -> Image:
-    """(n,) of the silhouettes, less their shadows and dark details, over the roots of their areas."""
+    """(n,) of the silhouettes, less shadows and dark details, over the roots of their areas."""
     padded = np.pad(bodies(sprites) > 0, ((0, 0), (2, 2), (2, 2)))
     solid = ndimage.binary_closing(padded, np.ones((1, 2, 2), bool))
     solid = ndimage.binary_fill_holes(solid, ndimage.generate_binary_structure(2, 1)[None])

@@ -30,6 +30,7 @@ from .sets import SpriteSet
 from .similarity import SAME_FIGURE, shared_colours
 
 RARE_SIZE_RATIO = 16  # a size rarer than 1 in this many is an odd sprite, not a sheet
+MIN_OVERLAP = 0.4  # of the silhouettes of two frames of one character
 CAST_MARGIN = 0.1  # by which two characters share less of their colours than two frames of one
 MIN_FRAME_SIDE = 8  # pixels; smaller components are the particles of one sprite
 MAX_FRAME_AREA_SHARE = 0.45  # of a sheet's visible pixels, for its largest component
@@ -77,9 +78,20 @@ def _looks_like_cast(sprites: Sequence[Frame]) -> bool:
     sheets = [frames for frames in by_file.values() if len(frames) == count]
     if count < 2 or len(sheets) < max(limits.MIN_SPRITES, len(by_file) / 2):
         return False
-    within = np.median([shared_colours([f[0]], [f[count // 2]]) for f in sheets])
+    pairs = [(each[0], each[count // 2]) for each in sheets]
+    if np.median([_overlap(*pair) for pair in pairs]) < MIN_OVERLAP:
+        return False
+    within = np.median([shared_colours([first], [other]) for first, other in pairs])
     between = np.median([shared_colours(a[:1], b[:1]) for a, b in pairwise(sheets)])
     return bool(within > SAME_FIGURE and between < within - CAST_MARGIN)
+
+
+def _overlap(one: Pixels, other: Pixels) -> float:
+    """The intersection over union of two frames' silhouettes."""
+    if one.shape != other.shape:
+        return 0.0
+    masks = np.stack([one[..., 3], other[..., 3]]) > 0
+    return float(masks.all(0).sum() / masks.any(0).sum())
 
 
 def class_of(folder: Folder, folders: Sequence[Folder]) -> str:

@@ -1,6 +1,6 @@
 """Shape similarity between sprites: descriptors, k-nearest neighbours (k-NN) and Ward clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +42,7 @@ def shape_descriptors(sprites: Pixels) -> Image:
     return np.asarray(points / np.sqrt(np.linalg.norm(points, axis=1, keepdims=True) + 1e-6))
 
 
-def shared_colours(these: Sequence[Pixels], those: Sequence[Pixels]) -> float:
+def shared_colours(these: Iterable[Pixels], those: Iterable[Pixels]) -> float:
     """The intersection of two coarse colour histograms, each of some (h, w, 4) frames."""
     histograms = []
     for frames in (these, those):

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from ...image.arrays import Floats, Mask, Pixels
+from ...image.arrays import Floats, Image, Mask, Pixels
 from ...image.palettes import nearest_colours
 from ...image.ramps import Indices, Ramps, find_ramps, label_pixels, oklab_of
 from .layout import SheetLayout
@@ -20,6 +20,7 @@ BINS = 16  # of a row's colour histogram
 TRACKED_SHARE = 0.5  # of a figure's height, from its top, that is taken to move with its head
 CAST_PRIOR = 0.5  # the weight in tracking of how the whole cast moves: more ignores one's own gait
 NECK_RANGE = 0.3, 0.87  # of a figure's height, from its top
+MIN_FACE_CUE = 0.02  # of a row, in the mean over a cast, for its faces to be seen
 NECK_PEAK = 0.8  # of the best evidence for a cut, for a higher one to be the neck
 NECK_SPREAD, MIN_NECK_SPREAD = 0.04, 2.0  # of that height, and in rows, about the cast's neck
 EDGE_SHARE = 0.6  # of a colour's pixels on the silhouette, for it to be an outline
@@ -97,15 +98,20 @@ def find_figures(frames: Pixels, layout: SheetLayout) -> list[Figure]:
     inks = [_ink(each[keys], p.is_outline) for each, p in zip(labels, palettes, strict=True)]
     rows = [_row_histograms(*each) for each in zip(labels, palettes, inks, strict=True)]
     offsets = _track(rows, keys)
-    necks = _necks([moved(own[keys], -o[keys], 0) for own, o in zip(rows, offsets, strict=True)])
     backs = [layout.drawn.index(c.cells[0]) for c in layout.animations if _is_back(c.name)]
+    views, skins = [keys[0], *backs[:1]], []
+    for own, palette, is_ink, down in zip(labels, palettes, inks, offsets, strict=True):
+        is_warm = np.append(_is_warm(oklab_of(palette.colours)), False) & ~is_ink
+        skins.append(_face_cue(moved(is_warm[own[views]], -down[views], False)))
+    standing = [moved(own[keys], -down[keys], 0) for own, down in zip(rows, offsets, strict=True)]
+    necks = _necks(standing, np.mean(skins, 0))
     figures = []
     for i, palette in enumerate(palettes):
         colours = np.vstack([palette.colours, [0, 0, 0]]).astype(np.uint8)
         bare = Figure(
             frames[i], labels[i], colours, [*palette.ramps], inks[i], keys, necks[i] + offsets[i]
         )
-        figures.append(_with_face(bare, [keys[0], *backs[:1]]))
+        figures.append(_with_face(bare, views))
     # A bald head is all skin, and its brow is where the others' are.
     tallest = int(MAX_FACE * np.median([f.face_height for f in figures if f.face_height] or 0))
     return [replace(each, face_height=min(each.face_height, tallest)) for each in figures]
@@ -191,10 +197,22 @@ def _ink(labels: Pixels, is_outline: Mask) -> Mask:
     return np.asarray(np.append(is_outline, False) | (edges > EDGE_SHARE * areas))
 
 
-def _necks(standing: list[Floats]) -> list[int]:
+def _face_cue(is_warm: Mask) -> Floats:
+    """(1 or 2, h, w) skin colours, from the front and any back -> (h,) how like a face each row is.
+
+    A face has skin where the back has none. With no back, it has gaps in its skin, for the eyes.
+    """
+    if len(is_warm) > 1:
+        return np.asarray((is_warm[0].mean(1) - is_warm[1].mean(1)).clip(0))
+    eye = np.ones((1, is_warm.shape[2] // 16 + 2), bool)
+    return np.asarray((ndimage.binary_closing(is_warm[0], eye) & ~is_warm[0]).mean(1))
+
+
+def _necks(standing: list[Floats], skin: Floats) -> list[int]:
     """From each character's aligned (keys, h, k) histograms, the row where its body begins.
 
     That is where its colours change most and it narrows, near the row where the whole cast's do.
+    A hat's brim is much the same, so it must lie just below the faces. skin: the cast's `_face_cue`.
     """
     extents = np.array([_extent(each[0]) for each in standing])
     top, height = np.median(extents, 0)
@@ -205,7 +223,7 @@ def _necks(standing: list[Floats]) -> list[int]:
         above, below = (sums[:, y + at + reach] - sums[:, y + at] for at in (0, reach))
         above, below = (each / (each.sum(2, keepdims=True) + 1e-6) for each in (above, below))
         changes.append(np.abs(above - below).sum(2).mean(0) / 2)
-        widths = np.pad(rows.sum((0, 2)), (reach, reach))
+        widths = np.pad(rows[..., 1:].sum((0, 2)), (reach, reach))
         windows = np.lib.stride_tricks.sliding_window_view(widths, reach).max(1)
         sides = np.minimum(windows[y], windows[y + reach])
         waists.append(
@@ -214,11 +232,15 @@ def _necks(standing: list[Floats]) -> list[int]:
     evidence = np.array(changes) + 2 * np.array(waists)
     share = (y - top) / height
     allowed = (share >= NECK_RANGE[0]) & (share <= NECK_RANGE[1])
+    faces = ndimage.gaussian_filter1d(skin, reach / 4) * (share < NECK_RANGE[1])
+    is_under_faces = allowed & (y > faces.argmax() + 1) & (y <= faces.argmax() + 1 + reach)
+    if faces.max() > MIN_FACE_CUE and is_under_faces.any():
+        allowed = is_under_faces
     mean = evidence.mean(0) * allowed
     is_peak = mean == ndimage.maximum_filter1d(mean, 3)
     usual = (is_peak & (mean >= NECK_PEAK * mean.max())).argmax()  # the highest: others are waists
     prior = np.exp(-0.5 * ((y - usual) / max(MIN_NECK_SPREAD, NECK_SPREAD * height)) ** 2)
-    return [int(row) for row in ((evidence + mean) * prior).argmax(1)]
+    return [int(row) for row in ((evidence + mean) * allowed * prior).argmax(1)]
 
 
 def _with_face(figure: Figure, views: list[int]) -> Figure:
@@ -251,6 +273,12 @@ def _with_face(figure: Figure, views: list[int]) -> Figure:
     return replace(figure, ramps=ramps, hair=np.concatenate([NONE, *hair]))
 
 
+def _is_warm(lab: Image) -> Mask:
+    """Which of (k, 3) Oklab colours could be human skin."""
+    hue, chroma = np.arctan2(lab[:, 2], lab[:, 1]), np.hypot(lab[:, 1], lab[:, 2])
+    return np.asarray((hue == hue.clip(*SKIN_HUES)) & (chroma == chroma.clip(*SKIN_CHROMA)))
+
+
 def _skin(figure: Figure, *regions: Pixels) -> tuple[Indices, Indices]:
     """From the labels of the face, the back of the head, the top of the head and the body.
 
@@ -259,8 +287,7 @@ def _skin(figure: Figure, *regions: Pixels) -> tuple[Indices, Indices]:
     count, area, is_ink = len(figure.colours), regions[0].size, figure.is_ink
     in_face, in_back, in_top, in_body = (np.bincount(r.ravel(), minlength=count) for r in regions)
     lab = oklab_of(figure.colours)
-    hue, chroma = np.arctan2(lab[:, 2], lab[:, 1]), np.hypot(lab[:, 1], lab[:, 2])
-    is_warm = ~is_ink & (hue == hue.clip(*SKIN_HUES)) & (chroma == chroma.clip(*SKIN_CHROMA))
+    is_warm, chroma = _is_warm(lab) & ~is_ink, np.hypot(lab[:, 1], lab[:, 2])
     main, behind = (int((each * ~is_ink)[:-1].argmax()) for each in (in_face, in_back))
     is_bald = main == behind and is_warm[main]
     if not is_bald:

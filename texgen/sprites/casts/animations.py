@@ -16,6 +16,7 @@ from ...sheets.frames import Box
 from ...sheets.grid import Axis, Grid
 from ...sheets.naming import Naming, named_pieces
 from ...sheets.slicing import Cut
+from ..similarity import shared_colours
 from .layout import Clip, SheetLayout
 
 # The Liberated Pixel Cup's sheets: each action's name, rows and frames.
@@ -165,9 +166,9 @@ def _numbered(lines: Lines, first: int) -> list[Clip]:
 
 
 def _step(lines: Lines, frames: dict[int, Pixels]) -> float:
-    """The mean change from one frame to the next along the lines."""
+    """The mean change of colours along the lines, which a turn makes and a step does not."""
     pairs = [pair for line in lines for pair in pairwise(line)]
-    return float(np.mean([_difference(frames[a], frames[b]) for a, b in pairs] or np.inf))
+    return float(np.mean([1 - shared_colours(frames[a], frames[b]) for a, b in pairs] or np.inf))
 
 
 def _difference(these: Pixels, those: Pixels) -> float:

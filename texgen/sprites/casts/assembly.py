@@ -104,11 +104,13 @@ class Assembler:
             tables[BODY][main_material(body, CLOTHES)] = recipe.clothes_dye
         _, labels, owners = self._layers(recipe, np.array(face.keys))
 
-        def follow(part: int, colours: Indices | Mask, leader: int, zone: int) -> None:
-            """Give those colours the ones that the leader has at the same pixels of the zone."""
+        def follow(
+            part: int, colours: Indices | Mask, leader: int, zone: int, choices: Indices
+        ) -> None:
+            """Give those colours the leader's `choices` that lie at the same pixels of the zone."""
             pairs = np.zeros((len(tables[part]), len(tables[leader])))
             np.add.at(pairs, (labels[part][owners == zone], labels[leader][owners == zone]), 1)
-            pairs[:, ~figures[leader].is_paint] = 0
+            pairs[:, np.setdiff1d(range(pairs.shape[1]), choices)] = 0
             if pairs.any():  # a colour that meets none of the leader's takes its commonest
                 best = (pairs + pairs.sum(0) / pairs.sum()).argmax(1)
                 tables[part][colours] = tables[leader][best[colours]]
@@ -116,13 +118,15 @@ class Assembler:
         if recipe.crown == recipe.face:
             tables[FACE] = tables[CROWN].copy()
         else:
-            follow(FACE, face.hair, CROWN, FACE)
+            follow(FACE, face.hair, CROWN, FACE, crown.hair)
             # Hair may have an outline of its own colour.
             if len(ink := _main_ink(crown, CROWN)):
                 own = np.setdiff1d(_main_ink(face, CROWN), _main_ink(face, BODY))
                 tables[FACE][own] = tables[CROWN][ink]
         for part in HEAD:  # such as the sleeves of arms that are raised beside the head
-            follow(part, _only_in(figures[part], CLOTHES), BODY, BODY)
+            follow(
+                part, _only_in(figures[part], CLOTHES), BODY, BODY, np.flatnonzero(body.is_paint)
+            )
         return tables
 
 

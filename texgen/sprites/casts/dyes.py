@@ -1,39 +1,56 @@
-"""Other colours for a character's hair, hat or clothes, after the ramps of the rest of its cast."""
+"""Other colours for a character's hair, hat or clothes, after the ramps of the rest of its class."""
+
+from collections import defaultdict
+from itertools import compress
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from ...image.arrays import Pixels
+from ...image.palettes import distinct_colours
 from ...image.ramps import Indices, map_ramp, oklab_of, tints
+from ..sets import Labels
 from .anatomy import CLOTHES, HEAD, NONE, Figure, Zones, common_skin
 
 KIN_TINT = 0.9  # the distance between two ramps' tints, below which they are dyed as one
 MIN_MATERIAL_SHARE = 0.2  # of a part, for a ramp to be its main material
-MIN_CONTRAST = 0.08  # in Oklab, between any shade of a dye and the skin
+MIN_CONTRAST = 0.08  # in Oklab, between a dye and the skin, and the colours that it replaces
 MAX_ERROR = 0.06  # in Oklab, from a shade to the palette: more gives more dyes, and worse ones
-MAX_RAMPS = 64  # that dyes are made from
-FEW_SHADES = 6
+MAX_RAMPS = 64  # of a class, that dyes are made from
+FEW_SHADES = 6  # up to which a ramp keeps every shade distinct
 
 
 class Dyes:
-    """palette: the (m, 3) colours that pixel art keeps to. It is empty for smooth art."""
+    """Those of pixel art keep to the colours that its class has."""
 
-    def __init__(self, figures: list[Figure], palette: Pixels) -> None:
-        self._figures, self._palette = figures, palette
+    def __init__(self, figures: list[Figure], classes: Labels, is_pixel_art: bool) -> None:
+        self._figures, self._classes, self._is_pixel_art = figures, classes, is_pixel_art
         self._usual_skin = common_skin(figures)[:1]  # clothes of this colour would look bare
-        ramps = [f.colours[main_material(f, zones)] for f in figures for zones in (HEAD, CLOTHES)]
-        ramps = [ramp for ramp in ramps if len(ramp) > 1]
-        self._ramps = ramps[:: len(ramps) // MAX_RAMPS + 1]
+        self._palettes = [
+            distinct_colours(
+                np.concatenate([f.colours[:-1] for f in compress(figures, classes == label)])
+            )
+            for label in range(classes.max() + 1)
+        ]
+        self._ramps: dict[int, list[Pixels]] = defaultdict(list)  # by class
+        for figure, label in zip(figures, classes, strict=True):
+            for zones in (HEAD, CLOTHES) if len(self._ramps[label]) < MAX_RAMPS else ():
+                if len(ramp := main_material(figure, zones)):
+                    self._ramps[label].append(figure.colours[ramp])
         self._known: dict[tuple[int, Zones], Pixels] = {}
 
     def of(self, donor: int, zones: Zones, face: int) -> Pixels:
         """(m, k, 3) colours for the donor's `main_material`, which stand out from that face."""
         if (donor, zones) not in self._known:
-            figure = self._figures[donor]
+            figure, label = self._figures[donor], self._classes[donor]
             source = figure.colours[main_material(figure, zones)]
-            found = [self._dyed(source, ramp) for ramp in self._ramps if len(source)]
-            distinct = {each.tobytes(): each for each in found if each is not None}
+            found = [map_ramp(source, ramp) for ramp in self._ramps[label] if len(source)]
+            if self._is_pixel_art:
+                found = _in_palette(found, self._palettes[label])
+            changes = (np.linalg.norm(oklab_of(each) - oklab_of(source), axis=1) for each in found)
+            found = [*compress(found, (each.mean() > MIN_CONTRAST for each in changes))]
+            distinct = {each.tobytes(): each for each in found}
             dyes = np.array(list(distinct.values()), np.uint8)
             self._known[donor, zones] = dyes.reshape(-1, max(1, len(source)), 3)
         dyes, figure = self._known[donor, zones], self._figures[face]
@@ -41,18 +58,17 @@ class Dyes:
         gaps = cdist(oklab_of(dyes.reshape(-1, 3)), oklab_of(skins))
         return dyes[(gaps.min(1, initial=np.inf).reshape(dyes.shape[:2]) > MIN_CONTRAST).all(1)]
 
-    def _dyed(self, source: Pixels, target: Pixels) -> Pixels | None:
-        """One ramp in the manner of another, or None if the palette lacks a shade for it."""
-        wanted = map_ramp(source, target)
-        if not len(self._palette):
-            return wanted
-        errors = cdist(oklab_of(wanted), oklab_of(self._palette))
-        # Shades stay distinct, unless there are so many that some were hardly distinct before.
-        chosen = (
-            linear_sum_assignment(errors**2)[1] if len(source) <= FEW_SHADES else errors.argmin(1)
-        )
-        fits = len(chosen) == len(source) and errors[range(len(source)), chosen].max() < MAX_ERROR
-        return self._palette[chosen] if fits else None
+
+def _in_palette(ramps: list[Pixels], palette: Pixels) -> list[Pixels]:
+    """Those ramps for which it has every shade, in its colours."""
+    found, lab = [], oklab_of(palette)
+    for ramp in ramps:
+        errors = cdist(oklab_of(ramp), lab)
+        is_short = len(ramp) <= min(FEW_SHADES, len(palette))
+        chosen = linear_sum_assignment(errors**2)[1] if is_short else errors.argmin(1)
+        if errors[range(len(ramp)), chosen].max() < MAX_ERROR:
+            found.append(palette[chosen])
+    return found
 
 
 def main_material(figure: Figure, zones: Zones) -> Indices:

@@ -12,9 +12,11 @@ from ...image.ramps import Indices, oklab_of
 from ..sets import Labels
 from .anatomy import BODY, CROWN, FACE, Figure
 
+BUILD_COST = 0.8  # of a body that shares no pixel with the head's own
 HIDING_COST = 1.0  # of hiding a whole body under a head that must sink to stay in its cell
 CLASH_COST, CLASH = 0.3, 0.08  # of a bald crown, or of hair this near the skin's colour, in Oklab
-BARE_COST = 2.0  # of a wholly bare body under a head with no skin
+BARE_COST = 2.0  # of joining a wholly bare figure to one with no skin, such as a skeleton
+HANDS = 0.15  # of a body: a head can do without this much of its skin
 MIN_FACE, MIN_FACE_UNDER_CROWN = 0.7, 0.3  # of the usual height, to lend a face or the crown on it
 
 
@@ -35,10 +37,20 @@ class Joints:
             cdist(e, e, "jaccard") + apart for e in (necks, brows)
         )
 
+        builds = np.array(
+            [
+                (
+                    ~f.is_ink[f.labels[keys]] & (f.labels[keys] < f.clear) & (f.depths[keys] >= 0)
+                ).ravel()
+                for f in figures
+            ]
+        )
+        self._neck_costs += BUILD_COST * cdist(builds, builds, "jaccard")
         bare = np.array(
             [f.areas[BODY, f.skin].sum() / max(1, f.areas[BODY].sum()) for f in figures]
         )
         self._neck_costs[heights == 0] += BARE_COST * bare
+        self._neck_costs[:, heights == 0] += BARE_COST * (bare[:, None] - HANDS).clip(0)
         hair = [f.colours[max(f.hair, key=f.areas[FACE].item, default=f.clear)] for f in figures]
         skin = [f.colours[f.skin[0] if len(f.skin) else f.clear] for f in figures]
         clashes = cdist(oklab_of(np.array(hair)), oklab_of(np.array(skin))) < CLASH

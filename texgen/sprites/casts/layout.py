@@ -1,6 +1,7 @@
 """The layout that a cast's sheets share: their cells, and the animations that play them."""
 
 import math
+import re
 from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from ...image.arrays import Pixels
 from ...names import numbered, unique_names
 from ...sheets.frames import DURATION, Animation, Direction, Frame, Layout, Sprites
 
+_FRONT = re.compile("down|south|front", re.IGNORECASE)
 KEY_FRAMES = 4  # that stand for a whole sheet: one from each side
 
 
@@ -87,7 +89,7 @@ class SheetLayout:
     def key_cells(self) -> list[int]:
         """A few cells that show a character from its sides, the front first if that is known."""
         clips = [clip for clip in self.animations if "walk" in clip.name.casefold()]
-        clips = sorted(clips or self.animations, key=lambda clip: "down" not in clip.name)
+        clips = sorted(clips or self.animations, key=lambda clip: not _FRONT.search(clip.name))
         return list(dict.fromkeys([*(clip.cells[0] for clip in clips), *self.drawn]))[:KEY_FRAMES]
 
     @property

@@ -57,7 +57,7 @@ class _PartSampler(ABC):
         self._joints = Joints(figures, cast.labels, self._keys)
         self._assembler, self._dyes = (
             Assembler(figures, self._joints),
-            Dyes(figures, cast.art.rgb()),
+            Dyes(figures, cast.labels, bool(cast.art.palette)),
         )
         crowns = [np.isfinite(self._joints.crown_costs(face)).sum() for face in range(len(figures))]
         self._face_odds = np.where(np.array(crowns) > 1, 1, WHOLE_HEAD_ODDS)
