@@ -19,7 +19,7 @@ from texgen.sprites.casts.reading import read_cast
 from .harness import SHARED, WORK, publish, texgen
 
 CAST, OUT = SHARED / "data" / "cast", WORK / "cast"
-COUNT, SEEDS = 16, (101, 102, 103)
+COUNT, SEEDS = 16, (201, 202, 203)
 HEADINGS = ["Least difference", "Least redrawn", "Flicker", "Worst flicker", "Blinking"]
 
 

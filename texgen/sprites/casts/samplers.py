@@ -54,7 +54,7 @@ class _PartSampler(ABC):
         self.learned, self._layout, self._labels = Learned.of(cast), layout, cast.labels
         self._frames, self._keys = layout.frames(cast.pixels), key_frames(layout)
         self._figures = figures = find_figures(self._frames, layout)
-        self._joints = Joints(figures, cast.labels, self._keys)
+        self._joints = Joints(figures, cast.labels)
         self._assembler, self._dyes = (
             Assembler(figures, self._joints),
             Dyes(figures, cast.labels, bool(cast.art.palette)),
