@@ -58,6 +58,11 @@ class Task:
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
+def counted(count: int, noun: str) -> str:
+    """As the runtime's, which Blender's own process never loads."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def is_busy(lane: str) -> bool:
     return lane in latest and not latest[lane].outcome
 

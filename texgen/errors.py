@@ -1,5 +1,6 @@
 """Faults that the user can mend, and messages that name options without spelling them."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -55,9 +56,45 @@ def naming(source: object) -> Iterator[None]:
         raise type(error)(f"{source}: ", error.message) from error
 
 
-def one_line(error: TexgenError | OSError | MemoryError) -> Message:
+# What every front end reports in `one_line`. Anything else is a fault of texgen's.
+REPORTED = (TexgenError, OSError, MemoryError, ImportError)
+_REDISTRIBUTABLE = (
+    "Install Microsoft's latest Visual C++ Redistributable (x64), from "
+    "https://aka.ms/vs/17/release/vc_redist.x64.exe, and try again."
+)
+# By words of the dynamic loader's, or of Python's about it, that are never translated.
+_CURES = {
+    "DLL load failed": _REDISTRIBUTABLE,
+    'Error loading "': _REDISTRIBUTABLE,  # torch loads its own DLLs
+    "dlopen(": "It needs macOS 14 or later, and a build for this Mac's processor.",
+    "GLIBC": "It needs a Linux with glibc 2.28 or later.",
+}
+
+
+def one_line(error: Exception, remedy: str = "Install texgen again.") -> Message:
+    """Of a `REPORTED` error. `remedy` is for a missing or damaged package."""
+    if failure := _load_failure(error, remedy):
+        return Message(failure)
     if isinstance(error, OSError):
         return Message(f"{error.filename or 'a file'}: {error.strerror or error}")
-    if isinstance(error, MemoryError):
-        return Message("out of memory; try a smaller ", Option("size"), " or ", Option("scale"))
-    return error.message
+    if isinstance(error, TexgenError):
+        return error.message
+    return Message("out of memory; try a smaller ", Option("size"), " or ", Option("scale"))
+
+
+def _load_failure(error: BaseException, remedy: str) -> str | None:
+    """The cause and the cure, if a library could not be loaded."""
+    causes = [error]  # numpy and scipy put pages of advice around the loader's error
+    while cause := causes[-1].__cause__ or causes[-1].__context__:
+        causes.append(cause)
+    for cause in reversed(causes):
+        text = " ".join(str(cause).split())
+        cure = next((cure for words, cure in _CURES.items() if words in text), None)
+        is_a_files = isinstance(cause, OSError) and cause.filename
+        if cure and isinstance(cause, ImportError | OSError) and not is_a_files:
+            return f"A library could not be loaded ({text[:200]}). {cure}"
+    if isinstance(error, ModuleNotFoundError):
+        return f"{sys.executable} lacks {error.name}. {remedy}"
+    if isinstance(error, ImportError):
+        return f"A library could not be loaded ({' '.join(str(error).split())[:200]}). {remedy}"
+    return None

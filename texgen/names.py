@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 
 _UNSAFE = re.compile(
     r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I
@@ -12,6 +11,8 @@ _UNSAFE = re.compile(
 
 def did_you_mean(word: str, known: Sequence[str]) -> str:
     """A suffix for a message about an unknown word: the closest match, or else the choices."""
+    from difflib import get_close_matches  # only now, since every start loads this file
+
     if close := get_close_matches(word.casefold(), known, 1, 0.5):
         return f"; did you mean {close[0]!r}?"
     return f"; try {listed(known, 30)}" if known else ""
@@ -21,6 +22,11 @@ def listed(words: Sequence[str], most: int = 8, separator: str = ", ") -> str:
     """Join words for a message, cut short after `most` of them."""
     rest = f" and {len(words) - most} more" if words[most:] else ""
     return separator.join(words[:most]) + rest
+
+
+def counted(count: float, one: str, many: str = "") -> str:
+    """The number, and the words that agree with it. By default `many` is `one` and an s."""
+    return f"{count:.12g} {one if count == 1 else many or one + 's'}"
 
 
 def numbered(count: int) -> list[str]:

@@ -11,7 +11,7 @@ import bpy
 from ..images import save_pixels
 from ..paths import chosen_path, output_folder
 from ..processes import run_blender, run_job
-from ..tasks import Steps, Task, TaskOperator
+from ..tasks import Steps, Task, TaskOperator, counted
 from ..worker.plan import Plan, Shot, Subject, key_of
 from ..worker.reporting import UserError
 from .settings import FACINGS, LANE, names_in
@@ -46,8 +46,7 @@ class RenderSheets(TaskOperator, bpy.types.Operator):
 
 
 def _summary(sheet: dict[str, Any]) -> str:
-    (width, height), count = sheet["size"], sheet["frames"]
-    frames = "1 frame" if count == 1 else f"{count} frames"
+    (width, height), frames = sheet["size"], counted(sheet["frames"], "frame")
     return f"{Path(sheet['output']).name} ({frames} of {width}×{height})"
 
 
@@ -117,7 +116,7 @@ class GenerateSprites(TaskOperator, bpy.types.Operator):
             options["output"] = name if settings.format == "frames" else f"{name}.png"
         facts = yield from run_job(task, ("sprites", options), folder)
         task.picture = folder / facts["files"][0]
-        return f"Wrote {len(facts['sprites'])} sprites to {folder / facts['output']}."
+        return f"Wrote {counted(len(facts['sprites']), 'sprite')} to {folder / facts['output']}."
 
 
 class PaintLines(TaskOperator, bpy.types.Operator):
@@ -140,4 +139,4 @@ class PaintLines(TaskOperator, bpy.types.Operator):
         if kept := [Path(path).name for path in facts["kept"]]:
             more = f" and {len(kept) - 3} more" if len(kept) > 3 else ""
             task.notes.append(f"Kept your edits: {', '.join(kept[:3])}{more}. Replace paints them.")
-        return f"Painted {facts['frames']} frames into {painted}."
+        return f"Painted {counted(facts['frames'], 'frame')} into {painted}."

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .. import library
-from ..tasks import draw_status, draw_text, latest
+from ..tasks import counted, draw_status, draw_text, latest
 from .operators import GenerateSprites, PaintLines, RenderSheets
 from .settings import LANE, SpriteSettings
 from .subjects import find_subjects
@@ -37,8 +37,8 @@ def _draw_rendering(form: Any, context: Any, settings: Any) -> None:
     for subject in subjects[:LISTED]:
         draw_text(summary, context, f"{subject.name}: {', '.join(c.name for c in subject.clips)}")
     frames = sum(len(clip.frames) for each in subjects for clip in each.clips)
-    sheets = "1 sheet" if len(subjects) == 1 else f"{len(subjects)} sheets"
-    total = f"{frames * int(settings.directions)} renders, {sheets}"
+    sheets = counted(len(subjects), "sheet")
+    total = f"{counted(frames * int(settings.directions), 'render')}, {sheets}"
     summary.label(text=total if subjects else "Select some objects")
     _props(form, settings, "actions")
     if settings.actions != "STILL":

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..tasks import Steps, Task, TaskOperator, is_busy
+from ..tasks import Steps, Task, TaskOperator, counted, is_busy
 from ..worker.reporting import UserError
 from . import wiring
 from .controls import values_of
@@ -80,8 +80,7 @@ class ApplyToSelected(bpy.types.Operator):
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         fit_users(material)
-        count = len(users_of(material))
-        objects = "1 object" if count == 1 else f"{count} objects"
+        objects = counted(len(users_of(material)), "object")
         self.report({"INFO"}, " ".join([f"Fitted {material.name} to {objects}.", *notes]))
         return {"FINISHED"}
 

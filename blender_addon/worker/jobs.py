@@ -3,7 +3,6 @@
 import sys
 from typing import Any
 
-from .load_errors import explain_import
 from .reporting import Reporter, UserError
 
 LABELS = {
@@ -40,17 +39,17 @@ def run(
 ) -> dict[str, Any]:
     """`remedy` says what to do about a missing package. `reuses`: more jobs may follow."""
     try:
-        from texgen.errors import TexgenError, one_line, spelled
-        from texgen.progress import Progress
+        from texgen.errors import REPORTED, one_line, spelled
+        from texgen.progress import Countdown, Progress
     except ImportError as error:
-        if (error.name or "").startswith("texgen"):
-            lack = f"{sys.executable} lacks texgen, or has an older one."
-            raise UserError(f"{lack} {remedy}") from error
-        raise UserError(explain_import(error, remedy)) from error
+        lack = f"{sys.executable} lacks texgen, or has an older one."
+        raise UserError(f"{lack} {remedy}") from error
+
+    countdown = Countdown()
 
     class Events(Progress):
         def advance(self, label: str, share: float) -> None:
-            reporter.advance(label, share)
+            reporter.advance(countdown.titled(label, share), share)
 
         def note(self, text: str) -> None:
             reporter.send("note", spelled(text, label))
@@ -63,11 +62,8 @@ def run(
 
             reuse.enable()
         result = run_job(name, options, Events())
-    except ImportError as error:
-        raise UserError(explain_import(error, remedy)) from error
-    except (TexgenError, OSError, MemoryError) as error:
-        message = explain_import(error, remedy) or spelled(one_line(error), label)
-        raise UserError(message) from error
+    except REPORTED as error:
+        raise UserError(spelled(one_line(error, remedy), label)) from error
     if result.failed:
         raise UserError(" ".join(spelled(line, label) for line in result.lines))
     return result.facts

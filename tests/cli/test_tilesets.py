@@ -114,7 +114,7 @@ def test_a_characters_sheet_keeps_its_rows_and_is_no_tileset(cli):
 
 @pytest.mark.parametrize("picture", [robot(0), gravel(64)], ids=["sprite", "texture"])
 def test_a_lone_picture_with_no_grid_is_still_one_frame(cli, picture):
-    assert "1 frames" in run(cli, "pack", save("one.png", picture)).out
+    assert "1 frame on" in run(cli, "pack", save("one.png", picture)).out
     assert "4 frames" in run(cli, "pack", "one.png", "--cell", len(picture) // 2).out
 
 

@@ -146,7 +146,7 @@ def test_lines_that_wait_for_paint_are_named_and_left_out():
 
 def test_copies_of_a_frame_count_once():
     save_frames(named([POSES[0]["painted"], np.roll(POSES[0]["painted"], 3, 1)] * 2), "art")
-    with pytest.raises(TexgenError, match=r"at least 3 frames .* there are 1"):
+    with pytest.raises(TexgenError, match=r"at least 3 frames .* 1 was found"):
         read("art")
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Literal, Self
 
-from ..errors import TexgenError, one_line
-from ..jobs import JOBS
+from ..errors import REPORTED, one_line
+from ..jobs import JOBS, run_job
 from ..output.record import Records, digest, relative
 from ..plain import from_plain
 from ..progress import Progress
@@ -62,12 +62,12 @@ def unchanged(task: Task) -> Outcome | None:
 
 def build(task: Task, heartbeat: Callable[[], None]) -> Outcome:
     """heartbeat: is called as each stage ends, the last time just before files are replaced."""
-    job, root, progress = JOBS[task.kind], Path(task.root), _WorkerProgress(heartbeat)
+    root, progress = Path(task.root), _WorkerProgress(heartbeat)
     options = task.options | {"keep_edits": True} | ({"force": True} if task.force else {})
     try:
         sources = _sources(task)
-        result = job.run(from_plain(job.options, options), progress)
-    except (TexgenError, OSError, MemoryError) as error:
+        result = run_job(task.kind, options, progress)
+    except REPORTED as error:
         return Outcome("failed", notes=progress.notes, error=in_keys(one_line(error)))
     if result.failed:
         return Outcome("failed", notes=progress.notes, error=in_keys(result.lines[-1]))
@@ -144,7 +144,9 @@ class Workers:
         # Threads of linear algebra spin while they wait, and would starve the other workers.
         settings = {"OPENBLAS_NUM_THREADS": "1"} if self._is_shared else {}
         home = str(Path(__file__).parents[__name__.count(".")])
-        code = f"import sys; sys.path.append({home!a}); from {__name__} import serve; serve()"
+        # The batch hears Ctrl-C and ends its workers, which ignore it from before their imports.
+        code = "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+        code += f"sys.path.append({home!a}); from {__name__} import serve; serve()"
         command, pipe = [sys.executable, "-P", "-c", code], subprocess.PIPE
         process = subprocess.Popen(command, 0, stdin=pipe, stdout=pipe, env=os.environ | settings)
         self._started.append(process)
@@ -167,7 +169,6 @@ def serve() -> None:
     """A worker's main loop: read a task from each line of stdin, and print its outcome."""
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what a library prints must not pass for an answer
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the batch hears Ctrl-C, and ends its workers
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
 
     def heartbeat() -> None:

@@ -1,6 +1,5 @@
 """Turn a batch file's entries into the jobs to run: in what order, and on which files."""
 
-import glob
 import os
 import zlib
 from collections.abc import Iterator, Sequence
@@ -11,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import TexgenError
-from ..image.reading import pictures_in
 from ..image.writing import is_picture_name
 from ..jobs import JOBS
-from ..names import natural_key, unique_names
+from ..names import unique_names
+from ..output.record import relative
 from .file import Entry, path_fields
+from .patterns import matches
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,11 @@ def tasks(entry: Entry, root: Path) -> Iterator[Task]:
     if job.is_per_file and isinstance(wanted, list) and len(wanted) == 1:
         (wanted,) = wanted
     if isinstance(wanted, list):
-        recipe[first] = [match for pattern in wanted for match in _matches(pattern, root)]
+        recipe[first] = [match for pattern in wanted for match in matches(pattern, root)]
     named = {"": wanted}
     if isinstance(wanted, str):
-        sources = job.sources([root / match for match in _matches(wanted, root)])
-        paths = [os.path.relpath(path, root) for _, path in sources]
+        sources = job.sources([root / match for match in matches(wanted, root)])
+        paths = [str(Path(relative(path, root))) for _, path in sources]
         is_one = (root / wanted).exists() and len(paths) == 1
         parts = [""] if is_one else unique_names(name for name, _ in sources)
         named = dict(zip(parts, paths, strict=True))
@@ -84,21 +84,6 @@ def tasks(entry: Entry, root: Path) -> Iterator[Task]:
             own.setdefault("seed", zlib.crc32(name.encode(errors="replace")) % 1_000_000)
         rooted = {key: _rooted(own[key], root) for key in ("output", first, *others) if key in own}
         yield Task(f"{entry.kind}.{name}", entry.kind, own | rooted, own, str(root))
-
-
-def _matches(pattern: str, root: Path) -> list[str]:
-    """A name that exists is no pattern, whatever brackets it has."""
-    if (root / pattern).exists() or not glob.has_magic(pattern):
-        return [pattern]
-    found = glob.glob(pattern, root_dir=root, recursive=True)
-    suffix = Path(pattern).suffix
-    if not suffix or glob.has_magic(suffix):  # it names no type, so take pictures and folders
-        pictures = {p for folder in {(root / m).parent for m in found} for p in pictures_in(folder)}
-        is_flat = "**" not in pattern
-        found = [m for m in found if root / m in pictures or (is_flat and (root / m).is_dir())]
-    if not found:
-        raise TexgenError(f"{root / pattern}: nothing matches")
-    return sorted(found, key=natural_key)
 
 
 def _rooted(value: Any, root: Path) -> Any:

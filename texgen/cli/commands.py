@@ -3,18 +3,20 @@
 import json
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import MISSING, Field, fields
 from inspect import Parameter, Signature
 from typing import Annotated, Any, get_args
 
 import typer
 
+from ..errors import TexgenError, UsageError
 from ..jobs import JOBS, run_job
-from ..jobs.options import public_fields
 from ..version import __version__
 from .display import TerminalProgress, flag, say, with_flags
-
-INTERRUPTED = 130  # the exit status after Ctrl-C
+from .headings import under_headings
+from .statuses import DONE, FAILED, INTERRUPTED, WRONG_CALL
+from .wildcards import expanded
 
 
 def _switch(*flags: str, text: str, action: Callable[..., None] | None = None) -> Any:
@@ -39,6 +41,18 @@ _HELP = Annotated[bool, _switch("--help", "-h", text="Show this message and exit
 _VERSION = Annotated[bool, _switch("--version", text="Print the version.", action=_version)]
 
 
+def run_command(arguments: list[str]) -> int:
+    """The exit status, unless it raises."""
+    words = _with_bare_values(arguments) or ["--help"]
+    try:
+        return int(build_app(words[0])(words, "texgen", standalone_mode=False) or DONE)
+    except typer.Abort as error:
+        raise KeyboardInterrupt from error
+    except typer.TyperException as error:
+        kind = UsageError if error.exit_code == WRONG_CALL else TexgenError
+        raise kind(error.format_message()) from error
+
+
 def build_app(first_word: str) -> typer.Typer:
     """With only the commands that start so, if there are any: the others are slow to import."""
     app = typer.Typer(
@@ -57,7 +71,7 @@ def build_app(first_word: str) -> typer.Typer:
     return app
 
 
-def with_bare_values(arguments: list[str]) -> list[str]:
+def _with_bare_values(arguments: list[str]) -> list[str]:
     """An option that may stand alone gets its value, since typer has no such options."""
     job, filled = JOBS.get("".join(arguments[:1])), []
     bare = {flag(f.name): f for f in fields(job.options) if f.metadata.get("bare")} if job else {}
@@ -77,14 +91,21 @@ def _group(as_help: _HELP = False) -> None:
 
 
 def _command(name: str) -> Callable[..., int]:
-    def command(as_json: bool, as_help: bool, **options: object) -> int:
-        with TerminalProgress() as progress:
-            result = run_job(name, options, progress)
+    headings = {each: title for title, own in under_headings(name).items() for each in own}
+
+    def command(as_json: bool, as_help: bool, **given: object) -> int:
+        try:
+            options = {field.name: expanded(field, given[field.name]) for field in headings}
+            # What a library prints must not pass for the result.
+            with TerminalProgress() as progress, redirect_stdout(sys.stderr):
+                result = run_job(name, options, progress)
+        except KeyboardInterrupt as error:  # which typer would end on without a word
+            raise typer.Abort from error
         for line in [json.dumps(with_flags(result.facts))] if as_json else result.lines:
             say(line, sys.stdout)
-        return INTERRUPTED if result.interrupted else int(result.failed)
+        return INTERRUPTED if result.interrupted else FAILED if result.failed else DONE
 
-    parameters = [_parameter(field) for field in public_fields(JOBS[name].options)]
+    parameters = [_parameter(field, heading) for field, heading in headings.items()]
     for key, switch in {"as_json": _JSON, "as_help": _HELP}.items():
         parameters.append(Parameter(key, Parameter.KEYWORD_ONLY, default=False, annotation=switch))
     command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
@@ -92,14 +113,20 @@ def _command(name: str) -> Callable[..., int]:
     return command
 
 
-def _parameter(field: Field[Any]) -> Parameter:
+def flags_of(field: Field[Any]) -> list[str]:
+    long = f"--{field.name.rstrip('_').replace('_', '-')}"
+    return [*filter(None, [long, field.metadata["short"]])]
+
+
+def _parameter(field: Field[Any], heading: str) -> Parameter:
     about = field.metadata
     if about.get("positional"):
         info = typer.Argument(help=about["help"])
     else:
-        flags = filter(None, [f"--{field.name.rstrip('_').replace('_', '-')}", about["short"]])
         shown = "" if field.type is bool else about["shown"]
-        info = typer.Option(*flags, help=about["help"], metavar=shown)
+        info = typer.Option(
+            *flags_of(field), help=about["help"], metavar=shown, rich_help_panel=heading
+        )
     default = Parameter.empty if field.default is MISSING else field.default
     parameter = Parameter(field.name, Parameter.KEYWORD_ONLY, default=default)
     return parameter.replace(annotation=Annotated[field.type, info])

@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Self, TextIO
 
 from ..errors import spelled
-from ..progress import Progress
+from ..progress import Countdown, Progress
 
 QUIET_SECONDS = 1.0  # work that ends sooner shows no progress
 BAR_SECONDS = 0.1
+ALMOST = 0.999  # a full bar would stop its spinner for good, though more work may follow
 LOG_SECONDS = 10.0  # between lines, where stderr is a file and cannot show a bar
 
 
@@ -40,7 +41,7 @@ class TerminalProgress(Progress):
     """A bar on stderr, or a line now and then in a log."""
 
     def __enter__(self) -> Self:
-        self._label, self._share = "Loading", 0.0
+        self._label, self._share, self._countdown = "Loading", 0.0, Countdown()
         self._done = threading.Event()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
@@ -51,7 +52,7 @@ class TerminalProgress(Progress):
         self._watcher.join()
 
     def advance(self, label: str, share: float) -> None:
-        self._label, self._share = label, share
+        self._label, self._share = self._countdown.titled(label, share), share
 
     def note(self, text: str) -> None:
         with suppress(OSError):  # a full or closed log is no reason to lose the work
@@ -69,12 +70,16 @@ class TerminalProgress(Progress):
     def _show_bar(self) -> None:
         from rich import console, progress  # only now: it takes as long as a small tile
 
-        columns = progress.SpinnerColumn(), *progress.Progress.get_default_columns()
+        label = progress.TextColumn("{task.description}", markup=False)
+        columns = (
+            progress.SpinnerColumn(),
+            label,
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+        )
         stderr = console.Console(stderr=True)
         bar = progress.Progress(*columns, console=stderr, transient=True, redirect_stdout=False)
         with bar:
-            task = bar.add_task(shown := self._label, total=1.0)
+            task = bar.add_task(self._label, total=1.0)
             while not self._done.wait(BAR_SECONDS):
-                if self._label != shown:
-                    bar.reset(task, description=(shown := self._label))
-                bar.update(task, completed=self._share)
+                bar.update(task, description=self._label, completed=min(self._share, ALMOST))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ..errors import UsageError
 from ..lazy import LazyTable
 from ..plain import from_plain
-from ..progress import SILENT, Progress
+from ..progress import SILENT, Progress, noting_warnings
 
 if TYPE_CHECKING:
     from .options import Job, Result
@@ -47,4 +47,5 @@ def run_job(name: str, options: Mapping[str, object], progress: Progress = SILEN
         checked: object = from_plain(job.options, dict(options))
     except ValueError as error:
         raise UsageError(f"{name}: {error}") from error
-    return job.run(checked, progress)
+    with noting_warnings(progress):
+        return job.run(checked, progress)

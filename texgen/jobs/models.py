@@ -8,7 +8,7 @@ from ..errors import Message, Option
 from ..models import bundled
 from ..models.description import FORMAT, Metadata
 from ..models.model import describe_model, stated_description
-from ..names import listed
+from ..names import counted, listed
 from ..painting.character import PaintDescription
 from ..progress import Progress
 from ..sprites.dcgan import SpriteDescription
@@ -69,7 +69,11 @@ def account(path: Path, name: str) -> Result:
         holds = "This model holds no sprite's pixels, but it can draw close likenesses of them."
     elif isinstance(model, PaintDescription):
         character = model.character
-        style = f"with {character.planes - 2} colours" if character.paints else "as smooth art"
+        style = (
+            f"with {counted(character.planes - 2, 'colour')}"
+            if character.paints
+            else "as smooth art"
+        )
         makes = f"Learned {listed(character.layers)} {style}"
         holds = (
             "This model holds your painted frames: whoever has the file can take them out of it."

@@ -14,7 +14,7 @@ from ..engines.writers import gif_writers
 from ..errors import Message, Option, TexgenError, UsageError
 from ..image.reading import is_picture
 from ..image.writing import is_picture_name
-from ..names import did_you_mean, listed
+from ..names import counted, did_you_mean, listed
 from ..output.atomic import Writers, check_writable
 from ..output.record import Records
 from ..progress import SILENT, Progress
@@ -194,7 +194,8 @@ def run(options: PackOptions, progress: Progress) -> Result:
     shown = [str(p) for p in output.written if p.suffix != ".meta"] if sheet else [str(first)]
     on = f" on {listed([f'{w}x{h}' for w, h in sizes])}" if sheet else ""
     lines = found + ([f"Animations: {listed(names)}."] if names else [])
-    lines.append(f"Wrote {listed(shown)}: {len(sprites.frames)} frames{on}, for {options.format}.")
+    frames = counted(len(sprites.frames), "frame")
+    lines.append(f"Wrote {listed(shown)}: {frames}{on}, for {options.format}.")
     facts = {"output": str(first), "frames": len(sprites.frames), "animations": names}
     return Result(facts | {"pages": [list(size) for size in sizes], **file_facts(output)}, lines)
 

@@ -16,7 +16,7 @@ from ..image.arrays import Pixels
 from ..image.file_types import ASEPRITE_SUFFIXES
 from ..image.writing import is_picture_name
 from ..models.model import load_model
-from ..names import file_stems, listed, normalised_name, numbered
+from ..names import counted, file_stems, listed, normalised_name, numbered
 from ..output.atomic import Writers, check_writable
 from ..output.ledgers import PAINT_LEDGER, migrate_paint_ledger
 from ..output.record import read_record, relative
@@ -94,7 +94,7 @@ def run(options: PaintOptions, progress: Progress) -> Result:
         migrate_paint_ledger(out)
 
     count, device = painter.count, painter.device
-    lines = [f"Painted {count} frame{'' if count == 1 else 's'} into {out}, on {device}."]
+    lines = [f"Painted {counted(count, 'frame')} into {out}, on {device}."]
     if options.hints:
         lines.append(f"Hints steered {painter.hinted} of them.")
     if output.kept:

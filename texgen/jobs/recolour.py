@@ -12,7 +12,7 @@ from ..errors import Option, TexgenError, UsageError, naming
 from ..image.arrays import Pixels
 from ..image.palettes import read_palette
 from ..image.writing import is_picture_name
-from ..names import listed, numbered
+from ..names import counted, listed, numbered
 from ..output.atomic import Writers
 from ..progress import SILENT, Progress
 from ..seeds import check_seed, seed_or_new
@@ -103,7 +103,7 @@ def run(options: RecolourOptions, progress: Progress) -> Result:
     what = f"{len(pieces)} pictures" if pieces[1:] else pieces[0].path.name
     how = f"in the colours of {options.palette}"
     if palette is None:
-        how = f"in {len(swaps)} variation{'s' if swaps[1:] else ''}, seed {seed}"
+        how = f"in {counted(len(swaps), 'variation')}, seed {seed}"
     facts = {"output": str(folder), "count": len(swaps), "seed": seed, **file_facts(output)}
     facts["colours"] = [_colour_table(swap) for swap in swaps]
     return Result(facts, [f"Wrote {folder}: {what} {how}."])

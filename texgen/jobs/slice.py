@@ -15,7 +15,7 @@ from ..image.arrays import Pixels, at_depth
 from ..image.reading import no_pictures, note_passed_over, pictures_in, read_picture, rgba
 from ..image.resampling import pixel_size
 from ..image.writing import check_type, write_picture
-from ..names import file_stems, listed
+from ..names import counted, file_stems, listed
 from ..output.atomic import check_writable
 from ..progress import Progress
 from ..sheets.alignment import Anchor, aligned, unscaled
@@ -146,7 +146,11 @@ def _find_frames(sheet: Path, options: SliceOptions, progress: Progress) -> Slic
     boxes = {n: region.box for n, region in enumerate(atlas.regions) if region.page == 0}
     facts = {"layout": "atlas", "boxes": [list(region.box) for region in atlas.regions]}
     return Slicing(
-        sprites, pages[0], boxes, f"{len(sprites.frames)} frames, by {atlas.files[0].name}", facts
+        sprites,
+        pages[0],
+        boxes,
+        f"{counted(len(sprites.frames), 'frame')}, by {atlas.files[0].name}",
+        facts,
     )
 
 
@@ -186,8 +190,9 @@ def _from_animation(sprites: Sprites, options: SliceOptions) -> Slicing:
     }
     for box, pixels in zip(boxes.values(), shown, strict=True):
         box.of(picture)[:] = pixels
-    how = f"{len(frames)} frames of {width}x{height}, {sum(durations) / 1000:g} seconds in all"
-    how = how if durations else f"{len(frames)} sprites, by its slices"
+    how = f"{counted(len(frames), 'frame')} of {width}x{height}"
+    how += f", {counted(sum(durations) / 1000, 'second')} in all"
+    how = how if durations else f"{counted(len(frames), 'sprite')}, by its slices"
     how += f"; the preview has the first {count}" if options.preview and frames[count:] else ""
     facts = {"layout": "animation" if durations else "slices", "durations": durations}
     sprites = with_ranges(replace(sprites, frames=frames), options.naming())
@@ -231,13 +236,16 @@ def described(cut: "Cut", sprites: Sprites) -> str:
         how += "".join(
             f", {k} {facts[k]}" for k in ("margin", "spacing", "extruded by") if facts[k]
         )
-        how += f"; {empty} are empty" if (empty := len(cut.pieces) - len(sprites.frames)) else ""
+        if empty := len(cut.pieces) - len(sprites.frames):
+            how += f"; {counted(empty, 'is', 'are')} empty"
     elif len(cut.pieces) == 1:
         how = "one sprite"
     else:
         how = f"no grid; {len(cut.pieces)} sprites. Any that touch are taken for one"
     if cut.left_out:
-        how += f"; {cut.left_out} pixels lie between or beyond the cells, and are left out"
+        where = "between or beyond the cells, and"
+        lost = f"pixel lies {where} is", f"pixels lie {where} are"
+        how += f"; {counted(cut.left_out, *lost)} left out"
     how += "".join(f"; the text at {box.x},{box.y} is left out" for box in cut.text)
     return how + (
         f"; the background #{bytes(cut.background).hex()} is cleared" if cut.background else ""
@@ -299,7 +307,7 @@ def run(options: SliceOptions, progress: Progress) -> Result:
     facts = {"sheets": [each.facts for each in results]}
     for key in ("files", "kept", "removed"):
         facts[key] = [path for each in results for path in each.facts.get(key, [])]
-    last = f"Sliced {len(sheets) - len(failed)} of {len(sheets)} sheets"
+    last = f"Sliced {len(sheets) - len(failed)} of {counted(len(sheets), 'sheet')}"
     last += f"; not {listed(failed)}." if failed else "."
     return Result(
         facts, [*(line for each in results for line in each.lines), last], failed=bool(failed)
@@ -325,9 +333,10 @@ def _slice(sheet: Path, options: SliceOptions, read: list[Path], progress: Progr
             output.add(options.preview, "preview", {options.preview: write}, option="preview")
     if sprites.animations:
         lines.append(f"Animations: {listed([each.name for each in sprites.animations])}.")
-    lines.append(f"Wrote {len(sprites.frames)} frames to {folder}.")
+    lines.append(f"Wrote {counted(len(sprites.frames), 'frame')} to {folder}.")
     if not output.kept and (record := read_record(folder)) and (stale := record.stale):
-        lines.append(f"{len(stale)} older frames are still there; `texgen pack` leaves them out.")
+        older = counted(len(stale), "older frame is", "older frames are")
+        lines.append(f"{older} still there; `texgen pack` packs only the new.")
     facts = {
         "output": str(folder),
         "frames": len(sprites.frames),

@@ -18,7 +18,7 @@ from ..image.palettes import read_palette
 from ..image.writing import write_picture
 from ..models.bundled import DEFAULT_SPRITES, sprites_path
 from ..models.model import load_model
-from ..names import listed
+from ..names import counted, listed
 from ..output.atomic import Writers
 from ..progress import Progress
 from ..seeds import check_seed, seed_or_new
@@ -166,14 +166,15 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
         first = add_sprites(output, named, default, content, options.format, notes, previews)
 
     width, height = (side * options.scale for side in sprites.frames[0].size)
-    what = f"sprites of {width}x{height}"
+    count, device = len(sprites.frames), generator.device
+    what = f"{counted(count, 'sprite')} of {width}x{height}"
     if layout:
         width, height = layout.cell_width * options.scale, layout.cell_height * options.scale
-        what = f"characters, each with {len(layout.drawn)} frames of {width}x{height}"
+        characters = counted(count, "character with", "characters, each with")
+        what = f"{characters} {counted(len(layout.drawn), 'frame')} of {width}x{height}"
     shown = [first, *previews(first)] if is_loose else output.written
     wrote = listed([str(path) for path in shown if path.suffix != ".meta"])
-    count, device = len(sprites.frames), generator.device
-    line = f"Wrote {wrote}: {count} {what}, seed {seed}, on {device}."
+    line = f"Wrote {wrote}: {what}, seed {seed}, on {device}."
     facts = {"output": str(first), "seed": seed, "device": device, **source.facts}
     facts |= {"sprites": [frame.name for frame in sprites.frames], **file_facts(output)}
     lines = list(source.lines)
@@ -275,7 +276,8 @@ def _from_folder(options: SpritesOptions, progress: Progress) -> _Source:
     if not isinstance(eigen := sampler.eigen if isinstance(sampler, CastEigen) else sampler, Eigen):
         return _Source(name, files, sampler, lines, facts)
     count, share = len(eigen.explained[:10]), eigen.explained[:10].sum()
-    lines.append(f"The first {count} components explain {share:.0%} of the variance.")
+    leading = counted(count, "component explains", "components explain")
+    lines.append(f"The first {leading} {share:.0%} of the variance.")
     explained = {"explained": [round(float(each), 5) for each in eigen.explained]}
     report = eigen_report(eigen, portraits(sprites.pixels[:1], sprites.layout))
     return _Source(name, files, sampler, lines, facts | explained, report)

@@ -16,6 +16,7 @@ from ..image.reading import is_grey, note_passed_over
 from ..image.writing import check_type, holds_alpha, is_picture_name
 from ..models.bundled import DEFAULT_MATERIAL, material_path
 from ..models.model import Model, load_model
+from ..names import counted
 from ..output.atomic import check_writable, write_text
 from ..output.record import SIDECARS
 from ..progress import Progress
@@ -382,7 +383,7 @@ def run(options: TileOptions, progress: Progress) -> Result:
             faults.append(error.message)
             progress.note(Message("Skipped ", error.message))
     lines = [line for result in results for line in result.lines]
-    lines.append(f"Made {len(results)} of {len(photos)} tiles.")
+    lines.append(f"Made {len(results)} of {counted(len(photos), 'tile')}.")
     facts = {"tiles": [result.facts for result in results], "errors": faults, "seed": seed}
     return Result(facts, lines, failed=bool(faults))
 

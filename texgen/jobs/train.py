@@ -11,6 +11,7 @@ from typing import Any, Literal
 from .. import limits
 from ..errors import Message, Option, TexgenError, UsageError
 from ..image.reading import note_passed_over
+from ..names import counted
 from ..progress import Progress
 from ..seeds import check_seed
 from ..textures.alpha import AlphaUse
@@ -200,7 +201,7 @@ def run_pix2pix(options: Pix2PixOptions, progress: Progress) -> Result:
     result = train(replace(config, inputs=files), frames, progress, "paint LINES --onnx")
     held, right = (result.facts["training"][key] for key in ("held_out", "right"))
     how = "exactly" if frames.character.paints else "nearly"
-    unseen = f"{held} {'frames' if held > 1 else 'frame'} that it had not seen"
+    unseen = f"{counted(held, 'frame')} that it had not seen"
     score = f"On {unseen}, {right:.1%} of the pixels are {how} right."
     return replace(result, lines=[*result.lines[:-1], score, result.lines[-1]])
 

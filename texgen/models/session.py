@@ -1,14 +1,18 @@
 """ONNX Runtime sessions: device selection, no telemetry, and no external data."""
 
+import io
 import os
 import re
 import tempfile
+import threading
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
 
 from ..errors import Option, TexgenError, UsageError
+from ..progress import warn
 from ..threads import thread_limit
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -16,6 +20,11 @@ _NO_CUDA = (
     "CUDA is not available to ONNX Runtime; with an NVIDIA card, uninstall onnxruntime "
     'and install "onnxruntime-gpu[cuda,cudnn]"'
 )
+_ON_CPU = (
+    "ONNX Runtime could not use CUDA, so the CPU is used. It needs an NVIDIA card with a recent "
+    'driver, and: pip install "onnxruntime-gpu[cuda,cudnn]"'
+)
+_STDOUT = threading.Lock()  # two threads that swap it at once would not put it back
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,9 @@ def open_session(
     wants_cuda = device == "cuda" or (device == "auto" and not small_ops)
     try_cuda = wants_cuda and _CUDA in ort.get_available_providers()
     if try_cuda:
-        ort.preload_dlls()
+        ort.set_default_logger_severity(4)
+        with _STDOUT, redirect_stdout(io.StringIO()):  # it prints each library that it misses
+            ort.preload_dlls()
     options = ort.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = threads or thread_limit() or 0  # 0 is every core
@@ -69,7 +80,9 @@ def open_session(
             session = ort.InferenceSession(graph, options, providers, enable_fallback=0)
         except Exception as error:
             if try_cuda and device == "auto":
-                return open_session(graph, name, "cpu", threads=threads)
+                on_cpu = open_session(graph, name, "cpu", threads=threads)
+                warn(_ON_CPU)
+                return on_cpu
             if empty_folder in str(error) or "external" in str(error).lower():
                 cause = "it reads weights from other files, which texgen never allows"
             else:
@@ -78,6 +91,8 @@ def open_session(
     used = "cuda" if _CUDA in session.get_providers() else "cpu"
     if device not in ("auto", used):
         raise TexgenError(_NO_CUDA)
+    if try_cuda and used == "cpu":
+        warn(_ON_CPU)
     return Session(name, used, session)
 
 

@@ -148,10 +148,10 @@ def _save(record: Record, path: Path) -> None:
 
 
 def relative(path: Path | str, folder: Path) -> str:
-    """With forward slashes. On another Windows drive, where there is no such path, its name."""
+    """With forward slashes. On another Windows drive, where there is no such path, in full."""
     with suppress(ValueError):
         return Path(os.path.relpath(path, folder)).as_posix()
-    return Path(path).name
+    return Path(os.path.abspath(path)).as_posix()
 
 
 def adopt(entries: Mapping[Path, Entry]) -> None:

@@ -12,6 +12,7 @@ from .. import limits
 from ..errors import TexgenError
 from ..image.arrays import Image, Pixels, Plane, to_depth
 from ..image.resampling import pixel_size
+from ..names import counted
 from ..sheets.background import cleared, find_background
 from ..sheets.slicing import cut_sheet
 from .character import BARE, LAYERS, Character, Layers, codes, laid_over, mode_colour, on_white
@@ -186,7 +187,7 @@ class KeyFrames:
         found = deduplicate(undo_upscaling(found) if is_flat and found else found)
         if len(found) < limits.MIN_KEY_FRAMES:
             needed = f"it takes at least {limits.MIN_KEY_FRAMES} frames whose lines differ"
-            raise TexgenError(f"{needed}, and there are {len(found)}")
+            raise TexgenError(f"{needed}, and {counted(len(found), 'was', 'were')} found")
         character = _measure_character(found, are_lines)
         area = sum(each.lines.size // 4 for each in found) // character.shrink**2
         if area > limits.KEY_FRAME_PIXELS:

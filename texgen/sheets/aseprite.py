@@ -8,7 +8,7 @@ import numpy as np
 from .. import limits
 from ..image.arrays import Pixels
 from ..image.aseprite.document import Document, Slice, SliceKey, Tag
-from ..names import listed, numbered, unique_names
+from ..names import counted, listed, numbered, unique_names
 from ..plain import from_plain
 from .animations import merged
 from .frames import CENTRE, DURATION, Animation, Box, Frame, Pivot, Sprites
@@ -154,7 +154,8 @@ def slice_notes(
     """What is lost: the art outside these `cuts` of the `pixels`, or else the slices themselves."""
     if pixels is not None and cuts:
         lost = _outside(_art(pixels), [box for box, _ in cuts.values()]).sum()
-        return [f"{lost} pixels lie in no slice, and are left out"] if lost else []
+        phrases = "pixel lies in no slice, and is", "pixels lie in no slice, and are"
+        return [f"{counted(lost, *phrases)} left out"] if lost else []
     holder = _pivot_slice(slices)
     unused = [each.name for each in slices if each is not holder]
     return [f"these slices mark no sprites, and are not used: {listed(unused)}"] if unused else []

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from ..errors import Option, UsageError
-from ..names import numbered, unique_names
+from ..names import counted, numbered, unique_names
 from .animations import are_unrelated, is_icon_set
 from .frames import DURATION, Animation, Box, Frame, Layout, Sprites
 
@@ -79,8 +79,8 @@ def named_pieces(
     is_tileset = cut.has_tiles and not (plays or naming.needs_grid)
     numbers = kept if is_tileset else [*range(len(kept))]
     runs = [
-        *_named_lines(naming.rows, rows, "rows", Option(naming.rows_option)),
-        *_named_lines(naming.column_names, columns, "columns", Option("column_names")),
+        *_named_lines(naming.rows, rows, "row", Option(naming.rows_option)),
+        *_named_lines(naming.column_names, columns, "column", Option("column_names")),
         *naming.ranges(numbers),
     ]
     runs = runs or ([(title, numbers)] if plays else [])
@@ -125,7 +125,8 @@ def _named_lines(
 ) -> list[tuple[str, list[int]]]:
     titles = _titles(text) if text else []
     if len(titles) > len(lines):
-        raise UsageError(option, f" has {len(titles)} names, but there are {len(lines)} {what}")
+        there = f"there {'is' if len(lines) == 1 else 'are'} {counted(len(lines), what)}"
+        raise UsageError(option, f" has {counted(len(titles), 'name')}, but {there}")
     return [(title, line) for title, line in zip(titles, lines, strict=False) if title]
 
 

@@ -15,7 +15,7 @@ from scipy.special import ndtr
 
 from ..errors import Option, UsageError
 from ..image.arrays import Floats, Image, Pixels
-from ..names import did_you_mean, normalised_name
+from ..names import counted, did_you_mean, normalised_name
 from ..progress import SILENT, Progress
 from ..seeds import check_seed
 from ..sheets.frames import Frame, Sprites
@@ -96,7 +96,8 @@ def generate_sprites(
     forced = [each for own, left in zip(rejected, needed, strict=True) for each in own[:left]]
     kept = selection.kept | {each.seed: _finished(drawer, each, finish) for each in forced}
     if forced:
-        close = f"{len(forced)} of the {count} are close to another, or to the art they come from"
+        some = counted(len(forced), f"of the {count} is", f"of the {count} are")
+        close = f"{some} close to another, or to the art they come from"
         progress.note(f"{close}: no more that differ were found.")
     by_class = sorted(kept, key=lambda each: int(_labels(learned, [each])[0]))
     return _named(learned, {each: kept[each] for each in by_class})

@@ -14,6 +14,7 @@ from ..image.arrays import Pixels, at_depth
 from ..image.palettes import distinct_colours, palette_of
 from ..image.reading import without_hidden_colour
 from ..image.resampling import pixel_size
+from ..names import counted
 from ..progress import SILENT, Progress
 from ..sheets.frames import Box, Frame
 from .casts.layout import SheetLayout
@@ -117,7 +118,7 @@ class SpriteSet:
 def _check_enough(count: int) -> None:
     if count < limits.MIN_SPRITES:
         needed = f"it takes at least {limits.MIN_SPRITES}, and fifty to do well"
-        raise TexgenError(f"{count} different sprites; {needed}")
+        raise TexgenError(f"{counted(count, 'different sprite')}; {needed}")
 
 
 def _distinct(

@@ -15,6 +15,7 @@ from ..image.arrays import Shape
 from ..image.resampling import wrapping
 from ..models.bundled import QUILTING_GRAPH
 from ..models.session import Session, open_session
+from ..names import counted
 from ..progress import SILENT, Progress
 from .cropping import MIN_KEPT, MOST_STRETCH, clear_part, crop_native, crop_to
 from .exemplar import Exemplar, check_room, gather
@@ -212,7 +213,7 @@ class PhotoTiler:
             )
         elif laid := stones.grown(self._torus(stones.paving.least_tile), random):
             self.synthesis = "stones"
-            self.summary = f"Laid {laid.moved} stones {describe(stones.paving)}."
+            self.summary = f"Laid {counted(laid.moved, 'stone')} {describe(stones.paving)}."
         self._laid = laid
         return laid.tile if laid else None
 

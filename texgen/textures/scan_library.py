@@ -7,7 +7,7 @@ from .. import limits
 from ..errors import TexgenError
 from ..image.reading import pictures_in
 from ..image.resampling import shape_within
-from ..names import listed, natural_key, unique_names
+from ..names import counted, listed, natural_key, unique_names
 from ..progress import Progress
 from .maps.derive import derive_maps, has_relief
 from .maps.estimation import TRAINED_SIDE
@@ -32,7 +32,7 @@ def find_scans(folder: Path, progress: Progress) -> list[PhotoFiles]:
     scans = [each for each in sets if has_relief(each.maps)]
     if not limits.MIN_SCANS <= len(scans) <= limits.SCANS:
         raise TexgenError(
-            f"{folder}: {len(scans)} sets with a colour and a normal or height map; "
+            f"{folder}: {counted(len(scans), 'set')} with a colour and a normal or height map; "
             f"training takes {limits.MIN_SCANS} to {limits.SCANS:,}"
         )
     if others := [str(each.color.relative_to(folder)) for each in sets if each not in scans]:

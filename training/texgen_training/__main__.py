@@ -1,38 +1,41 @@
 """`torchrun … -m texgen_training KIND …`: `texgen train KIND …`, on several GPUs or machines.
 
-This is a front end: nothing imports it, and no other file here knows the command line.
+This is a front end: nothing imports it, and no other file here knows the command line. torch is
+imported late, where Ctrl-C and a broken library get one line.
 """
 
-import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
 from texgen import cli
-from texgen.cli.display import flag, say
-from texgen.errors import TexgenError, spelled
+from texgen.cli.statuses import DONE
+from texgen.errors import TexgenError
 
-from . import distributed
-from .train import release_workers, serve_as_worker
+
+def main() -> int:
+    from . import distributed
+
+    with distributed.process_group():
+        return run_rank(sys.argv[1:])
 
 
 def run_rank(arguments: Sequence[str]) -> int:
     """This rank's exit status."""
-    if distributed.rank() == 0:
-        status = cli.main(["train", *arguments])
-        with suppress(TexgenError):  # they may be gone already
-            release_workers()
-        return status
-    try:
+    from . import distributed
+    from .train import release_workers, serve_as_worker
+
+    def serve() -> int:
         serve_as_worker()
-    except TexgenError as error:
-        say(f"texgen: rank {distributed.rank()}: {spelled(error.message, flag)}", sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
-    return 0
+        return DONE
+
+    if rank := distributed.rank():
+        return cli.reported(serve, f"texgen: rank {rank}")
+    status = cli.main(["train", *arguments])
+    with suppress(TexgenError):  # they may be gone already
+        release_workers()
+    return status
 
 
 if __name__ == "__main__":
-    with distributed.process_group():
-        sys.exit(run_rank(sys.argv[1:]))
+    sys.exit(cli.reported(main))

@@ -11,6 +11,7 @@ import numpy as np
 from ...errors import Option, TexgenError
 from ...image.arrays import Pixels, at_depth
 from ...image.resampling import pixel_size
+from ...names import counted
 from ...progress import Progress
 from ...sheets.atlases import Atlas
 from ...sheets.background import without_background
@@ -183,7 +184,8 @@ def _from_stills(
                 frames[divmod(number, own.across.count)] = np.pad(part, short)[::zoom, ::zoom]
                 box.of(rest)[:] = False
         if rest.any():
-            progress.note(f"{name}: {rest.sum()} pixels lie outside the cells, and are left out.")
+            lost = "pixel lies outside the cells, and is", "pixels lie outside the cells, and are"
+            progress.note(f"{name}: {counted(int(rest.sum()), *lost)} left out.")
         size, gutters = (own.down.count, own.across.count), _gutters(own, picture, zoom)
         characters.append(Character(name, source.group, frames, size, gutters, []))
     return characters, zoom

@@ -11,6 +11,7 @@ from ... import limits
 from ...errors import Message, Option, TexgenError, naming
 from ...image.arrays import Pixels
 from ...image.reading import read_picture, rgba
+from ...names import counted
 from ...progress import SILENT, Progress
 from ...sheets.atlases import atlases_of
 from ...sheets.frames import Frame, Sprites
@@ -47,9 +48,9 @@ def read_cast(
         characters, places = _with_shared_frames(characters, left_out.add, progress)
     with naming(paths[0]):
         if len(characters) < limits.MIN_SPRITES:
+            found = counted(len(characters), "character has", "different characters share")
             raise TexgenError(
-                f"{len(characters)} different characters share a layout; "
-                f"it takes at least {limits.MIN_SPRITES}, and twenty to do well"
+                f"{found} a layout; it takes at least {limits.MIN_SPRITES}, and twenty to do well"
             )
         layout = _layout(characters, places)
         check_pixels(len(characters), *layout.size, layout)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.optim import Adam
 
 from texgen.image.arrays import Pixels, to_float
-from texgen.names import listed
+from texgen.names import counted, listed
 from texgen.painting.character import PaintDescription
 from texgen.painting.key_frames import KeyFrames
 from texgen.painting.previews import as_learned
@@ -129,7 +129,7 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
 
     def data_summary(self) -> tuple[Pixels, str]:
         character, held = self.frames.character, len(self.settings.held_out)
-        art = f"{character.planes - 2} colours" if character.paints else "smooth art"
+        art = counted(character.planes - 2, "colour") if character.paints else "smooth art"
         if character.shrink > 1:
             art += f", at 1/{character.shrink} size"
         frames = f"{len(self.frames.lines)} frames, {held} of them held out"
