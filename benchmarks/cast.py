@@ -10,16 +10,17 @@ import sys
 import numpy as np
 from PIL import Image
 
+from tests.villagers import save_cast
 from texgen import bundled_sprites
 from texgen.image.contact_sheets import contact_sheet
 from texgen.sprites.casts.layout import SheetLayout
 from texgen.sprites.casts.measures import difference, flicker, redrawn
 from texgen.sprites.casts.reading import read_cast
 
-from .harness import SHARED, WORK, publish, texgen
+from .harness import ROOT, SHARED, WORK, publish, texgen
 
 CAST, OUT = SHARED / "data" / "cast", WORK / "cast"
-COUNT, SEEDS = 16, (201, 202, 203)
+COUNT, SEEDS = 16, (301, 302, 303)
 HEADINGS = ["Least difference", "Least redrawn", "Flicker", "Worst flicker", "Blinking"]
 
 
@@ -61,7 +62,16 @@ def table(methods: dict[str, list[object]], seeds: tuple[int, ...] = SEEDS) -> l
     return rows
 
 
+def _picture() -> None:
+    """From the tests' cast, since these methods copy pixels and the real cast is not shipped."""
+    save_cast(OUT / "villagers", 12)
+    options = "--sheets", "--count", 10, "--seed", 0, "-o", OUT / "villagers.png"
+    texgen("sprites", "--from", OUT / "villagers", *options)
+    shutil.copy(OUT / "villagers_contact.png", ROOT / "docs" / "pictures" / "characters.png")
+
+
 def main() -> None:
+    _picture()
     methods = {name: ["--from", CAST, "--sheets", "--method", name] for name in ("markov", "eigen")}
     if "townsfolk" in bundled_sprites():
         methods["townsfolk"] = ["--model", "townsfolk"]

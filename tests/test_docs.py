@@ -10,6 +10,7 @@ import pytest
 from figures import armoury, blob, grid, save_frames
 from pictures import gravel, load, save, wall
 from puppet import pose, save_poses
+from villagers import save_cast
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,6 +44,7 @@ def test_the_commands_run(cli, page, paint_model):
     tints = np.random.default_rng(0).integers(0, 128, (6, 8, 3), np.uint8)
     save("village.png", gravel(128)[:96] // 2 + tints.repeat(16, 0).repeat(16, 1))
     save_frames(armoury(8), "my_sprites")
+    save_cast("my_characters", 6)
     save_poses(Path("knight"), range(4))
     save_poses(Path("walk"), range(4, 6), ["lines"])
     shutil.copy(paint_model.path, "knight.onnx")

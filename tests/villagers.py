@@ -1,9 +1,10 @@
 """A cast of 16x24 villagers, each with colours of its own for hat, hair, skin, shirt and legs."""
 
 from colorsys import hsv_to_rgb
+from pathlib import Path
 
 import numpy as np
-from figures import grid, save_frames
+from PIL import Image
 from scipy import ndimage
 
 SIDES = "down", "left", "right", "up"
@@ -53,6 +54,12 @@ def frames(number):
     return [frame(number, side, step) for side in SIDES for step in range(3)]
 
 
-def save_cast(folder="cast", count=8, **gutters):
-    sheets = {f"v{number}": grid(frames(number), 3, **gutters) for number in range(count)}
-    return list(save_frames(sheets, folder).values())
+def save_cast(folder="cast", count=8, margin=0, spacing=0):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    sheets = []
+    for number in range(count):
+        cells = np.pad(frames(number), ((0, 0), (spacing, 0), (spacing, 0), (0, 0)))
+        sheet = np.vstack([np.hstack(row) for row in np.split(cells, 4)])[spacing:, spacing:]
+        sheets.append(np.pad(sheet, ((margin, margin), (margin, margin), (0, 0))))
+        Image.fromarray(sheets[-1]).save(Path(folder, f"v{number}.png"))
+    return sheets

@@ -30,7 +30,9 @@ def numbered_sheet(sprites: Pixels, numbers: Sequence[str]) -> Pixels:
     """A `contact_sheet` with a number under each sprite."""
     font = ImageFont.load_default(NUMBER_HEIGHT - 4)
     needed = max(MIN_NUMBERED_WIDTH, int(font.getlength(max(numbers, key=len))) + 8)
-    zoom = max(-(-needed // (sprites.shape[2] + 2)), MIN_NUMBERED_HEIGHT // (sprites.shape[1] + 2))
+    zoom = max(
+        -(-needed // (sprites.shape[2] + 2)), round(MIN_NUMBERED_HEIGHT / (sprites.shape[1] + 2))
+    )
     height, width = (zoom * (side + 2) for side in sprites.shape[1:3])
     columns = min(
         len(sprites), max(TARGET_WIDTH // width, math.isqrt(len(sprites) * height // width), 1)

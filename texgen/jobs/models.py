@@ -65,6 +65,9 @@ def account(path: Path, name: str) -> Result:
     if isinstance(model, SpriteDescription):
         learned = model.learned
         makes = f"Sprites of {learned.width}x{learned.height}: "
+        if layout := learned.layout:
+            size = f"{layout.cell_width}x{layout.cell_height}"
+            makes = f"Characters with {len(layout.drawn)} frames of {size}: "
         makes += listed([each.name for each in learned.classes], 30)
         holds = "This model holds no sprite's pixels, but it can draw close likenesses of them."
     elif isinstance(model, PaintDescription):

@@ -74,7 +74,9 @@ class SpritesOptions(WriteOptions):
         None, "An animation of a character's frames, counted from 0. May repeat.", shown="walk=0-7"
     )
     format: SheetFormat = option("phaser", "The engine, or loose frames in a folder.")
-    columns: int | None = option(None, "Of the sheet. Default: nearly square.", shown="N")
+    columns: int | None = option(
+        None, "Sprites or characters across. Default: nearly square.", shown="N"
+    )
     scale: int = option(1, "Enlarge this many times, with no blur.", shown="N")
     device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to run the model.")
     output: Path | None = option(

@@ -212,7 +212,7 @@ def _necks(standing: list[Floats], skin: Floats) -> list[int]:
     """From each character's aligned (keys, h, k) histograms, the row where its body begins.
 
     That is where its colours change most and it narrows, near the row where the whole cast's do.
-    A hat's brim is much the same, so it must lie just below the faces. skin: the cast's `_face_cue`.
+    A hat's brim is much the same, so it must lie just below the faces, which `skin` shows.
     """
     extents = np.array([_extent(each[0]) for each in standing])
     top, height = np.median(extents, 0)

@@ -1,4 +1,4 @@
-"""Other colours for a character's hair, hat or clothes, after the ramps of the rest of its class."""
+"""Other colours for a character's hair, hat or clothes, after the ramps of its class."""
 
 from collections import defaultdict
 from itertools import compress

@@ -36,7 +36,7 @@ DYE_ODDS = 2.0  # that a material takes other colours
 VIVIDNESS = 12.0  # log odds of a dye for each unit of its Oklab chroma, since casts have many greys
 DYE_NOISE = 32  # values for each choice of a dye
 GREY = 20.0  # of 255: a dye with less tint than this has no clear hue
-LIKENESS_WEIGHT = 4.0  # of a part's correlation with the look that PCA proposes, against seams
+LIKENESS_WEIGHT = 1.5  # of a part's correlation with the look that PCA proposes, against seams
 
 
 class _PartSampler(ABC):
@@ -154,34 +154,32 @@ class CastEigen(_PartSampler):
         self.eigen = eigen = Eigen(
             replace(cast, pixels=self._layout.portraits(cast.pixels), layout=None)
         )
-        self.noise, self._spread = 1 + len(eigen.components), eigen.weights.std(0)
+        self.noise, spread = 1 + len(eigen.components), eigen.weights.std(0)[:, None]
         front, figures = self._keys[0], self._figures
         neck = np.median([each.necks[front] for each in figures])
         brow = neck - np.median([each.face_height for each in figures])
         y = np.arange(len(eigen.mean))[:, None]
         zones = np.where(eigen.mean[..., 3] > 0, (y >= brow).astype(int) + (y >= neck), -1)
-        # For each zone: (k, n) from weights to the correlation with each character, less a scale.
+        # By zone, from the noise: (k, n) to the likeness to each character, and (k, 3) to a colour.
         self._likeness, self._tints = {}, {}
         for zone in (CROWN, BODY):
             axes = eigen.components[:, zones == zone]
             flat = axes.reshape(len(axes), -1)
-            products = flat @ (eigen.weights @ flat).T
-            lengths = np.sqrt(np.abs((eigen.weights.T * products).sum(0))) + 1e-6
-            self._likeness[zone] = products / lengths
-            self._tints[zone] = axes[..., :3].sum(1)
+            products = spread * (flat @ (eigen.weights @ flat).T)
+            # Of unit variance, or the most unusual character would be the likeliest.
+            self._likeness[zone] = products / (np.linalg.norm(products, axis=0) + 1e-9)
+            self._tints[zone] = spread * axes[..., :3].sum(1)
 
     def _recipe(self, noise: Image, face: int) -> Recipe:
-        weights = noise * self._spread
-        likeness = (weights @ self._likeness[zone] for zone in (CROWN, BODY))
-        odds = (LIKENESS_WEIGHT * each / (np.abs(each).max() + 1e-9) for each in likeness)
+        odds = (LIKENESS_WEIGHT * noise @ self._likeness[zone] for zone in (CROWN, BODY))
         crown, face, body = self._donors(face, *odds)
-        dyes = self._dye(crown, HEAD, face, weights), self._dye(body, CLOTHES, face, weights)
+        dyes = self._dye(crown, HEAD, face, noise), self._dye(body, CLOTHES, face, noise)
         return Recipe(crown, face, body, *dyes)
 
-    def _dye(self, donor: int, zones: Zones, face: int, weights: Image) -> Pixels | None:
+    def _dye(self, donor: int, zones: Zones, face: int, noise: Image) -> Pixels | None:
         """The one whose hue is nearest the sample's, as that departs from the mean's."""
         if not len(dyes := self._dyes.of(donor, zones, face)):
             return None
-        shift = weights @ self._tints[zones[0]]
+        shift = noise @ self._tints[zones[0]]
         tints = dyes.mean(1) - dyes.mean((1, 2))[:, None]
         return np.asarray(dyes[(tints @ shift / (np.linalg.norm(tints, axis=1) + GREY)).argmax()])
