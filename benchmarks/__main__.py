@@ -15,6 +15,7 @@ PARTS = (
     "sprites",
     "sprite_rivals",
     "cast",
+    "terrain",
     "painting",
     "painting_rivals",
     "addon",
@@ -24,6 +25,8 @@ PARTS = (
     "photo_pictures",
     "sheet_pictures",
     "painting_pictures",
+    "terrain_pictures",
+    "village_pictures",
 )
 
 if __name__ == "__main__":

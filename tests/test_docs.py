@@ -31,6 +31,7 @@ def blocks(page, language):
         "docs/sprites.md",
         "docs/painting.md",
         "docs/sheets.md",
+        "docs/terrain.md",
         "docs/batch.md",
     ],
 )
@@ -39,6 +40,7 @@ def test_the_commands_run(cli, page, paint_model):
     save("wall.jpg", wall())
     save("feet.png", wall()[..., 0] * 0)
     save("dirt.png", gravel(24))
+    save("meadow.png", gravel(24)[::-1])
     save("hero.png", grid([blob(i) for i in range(8)], 4))
     save_frames({name: grid([blob(i) for i in range(16)], 4) for name in "ab"}, "cast")
     tints = np.random.default_rng(0).integers(0, 128, (6, 8, 3), np.uint8)

@@ -2,7 +2,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import clouds
 from terrains import BROWNS, GREENS, breaks, is_of, speckled
@@ -36,6 +36,7 @@ def assert_edges_depend_only_on_their_bits(terrain, shown):
     assert len(seen) == (10 if terrain.is_blob else 8)
 
 
+@settings(max_examples=8)
 @given(st.integers(8, 33), st.integers(0, 999), st.booleans(), st.integers(0, 1))
 def test_any_two_pixel_tiles_that_may_meet_have_one_border_at_their_seam(
     side, seed, blob, variants

@@ -17,6 +17,7 @@ CHROMA_WEIGHT = 1.3  # against lightness: more keeps hues, and shades less truly
 STEP_WEIGHT = 0.6  # of an error in the difference between two colours, against one in a colour
 MERGE_COST = 0.1  # in squared Oklab distance: more keeps shades apart, in less fitting colours
 VISIBLE_STEP = 0.07  # in Oklab; closer colours merge at less cost
+USUAL_SHADES, MAX_STRICTNESS = 4, 3  # a ramp with more holds to its hue, up to this much more
 SWEEPS = 3
 
 
@@ -28,7 +29,10 @@ def fit_palette(found: Ramps, palette: Pixels) -> Indices:
     # Where the palette spans less lightness than the art, the art's is compressed into it.
     span = art[:, 0].min(), art[:, 0].max()
     art[:, 0] = np.interp(art[:, 0], span, np.clip(span, offered[:, 0].min(), offered[:, 0].max()))
-    errors = ((art[:, None] - offered) ** 2).sum(2)
+    strictness = np.ones_like(art)
+    for ramp in found.ramps:  # a long one cannot have a colour for each shade, and must not stray
+        strictness[ramp, 1:] = np.clip(len(ramp) / USUAL_SHADES, 1, MAX_STRICTNESS) ** 2
+    errors = ((art[:, None] - offered) ** 2 * strictness[:, None]).sum(2)
     candidates = np.argsort(errors, 1)[:, :CANDIDATES]
     chosen = candidates[:, 0].copy()
     weights = np.sqrt(found.areas + 1.0)

@@ -25,7 +25,7 @@ from ..textures.variants import fit_inside, set_inside
 # A picture is pixel art if it has at most this side at 1:1, and at most so many colours.
 PIXEL_ART = {39: 2**24, 64: 256, MAX_SIDE: 64}
 MAX_DECLARED_SIDE = 128  # of a picture that is taken for pixel art on the user's word
-WORKING_SIDE = 384  # at least, at which a material's heights are estimated and its variants cut
+WORKING_SIDES = 192, 384  # a small tile's heights are estimated, and its variants cut, this large
 WIDTH, MIN_STONES = 1.0, 4  # metres across a tile, or so many stones: fewer repeat visibly
 MAX_DRAWN_SIDE = 2048  # of a model, for one tile: more is slow, and shows nothing more
 BLOTCH, EVENING = 1 / 7, 0.75  # of the tile; and the share of such blotches, which show as a grid
@@ -109,7 +109,10 @@ def smooth_fills(
     progress: Progress,
 ) -> list[Material]:
     """With heights. A picture that tiles is used whole; otherwise a tile shows about `metres`."""
-    working, is_whole = max(side, WORKING_SIDE), tile_side(source) > 0
+    working, is_whole = (
+        int(np.clip(4 * side, WORKING_SIDES[0], max(side, WORKING_SIDES[1]))),
+        tile_side(source) > 0,
+    )
     tiler: ModelTiler | PhotoTiler
     if isinstance(source, Model):
         about = source.described(Description)

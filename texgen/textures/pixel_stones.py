@@ -17,7 +17,7 @@ from .material import Material
 from .stones.segmentation import outlines, segment
 
 BREADTH_AT_16, GROWTH = 4.0, 0.6  # a course's pixels on a 16-pixel tile; its power of the size
-ROUND_BREADTH = 1.35  # times that, for a stone as broad as it is long
+SQUARE_BREADTH, IRREGULAR_BREADTH = 1.35, 1.6  # times that, since such stones need more pixels
 MIN_BOX_FILL = 0.79  # of its bounding box, for a stone to be a block in a course
 REGULAR = 0.1  # a lesser spread of lengths is a factory's
 PLANK_ASPECT = 8.0
@@ -75,7 +75,8 @@ def _planks(lightness: Plane) -> Masonry | None:
 def course_count(masonry: Masonry, shape: Shape) -> int:
     """How many courses read well on a tile of that shape."""
     breadth = BREADTH_AT_16 * (min(shape) / 16) ** GROWTH
-    wanted = shape[0] / breadth / np.interp(masonry.aspect, (1.3, 1.7), (ROUND_BREADTH, 1))
+    broader = SQUARE_BREADTH if masonry.is_coursed else IRREGULAR_BREADTH
+    wanted = shape[0] / breadth / np.interp(masonry.aspect, (1.3, 1.7), (broader, 1))
     if masonry.is_coursed and (masonry.spread < REGULAR or masonry.aspect > 1.7):
         # A running bond closes after two courses, and they should all be as thick.
         counts = range(2, shape[0] // 2 + 1, 2)
@@ -130,9 +131,9 @@ class StoneLayout:
         """(h, w) stone numbers, and the joints. With `random`, those inside the tile move."""
         points, labels, rim = self._points, self._labels(self._points), ~inner(self._shape)
         joints = self._joints(points, labels)
-        while_moving = range(MOVES if random and self._masonry.spread > REGULAR else 0)
-        for _ in while_moving:
-            assert random
+        if not random or self._masonry.spread <= REGULAR:
+            return labels, joints
+        for _ in range(MOVES):
             moved, stone = points.copy(), random.integers(len(points))
             moved[stone] = self._points[stone] + self._jitter(1, random)[0]
             if np.array_equal((trial := self._labels(moved))[rim], labels[rim]):

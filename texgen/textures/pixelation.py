@@ -16,11 +16,13 @@ from ..errors import Option, TexgenError
 from ..image.arrays import Floats, Image, Pixels, Plane, to_depth, to_float
 from ..image.clusters import AROUND, SIDES, inner, neighbours, without_lone_pixels
 from ..image.colour import from_oklab, to_oklab
+from ..image.normals import surface_normals
 from ..image.ramps import Indices
 from ..image.resampling import resize
 from ..models.model import Model
 from ..progress import SILENT, Progress
 from ..seeds import check_seed
+from .anisotropy import anisotropy
 from .description import Description, MapsDescription
 from .inference import bundled_network
 from .maps.estimation import estimate_maps
@@ -42,22 +44,19 @@ MIN_SECOND_HUE = 0.011  # deviation of the chroma, from which a material gets a 
 
 SCALES = (1.5, 2.5, 4, 6, 9)  # deviations of the difference-of-Gaussians filters that are tried
 CONTRAST = 0.008, 0.035  # of such a band: a flat material, and a bold one
-BOLD = 0.7  # of the way between them: a bolder material is drawn in full, however fine
+BOLD = 0.7  # of the way between them: a bolder material may have diagonal lines of pixels
+MAX_FINE = 0.25, 0.3  # boldness and anisotropy, past which even the finest features are drawn
 MARKED = 0.12, 0.3  # the share of the tile that each has in darker shades, and again in lighter
+LIGHT = -0.2, 0.3  # from the left and from above: lightness for each unit of a normal
 EMBOSS = 0.5  # of light from above, against the material's own tone
 MIN_REPEAT = 0.45  # autocorrelation, from which the tile holds a whole number of repeats
 GROUND_RELIEF = 0.12  # height for each shade, where a stone stands 1 above its joints
+WINDOWS = 16  # of the sample, tried for a tile: more gives a calmer rim, and less variety
 BLEND = 3  # pixels over which two windows blend
-GREEN = 105, 165  # hues in degrees
+GREEN, GREY = (105, 165), 0.04  # hues in degrees; and the chroma under which a hue means nothing
 STAMP_AREA, STAMP_GAP = 60, 2  # pixels of ground for each tuft or pebble, and between two
 # Shades, with a space for what is left as it is.
-TUFTS = (
-    ["3 3", " 3 ", "11 "],
-    ["1 1", " 1 "],
-    ["1 ", " 1"],
-    [" 3", "3 ", "11"],
-    ["3  3", " 33 ", " 11 "],
-)
+TUFTS = (["3  ", "3 3", " 3 "], ["1 1", " 1 "], ["  1", "1 1", " 1 "], [" 3", "3 ", "3 "])
 PEBBLES = (["33", "11"], ["11"], ["33"], [" 33", "333", " 11"], ["111"])
 
 
@@ -77,6 +76,7 @@ class Surface:
     boldness: float
     periods: list[float | None]
     is_fine: bool
+    is_green: bool
 
 
 def measure_surface(sample: Material) -> Surface:
@@ -84,6 +84,12 @@ def measure_surface(sample: Material) -> Surface:
     joints = estimate_maps(sample.maps["color"], network, False).joints
     small = resize_material(sample, (joints.shape[0], joints.shape[1]))
     lab, holes = to_oklab(to_float(small.maps["color"]).clip(0, 1)), small.cut_out
+    normal = small.maps.get("normal")
+    if normal is None and "height" in small.maps and sample.depth:
+        normal = surface_normals(small.maps["height"], sample.depth * small.shape[1])
+    if normal is not None:  # a base colour shows no relief, which pixel art has painted in
+        facing = (2 * to_float(normal[..., :2]) - 1) @ np.array(LIGHT, np.float32)
+        lab[..., 0] *= 1 + facing - facing.mean()
     layers = np.dstack([lab, np.ones_like(joints) if holes is None else to_float(holes)])
     tone = lab[..., 0] * layers[..., 3]
     periods = [_period(tone, axis) for axis in (0, 1)]
@@ -91,12 +97,16 @@ def measure_surface(sample: Material) -> Surface:
     if masonry and masonry.aspect == PLANK_ASPECT and all(periods):
         masonry = None  # the lines of a grille or a weave
     bands = [_band(tone, scale).std() for scale in SCALES]
-    strongest = max(1, int(np.argmax(bands)))
-    boldness = float(np.interp(bands[strongest], CONTRAST, (0, 1)))
-    is_fine = bool(np.argmax(bands) == 0 and boldness < BOLD and not masonry and not any(periods))
+    strongest = int(np.argmax(bands))
+    boldness = float(np.interp(max(bands[1:]), CONTRAST, (0, 1)))
+    _, a, b = lab.mean((0, 1))
+    is_green = bool(np.hypot(a, b) > GREY and GREEN[0] < np.degrees(np.arctan2(b, a)) < GREEN[1])
+    is_fine = not (strongest or masonry or any(periods))
+    is_fine = is_fine and boldness < (BOLD if is_green else MAX_FINE[0])
+    is_fine = is_fine and anisotropy(small.guide) < MAX_FINE[1]
     shrunk = sample.shape[1] / small.shape[1]
     periods = [None, None] if masonry else periods
-    return Surface(layers, shrunk, masonry, SCALES[strongest], boldness, periods, is_fine)
+    return Surface(layers, shrunk, masonry, SCALES[strongest], boldness, periods, is_fine, is_green)
 
 
 class Pixelator:
@@ -134,10 +144,6 @@ class Pixelator:
         tone += EMBOSS * (np.roll(tone, -1, 0) - np.roll(tone, 1, 0)) / 2
         fields = np.dstack([tone, hue, small[..., 3]])
         self._fields = (fields - fields.mean((0, 1))) / (fields.std((0, 1)) + 1e-6)
-        _, a, b = colours[0]
-        self._is_grass = (
-            np.hypot(a, b) > 0.04 and GREEN[0] < np.degrees(np.arctan2(b, a)) < GREEN[1]
-        )
 
     def tile(self, seed: int = 0) -> Material:
         check_seed(seed)
@@ -164,7 +170,9 @@ class Pixelator:
     def _shades(self, seed: int, number: int) -> Indices:
         """(h, w) indices into the palette, or -1 for a hole."""
         shared, own = (np.random.default_rng([seed, stream]) for stream in (1, 2 + number))
-        fields = self._window(shared)
+        rim = ~inner(self._shape)  # it repeats in every variant, so it should hold nothing striking
+        windows = (self._window(shared) for _ in range(WINDOWS))
+        fields = min(windows, key=lambda window: float((window[rim, :2] ** 4).sum()))
         if number:
             depth = ndimage.distance_transform_cdt(inner(self._shape))[..., None]
             fields = _blend(fields, self._window(own), np.minimum(depth / BLEND, 1))
@@ -179,7 +187,11 @@ class Pixelator:
         shades += SHADES * (hue > np.quantile(hue, 1 - self._second_share))
         shades[opacity < np.quantile(opacity, 1 - self._solid)] = -1
         shades = without_lone_pixels(shades, steps=SIDES if boldness < BOLD else AROUND)
-        return _stamped(shades, TUFTS if self._is_grass else PEBBLES, own) if is_fine else shades
+        return (
+            _stamped(shades, TUFTS if self._surface.is_green else PEBBLES, own)
+            if is_fine
+            else shades
+        )
 
     def _stones(self, masonry: Masonry, tone: Plane, seed: int, own: Generator | None) -> Indices:
         random = np.random.default_rng([seed, 0])
@@ -220,7 +232,9 @@ class Pixelator:
 def sample_of(model: Model, progress: Progress = SILENT) -> Material:
     """What a `Pixelator` draws a model from. No seed changes it, so none changes the colours."""
     about = model.described(Description)
-    names = [each.name for each in about.maps if each.name in ("color", "opacity")]
+    names = [
+        each.name for each in about.maps if each.name in ("color", "opacity", "normal", "height")
+    ]
     side = max(SAMPLE_SIDE, 3 * max(about.least_tile or [0]))
     return generate_tile(model, SAMPLE_SIDE, 0, "xy", names, progress, zoom=side / SAMPLE_SIDE)
 
@@ -274,7 +288,7 @@ def _two_hues(lab: Image, surface: Surface) -> tuple[Plane, float, tuple[Image, 
     hue *= 1 if (hue**3).mean() > 0 else -1  # the rarer end is the second
     is_second, is_solid = hue > 0.6 * hue.std(), surface.layers[..., 3] > 0.5
     base = np.median(surface.layers[is_solid | ~is_solid.any(), :3], 0)
-    if variances[1] < MIN_SECOND_HUE**2 or (surface.is_fine and np.hypot(*base[1:]) > 0.04):
+    if variances[1] < MIN_SECOND_HUE**2 or (surface.is_fine and np.hypot(*base[1:]) > GREY):
         return hue, 0.0, (base, base)
     base[1:] = np.median(lab[~is_second, 1:], 0)
     return hue, float(is_second.mean()), (base, np.median(lab[is_second], 0))
