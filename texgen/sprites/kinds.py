@@ -62,7 +62,7 @@ class Kin:
 
     def note_unused(self, files: Sequence[str], progress: Progress) -> None:
         """Name the files, one for each sprite, of which nothing is drawn from."""
-        used = {files[index] for index in self.nearest[self._anchors].flat}
+        used = {files[index] for index in np.unique(self.nearest[self._anchors]).tolist()}
         with LeftOut(progress) as left_out:
             for file in dict.fromkeys(file for file in files if file not in used):
                 left_out.add(file, "the only ones of their kind")

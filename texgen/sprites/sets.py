@@ -176,7 +176,7 @@ def _art_of_cast(sheets: Pixels, layout: SheetLayout) -> Art:
     colours = [distinct_colours(sheet[sheet[..., 3] > 127, :3]) for sheet in sheets]
     every, is_pixel_art = np.concatenate(colours), not is_smooth(list(np.concatenate(frames)))
     palette = [bytes(each).hex() for each in palette_of(every, MAX_PALETTE)] if is_pixel_art else []
-    feet = layout.cell_height - (frames[..., 3] > 127).any(3)[..., ::-1].argmax(2)
+    feet = layout.cell_height - np.argmax((frames[:, :, ::-1, :, 3] > 127).any(3), 2)
     pivot = [0.5, float(np.median(feet)) / layout.cell_height]
     return Art(palette, min(MAX_PALETTE, max(map(len, colours))), pivot)
 

@@ -150,23 +150,23 @@ def _is_back(name: str) -> bool:
     return name.casefold().endswith(("up", "north", "back"))
 
 
-def _row_histograms(labels: Pixels, palette: Ramps, is_ink: Mask) -> Floats:
+def _row_histograms(labels: Pixels, palette: Ramps, is_ink: Mask) -> Image:
     """(f, h, w) -> (f, h, BINS) pixels in each row: of ink, then near each of its main colours."""
     lab, main = oklab_of(palette.colours), np.argsort(-palette.areas * ~is_ink[:-1])[: BINS - 1]
     bins = np.where(is_ink[:-1], 0, 1 + nearest_colours(lab, lab[main]))
     frame, y, x = np.nonzero(labels < len(bins))
     codes = (frame * labels.shape[1] + y) * BINS + bins[labels[frame, y, x]]
     counts = np.bincount(codes, minlength=labels[..., 0].size * BINS)
-    return counts.astype(np.float32).reshape(*labels.shape[:2], BINS)
+    return np.asarray(counts, np.float32).reshape(*labels.shape[:2], BINS)
 
 
-def _extent(rows: Floats) -> tuple[int, int]:
+def _extent(rows: Image) -> tuple[int, int]:
     """Of (h, k) histograms: the first drawn row, and the number from there to the last."""
     drawn = np.flatnonzero(rows.any(1))
     return (int(drawn[0]), int(drawn[-1] - drawn[0]) + 1) if len(drawn) else (0, 1)
 
 
-def _track(histograms: list[Floats], keys: list[int]) -> Indices:
+def _track(histograms: list[Image], keys: list[int]) -> Indices:
     """(n, f): how many rows lower each head is than in the first key frame."""
     height = histograms[0].shape[1]
     shifts = np.array(sorted(range(-height // 4, height // 2 + 1), key=abs))
@@ -208,7 +208,7 @@ def _face_cue(is_warm: Mask) -> Floats:
     return np.asarray((ndimage.binary_closing(is_warm[0], eye) & ~is_warm[0]).mean(1))
 
 
-def _necks(standing: list[Floats], skin: Floats) -> list[int]:
+def _necks(standing: list[Image], skin: Floats) -> list[int]:
     """From each character's aligned (keys, h, k) histograms, the row where its body begins.
 
     That is where its colours change most and it narrows, near the row where the whole cast's do.

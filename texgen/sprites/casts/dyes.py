@@ -56,7 +56,8 @@ class Dyes:
         dyes, figure = self._known[donor, zones], self._figures[face]
         skins = np.concatenate([figure.colours[figure.skin[:2]], self._usual_skin])
         gaps = cdist(oklab_of(dyes.reshape(-1, 3)), oklab_of(skins))
-        return dyes[(gaps.min(1, initial=np.inf).reshape(dyes.shape[:2]) > MIN_CONTRAST).all(1)]
+        stands_out = gaps.min(1, initial=np.inf).reshape(dyes.shape[:2]) > MIN_CONTRAST
+        return np.asarray(dyes[stands_out.all(1)])
 
 
 def _in_palette(ramps: list[Pixels], palette: Pixels) -> list[Pixels]:
