@@ -92,6 +92,7 @@ def test_maps_and_tile_keep_a_tiles_size_until_it_is_cropped(run):
     made = run(f"tile photo.png --width 3 --size 48 {PLAIN} -o w.png")
     for command in ("maps w.png -o out", f"tile w.png --size native {PLAIN} -o again.png"):
         assert run(command)["metres"] == pytest.approx(made["metres"], rel=1e-3)
+    assert not Path("out/w.png").exists()
     facts = run("maps w.png -o . --width 5")
     assert facts["depth_metres"] == pytest.approx(5 * facts["depth"])
     assert run("maps w.png -o .")["metres"] == [5, 5]

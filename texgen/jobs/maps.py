@@ -128,8 +128,8 @@ def run(asked: MapsOptions, progress: Progress) -> Result:
         output.expect(written := targets(first), owner)
         _warn_of_seams(given, wrap, progress)
         noted = stated(found.color, given.shape)
-        usual = Texel(TILE_WIDTH / given.shape[1], "a usual size")
-        texel = photo_texel(given, options.width, noted) or usual
+        plain_size = Texel(TILE_WIDTH / given.shape[1], "a usual size")
+        texel = photo_texel(given, options.width, noted) or plain_size
         plain = replace(earlier.neutral(given, paths), pattern=noted.pattern)
         plain = plain.at_width(texel.metres * given.shape[1], bool(texel.guess))
         tile = derive_maps(plain, look, wrap, progress, options.maps_model())
