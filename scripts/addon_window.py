@@ -137,6 +137,14 @@ class Window:
         )
         self._grab(path, (x, y, x + width, y + height))
 
+    def portrait(self, path: Path) -> None:
+        """A screenshot of the 3D Viewport, anti-aliased for the while."""
+        self.ask("bpy.context.scene.eevee.taa_samples = 6", "None")
+        for _ in range(3):
+            self.view()
+        self.screenshot(path, 2, VIEW)
+        self.ask("bpy.context.scene.eevee.taa_samples = 1", "None")
+
     def _grab(self, path: Path, box: Sequence[int]) -> None:
         command = [run.PYTHON, "-c", _SCREENSHOT, self.display, path, *map(str, box)]
         subprocess.run(command, check=True)

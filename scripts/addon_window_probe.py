@@ -43,10 +43,13 @@ def place(part):
     return part.x, window().height - part.y - part.height, part.width, part.height
 
 
+def active_nodes():
+    return bpy.context.view_layer.objects.active.active_material.node_tree.nodes
+
+
 def control(label, role="material"):
     """The path of a group's input in the active material, as `hovered` gives it."""
-    nodes = bpy.context.view_layer.objects.active.active_material.node_tree.nodes
-    return nodes[f"texgen {role}"].inputs[label].path_from_id("default_value")
+    return active_nodes()[f"texgen {role}"].inputs[label].path_from_id("default_value")
 
 
 def add_yard():
@@ -59,7 +62,8 @@ def add_yard():
     bpy.ops.mesh.primitive_cube_add(location=(0, 0, 1.25))
     bpy.context.object.name, bpy.context.object.scale = "Wall", (3, 0.25, 1.25)
     bpy.ops.object.select_all(action="SELECT")
-    space, bpy.context.scene.eevee.taa_samples = area("VIEW_3D").spaces.active, 1
+    space, eevee = area("VIEW_3D").spaces.active, bpy.context.scene.eevee
+    eevee.taa_samples, eevee.use_taa_reprojection = 1, False  # so no frame shows the last one
     space.overlay.show_overlays = space.show_region_toolbar = False
     view = space.region_3d
     view.view_distance, view.view_location = 7.5, (0.55, 0, 1.3)

@@ -21,8 +21,8 @@ def main(*names: str) -> None:
     options, tiles = runpy.run_path(str(RENDERER))["TILE"], {}
     with tempfile.TemporaryDirectory() as scratch:
         for name in names or sorted(path.stem for path in MATERIALS.glob("*.onnx")):
-            made = run_job("tile", options | {"material": name, "output": Path(scratch)})
-            tiles[str(THUMBNAILS / f"{name}.jpg")] = made.facts
+            job = options | {"onnx": MATERIALS / f"{name}.onnx", "output": Path(scratch)}
+            tiles[str(THUMBNAILS / f"{name}.jpg")] = run_job("tile", job).facts
         command = [run.set_up_bpy(), "-c", _RENDER, RENDERER]
         subprocess.run(command, input=json.dumps(tiles), text=True, check=True)
 

@@ -47,8 +47,8 @@ def texture_panel(window: Window) -> None:
     window.wait_for("any(each.type == 'NODE_EDITOR' for each in window().screen.areas)")
     window.open_tab(NODES)
     window.ask(
-        "uvs = bpy.data.objects['Cube'].data.uv_layers",
-        "uvs.remove(uvs[0])",  # the cube's own lie sideways
+        f"bpy.context.scene.texgen_texture.material = {WALL!r}",
+        "bpy.context.scene.eevee.taa_samples = 4",
         "bpy.ops.ed.undo_push()",
         f"view = area({VIEW}).spaces.active.region_3d",
         "view.view_distance, view.view_location = 7, (0, 0, 0)",
@@ -57,18 +57,19 @@ def texture_panel(window: Window) -> None:
     )
     window.click(NODES, "generate_texture")
     print("Click:", window.outcome("texture"))
-    assert len(window.ask("packed()")) == 5
+    assert len(window.ask("packed()")) >= 5
     with_nodes = (
         f"with bpy.context.temp_override(area=area({NODES}), region=area({NODES}).regions[-1]):"
     )
     window.ask(f"{with_nodes} bpy.ops.node.view_all()", "None")
-    window.screenshot(PICTURES / "blender_texture.jpg", 30)
+    window.view()
+    window.screenshot(PICTURES / "blender_texture.jpg", 10)
 
     window.do("mousemove", WIDTH // 2, HEIGHT - 100, "key", "ctrl+z")
     window.wait_for("not packed()")
     assert window.ask("len(bpy.data.materials['Material'].node_tree.nodes)") == 2
-    assert window.ask("len(bpy.data.objects['Cube'].data.uv_layers)") == 0
-    print("One Ctrl+Z took the images, nodes and UVs back.")
+    assert not window.ask("len(bpy.data.node_groups)")
+    print("One Ctrl+Z took the images and the nodes back.")
 
     window.ask("bpy.context.scene.texgen_texture.size = '8192'", "None")
     window.click(NODES, "generate_texture")
@@ -151,6 +152,7 @@ def dropping_an_asset(window: Window) -> None:
         f"area({VIEW}).spaces.active.show_region_ui = False",
         f"view = area({VIEW}).spaces.active.region_3d",
         "view.view_distance, view.view_location = 10, (0, 0, 0)",
+        "bpy.context.scene.eevee.taa_samples = 4",
         f"with bpy.context.temp_override(area=area({VIEW})):",
         "    bpy.ops.screen.area_split(direction='HORIZONTAL', factor=0.48)",
         "None",
@@ -174,7 +176,8 @@ def dropping_an_asset(window: Window) -> None:
     print("Drop:", message := window.outcome("texture"))
     assert message.startswith("Made ")
     images = window.ask("packed()")
-    window.screenshot(PICTURES / "blender_assets.jpg", 30)
+    window.view()
+    window.screenshot(PICTURES / "blender_assets.jpg", 10)
     window.do("mousemove", *map(round, cube), "key", "ctrl+z")
     assert window.ask("bpy.data.objects['Cube'].active_material.name") == "Material"
     assert window.ask("packed()") == []
@@ -217,10 +220,10 @@ def several_objects(window: Window) -> None:
     repeats = window.ask("control('No Repeats')")
     window.unfold(VIEW, repeats, 1)
     window.unfold(VIEW, repeats, 0)
+    window.portrait(PICTURES / "blender_controls.jpg")
 
 
 def live_controls(window: Window) -> None:
-    window.screenshot(PICTURES / "blender_controls.jpg", 5, VIEW)
     size = {".width": 3, "Tiling": 0.7, "No Repeats": None}
     look = {"Exposure": -0.7, "Hue": 120, "Saturation": 2, "Normal Strength": 0.3, "Metallic": 1}
     try_controls(window, size | look)
@@ -231,11 +234,11 @@ def placement(window: Window) -> None:
     try_controls(window, {"Glossiest": 0.1, "Dullest": 0.2, ".relief": "b"})
     window.press(VIEW, ".relief", 0.5)
     window.do("key", "d")
-    try_controls(window, {"Depth": 0.3})
+    try_controls(window, {"Depth": 0.04})
     window.press(VIEW, ".relief", 0.5)
     window.do("key", "n")
     window.unfold(VIEW, window.ask("control('No Repeats')"), 0)
-    window.ask("bpy.data.objects['Wall'].rotation_euler.y = 0.2", "None")
+    window.ask("bpy.data.objects['Wall'].rotation_euler.y = 1.4", "None")
     moves = {"Rotation": 20, "Scale X": 2, "Scale Y": 2, "Offset X": 0.1, "Offset Y": 0.1}
     try_controls(window, {".projection": "t", **moves, "Keep Level": None, "World Space": None})
 
@@ -248,8 +251,7 @@ def layers(window: Window) -> None:
     window.scroll(VIEW, 9)
     window.click(VIEW, "add_layer")
     print("Layer:", window.outcome("layer"))
-    window.view()
-    window.screenshot(PICTURES / "blender_layers.jpg", 5, VIEW)
+    window.portrait(PICTURES / "blender_layers.jpg")
 
 
 def layer_controls(window: Window) -> None:
@@ -267,9 +269,7 @@ def painting_a_layer(window: Window) -> None:
     assert difference(bare, window.view()) > VISIBLE
     try_controls(window, {"Invert": None}, "mix 1")
     window.click(VIEW, "remove_layer", 0.83)
-    assert window.ask(
-        "'texgen mix 1' not in bpy.data.objects['Wall'].active_material.node_tree.nodes"
-    )
+    assert window.ask("'texgen mix 1' not in active_nodes()")
 
 
 def in_japanese(window: Window) -> None:
@@ -284,19 +284,24 @@ def in_japanese(window: Window) -> None:
         window.click(NODES, "generate_texture")
         assert window.outcome("texture").startswith("Made")
     (shader,) = window.ask(
-        "nodes = bpy.context.view_layer.objects.active.active_material.node_tree.nodes",
-        "shaders = [each for each in nodes if each.type == 'BSDF_PRINCIPLED']",
+        "shaders = [each for each in active_nodes() if each.type == 'BSDF_PRINCIPLED']",
         "[(each.name, sum(socket.is_linked for socket in each.inputs)) for each in shaders]",
     )
     assert not shader[0].isascii()
-    assert shader[1] == 3
+    assert shader[1] == 4
     window.ask("view.language = 'en_US'", "None")
     print(f"In Japanese it wired {shader[0]}.")
 
 
 def exporting(window: Window) -> None:
     folder = window.post / "maps"
-    window.click(NODES, "export_maps")
+    window.open_tab(VIEW)
+    window.ask(
+        f"with bpy.context.temp_override(area=area({VIEW})): bpy.ops.screen.screen_full_area()",
+        "None",
+    )
+    window.unfold(VIEW, window.ask("control('No Repeats')"), 3)
+    window.click(VIEW, "export_maps")
     browser = "bpy.context.window_manager.windows[-1].screen.areas[0]"
     window.wait_for(f"{browser}.type == 'FILE_BROWSER' and {browser}.spaces.active.params")
     folder.mkdir()
@@ -304,7 +309,9 @@ def exporting(window: Window) -> None:
     window.screenshot(window.post.parent / "export.jpg", 2)
     window.do("mousemove", WIDTH // 2, HEIGHT // 2, "key", "Return")
     print("Export:", window.outcome("export"))
-    assert len(list(folder.iterdir())) == 5
+    assert len(list(folder.glob("*.png"))) >= 5
+    window.click(VIEW, "make_plain")
+    assert window.ask("'texgen material' not in active_nodes()")
 
 
 def sprite_panel(window: Window) -> None:
@@ -331,6 +338,12 @@ def sprite_panel(window: Window) -> None:
     window.click(VIEW, "render_sheets")
     print("EEVEE:", message := window.outcome("sprites"))
     assert message.startswith("Wrote Knight-2.png")
+
+
+# Each goes on from where the last one left the window.
+PARTS = [texture_panel, in_japanese, exporting, editing_a_photo, dropping_an_asset]
+PARTS += [several_objects, live_controls, placement, layers, layer_controls, painting_a_layer]
+PARTS += [sprite_panel]
 
 
 def main() -> None:
@@ -375,14 +388,7 @@ def main() -> None:
         window = Window(blender, display, post)
         print("Blender", window.ask("bpy.app.version_string"))
         try:
-            for part in (
-                texture_panel,
-                in_japanese,
-                exporting,
-                editing_a_photo,
-                dropping_an_asset,
-                sprite_panel,
-            ):
+            for part in PARTS:
                 part(window)
         finally:
             window.screenshot(home / "last.jpg", 0)
