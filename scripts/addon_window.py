@@ -105,7 +105,7 @@ class Window:
     def view(self) -> bytes:
         """The pixels of the 3D Viewport's middle, once it has settled."""
         x, y, width, height = self.ask(f"place(area({VIEW}))")
-        box = x + 60, y + 130, x + width - 330, y + height
+        box = x + 60, y + 130, x + width - 330, y + height - 120  # clear of all overlays
         self.wait_for("not bpy.app.is_job_running('SHADER_COMPILATION')")
         self.ask(f"area({VIEW}).tag_redraw()", "None")
         self.ask("None")

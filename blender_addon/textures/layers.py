@@ -211,8 +211,12 @@ class PaintMask(_OnLayer, bpy.types.Operator):
         uvs = context.object.data.uv_layers
         uvs.active = uvs[MASK_UVS]
         bpy.ops.object.mode_set(mode="TEXTURE_PAINT")
-        context.tool_settings.image_paint.mode = "IMAGE"
-        context.tool_settings.image_paint.canvas = node.image
+        paint = context.tool_settings.image_paint
+        paint.mode, paint.canvas = "IMAGE", node.image
+        # Blender's brush starts black, as the mask does.
+        holder = paint if bpy.app.version >= (5, 0) else context.tool_settings
+        for each in filter(None, [paint.brush, holder.unified_paint_settings]):
+            each.color, each.secondary_color = (1, 1, 1), (0, 0, 0)
 
 
 def _unwrap_for_masks(context: Any, material: Any) -> None:

@@ -194,9 +194,8 @@ def tile_options(recipe: Any, path: Path, scratch: Path) -> dict[str, object]:
     options = {key: getattr(recipe, key) for key in ("seed", "wrap", "invert_height")}
     options |= {"size": _size(recipe), "maps": True}
     if recipe.source not in PHOTO_SOURCES:
-        return (
-            options | {"onnx": path} | marks.job_options(None, recipe.corners, recipe.mask, scratch)
-        )
+        refused = marks.job_options(None, recipe.corners, recipe.mask, scratch)  # by the job
+        return options | {"onnx": path} | refused
     options |= {"photo": path, "pixel": recipe.pixel} | photo_options(recipe, scratch)
     if recipe.pixel:
         options.pop("delight", None)  # pixel art is never de-lit

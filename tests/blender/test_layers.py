@@ -67,6 +67,7 @@ def test_a_painted_mask_shows_it_on_a_bare_cube_and_is_saved(block):
     uvs = [uv.vector[:] for uv in bpy.context.object.data.uv_layers[0].uv]
     assert bpy.ops.texgen.paint_mask() == {"FINISHED"}
     assert bpy.context.mode == "PAINT_TEXTURE"
+    assert bpy.context.tool_settings.image_paint.brush.color[:] == (1, 1, 1)
     show("Mask", "mix 1")
     assert measure().max() == 0
     mesh, picture = bpy.context.object.data, np.zeros((1024, 1024, 3))

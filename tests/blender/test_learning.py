@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from scenes import TRAINER, generate, node, pixels, wall
+from scenes import TRAINER, generate, load, node, pixels, save_picture, wall
 
 
 @pytest.fixture
@@ -19,13 +19,17 @@ def settings(photo):
 def test_a_learned_material_joins_the_picker(addon, preferences, settings, workers, monkeypatch):
     preferences.python, preferences.library = str(TRAINER.parents[1]), str(Path("mine").resolve())
     monkeypatch.setattr(bpy.context.preferences.system, "use_online_access", True)
+    save_picture(settings.photo, np.hstack([wall(), wall()[..., ::-1]]))
+    settings.corners = "0,0 230,0 230,230 0,230"  # which leave out the blue half
     Path("mine").mkdir()
     earlier = Path("mine", Path(settings.photo).with_suffix(".onnx").name)
     earlier.write_text("an earlier one")
     assert bpy.ops.texgen.learn_material() == {"FINISHED"}
     assert (settings.source, settings.material) == ("MATERIAL", f"learned/{earlier.stem}-2")
     assert earlier.read_text() == "an earlier one"
-    assert earlier.with_name(f"{earlier.stem}-2.jpg").exists()
+    ball = load(earlier.with_name(f"{earlier.stem}-2.jpg"))
+    red, _, blue, _ = ball[96:160, 96:160].mean((0, 1))
+    assert red > 1.3 * blue > ball[:8, :8, :3].max()
 
     generate()
     made = pixels(node("color").image)
