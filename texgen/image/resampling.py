@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 from PIL import Image
 
 from ..threads import in_threads
 from .arrays import Mask, Pixels, Shape, depth_of, to_depth, to_float
+
+Rows = slice | NDArray[np.int64]
 
 BAND_ROWS = 128  # processed at once
 MIN_THREADED_PIXELS = 40_000  # below this, threads cost more than they save
@@ -69,15 +71,20 @@ def resized_rows(
 def padded_rows(pixels: Pixels, rows: slice, margin: int, wrap: bool | str) -> Pixels:
     """`pixels[rows]` plus `margin` columns a side. Out-of-range samples wrap or clamp."""
     down, across = wrapping(wrap)
-    lines = np.arange(rows.start, rows.stop)
     if rows.start >= 0 and rows.stop <= len(pixels):
         band = pixels[rows]
     else:
-        band = pixels[lines % len(pixels) if down else lines.clip(0, len(pixels) - 1)]
+        band = pixels[wrapped_lines(rows, len(pixels), down)]
     if not margin:
         return band
     margins = [(0, 0), (margin, margin), (0, 0)][: pixels.ndim]
     return np.pad(band, margins, "wrap") if across else np.pad(band, margins, "edge")
+
+
+def wrapped_lines(span: slice, length: int, wraps: bool) -> NDArray[np.int64]:
+    """The indices of a span that may run past either end, where they wrap or clamp."""
+    lines = np.arange(span.start, span.stop)
+    return lines % length if wraps else lines.clip(0, length - 1)
 
 
 def wrapping(wrap: bool | str) -> tuple[bool, bool]:
@@ -98,6 +105,20 @@ def thumbnail(pixels: Pixels, side: float, wrap: bool | str = False) -> Pixels:
         image = Image.fromarray(pixels).resize(shape[::-1], Image.Resampling.BICUBIC, None, 1.5)
         return to_float(np.asarray(image))
     return to_float(resize(pixels, shape, wrap))
+
+
+def box_shrunk(pixels: Pixels, factor: int) -> Pixels:
+    """(h, w, 1) -> floats that many times smaller, by area averaging, which is quickest."""
+    shape = max(1, round(len(pixels) / factor)), max(1, round(pixels.shape[1] / factor))
+
+    def band(rows: slice) -> Pixels:
+        top, bottom = (row * len(pixels) / shape[0] for row in (rows.start, rows.stop))
+        part = Image.fromarray(to_float(pixels[int(top) : int(np.ceil(bottom)), :, 0]))
+        box = 0, top - int(top), part.width, bottom - int(top)
+        size = shape[1], rows.stop - rows.start
+        return np.asarray(part.resize(size, Image.Resampling.BOX, box))[..., None]
+
+    return in_bands((*shape, 1), np.float32, band)
 
 
 def resize_mask(usable: Mask, shape: Shape) -> Mask:
@@ -126,7 +147,7 @@ def enlarged(pixels: Pixels, zoom: int) -> Pixels:
     return pixels if zoom == 1 else pixels.repeat(zoom, 0).repeat(zoom, 1)
 
 
-def enlarging(small: Pixels, shape: Shape, wrap: bool | str) -> Callable[[slice], Pixels]:
+def enlarging(small: Pixels, shape: Shape, wrap: bool | str) -> Callable[[Rows], Pixels]:
     """Smooth (h, w, c) floats -> what gives any rows of them at `shape`, interpolated linearly."""
     down, across = wrapping(wrap)
     left, right, share = _neighbours(small.shape[1], shape[1], across)
@@ -136,7 +157,7 @@ def enlarging(small: Pixels, shape: Shape, wrap: bool | str) -> Callable[[slice]
     wide += across_steps
     above, below, shares = _neighbours(len(small), shape[0], down)
 
-    def band(rows: slice) -> Pixels:
+    def band(rows: Rows) -> Pixels:
         top, steps = wide[above[rows]], wide[below[rows]]
         steps -= top
         steps *= shares[rows, None, None]

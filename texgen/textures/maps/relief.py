@@ -4,12 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from ...image.arrays import Image, Pixels, Plane, Shape, depth_of, to_depth, to_float
 from ...image.colour import grey
+from ...image.filters import binomial_blur, gaussian_blur
 from ...image.normals import slopes_of_normals
-from ...image.resampling import in_bands, resize, resized_rows, shape_within, thumbnail, wrapping
+from ...image.resampling import (
+    box_shrunk,
+    enlarging,
+    in_bands,
+    padded_rows,
+    resize,
+    resized_rows,
+    shape_within,
+    thumbnail,
+    wrapped_lines,
+    wrapping,
+)
 from .spectrum import Spectrum
 
 WORK_SIDE = 2048  # at most, at which a scanned normal map is integrated
@@ -19,6 +30,7 @@ GRAIN_CLIP = 2.0  # standard deviations of the fine tone; beyond it, speckle wou
 GIVEN_SLOPE = 0.25  # the usual slope of a height map that comes with no normals
 WIDEST_RIM = 0.01  # of the tile, over which a cut-out is rounded; more makes pillows of leaves
 RIM_DEPTH = 0.7  # of its width: 1 is a round wire, whose edges glint
+TERRACE_SHRINK, TERRACE_SIGMAS = 4, (4.0, 2.0, 1.0, 0.5)  # wider blurs smooth wider terraces
 LEAST_DEPTH = 0.5  # pixels, so that a flat surface's noise is not stretched to the full range
 
 
@@ -58,6 +70,8 @@ def with_holes(ground: Relief, cut_out: Pixels | None, wrap: str) -> Relief:
     """An estimated relief that falls away, along a circular arc, to a level floor in the holes."""
     if cut_out is None:
         return ground
+    from scipy.ndimage import distance_transform_edt
+
     shape, cover = (len(cut_out), cut_out.shape[1]), thumbnail(cut_out, WORK_SIDE, wrap)[..., 0]
     solid, zoom = cover > cover.max() / 2, len(cut_out) / len(cover)
     if solid.all() or not solid.any():
@@ -65,7 +79,7 @@ def with_holes(ground: Relief, cut_out: Pixels | None, wrap: str) -> Relief:
     reach = int(WIDEST_RIM * cover.size**0.5) + 2
     margins = [(reach * wraps,) * 2 for wraps in wrapping(wrap)]
     inner = tuple(slice(m, m + n) for (m, _), n in zip(margins, solid.shape, strict=True))
-    distance = ndimage.distance_transform_edt(np.pad(solid, margins, "wrap"))[inner].astype("f")
+    distance = distance_transform_edt(np.pad(solid, margins, "wrap"))[inner].astype("f")
     radius = min(reach, float(np.quantile(distance[solid], 0.95)))
     spectrum = Spectrum(np.sqrt(1 - (1 - distance / radius).clip(0) ** 2), wrap)
     rim = spectrum.filtered(spectrum.gaussian(max(0.8, radius / 8))).clip(0, 1)[..., None]
@@ -140,12 +154,26 @@ def _normalised(
 
 
 def _dequantised(height: Pixels, wrap: str) -> Pixels:
-    """16 bits: as smooth as it can be within half a step of the 8 that it came with."""
-    stepped = to_float(height)[..., 0]
-    smooth = stepped
-    for sigma in (16.0, 8.0, 4.0, 2.0, 1.0):
-        spectrum = Spectrum(smooth, wrap)
-        blurred = spectrum.filtered(spectrum.gaussian(sigma))
-        near = np.abs(blurred - stepped) < 2 / 255  # real edges stay as they are
-        smooth = np.where(near, blurred.clip(stepped - 0.5 / 255, stepped + 0.5 / 255), smooth)
-    return to_depth(smooth[..., None], 16)
+    """16 bits: as smooth as it can be within half a step of the 8 that it came with.
+
+    Blurs alternate with projections on that bound. The wide ones run on a smaller copy.
+    """
+    smooth = stepped = box_shrunk(height, TERRACE_SHRINK)
+    for sigma in TERRACE_SIGMAS:
+        smooth = _within_half_a_step(gaussian_blur(smooth, sigma, wrap), stepped)
+    broad = enlarging(smooth, (len(height), height.shape[1]), wrap)
+
+    def band(rows: slice) -> Pixels:
+        with_halo = slice(rows.start - 2, rows.stop + 2)
+        given = to_float(padded_rows(height, with_halo, 0, wrap))
+        lines = wrapped_lines(with_halo, len(height), wrapping(wrap)[0])
+        fine = binomial_blur(binomial_blur(_within_half_a_step(broad(lines), given), wrap), wrap)
+        return to_depth(_within_half_a_step(fine[2:-2], given[2:-2]), 16)
+
+    return in_bands(height.shape, np.uint16, band)
+
+
+def _within_half_a_step(smooth: Image, stepped: Image) -> Image:
+    change = smooth - stepped
+    change *= np.abs(change) < 2 / 255  # real edges stay as they are
+    return np.asarray(stepped + change.clip(-0.5 / 255, 0.5 / 255))
