@@ -3,6 +3,7 @@
 import numpy as np
 
 from .arrays import Image, Mask, Pixels
+from .filters import box_blur
 
 
 def bleed_colour(pixels: Pixels, hidden: Mask) -> Pixels:
@@ -18,13 +19,11 @@ def bleed_colour(pixels: Pixels, hidden: Mask) -> Pixels:
 
 def inpainted(color: Image, known: Mask, wrap: bool = False) -> Image:
     """Filled smoothly, by normalised convolution, so that a network sees nothing in the holes."""
-    from scipy.ndimage import uniform_filter
-
     if known.all() or not known.any():
         return color
     weight, size = known[..., None].astype(np.float32), max(known.shape) // 8 + 1
     sums = blurred = np.dstack([color * weight, weight])
     for _ in range(2):
-        blurred = uniform_filter(blurred, (size, size, 1), mode="wrap" if wrap else "reflect")
+        blurred = box_blur(blurred, size, wrap)
     sums = blurred + 1e-3 * sums.mean((0, 1))
     return np.where(known[..., None], color, sums[..., :3] / sums[..., 3:])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
@@ -175,6 +175,10 @@ class TileOptions(MapOptions, _TileOptions):
     def is_directx(self) -> bool:
         return super().is_directx and self.format != "godot"
 
+    @cached_property
+    def own_maps_model(self) -> Model | None:
+        return self.maps_model(self.device)
+
     def wanted_size(self) -> Size:
         if self.size is None:
             return None
@@ -284,9 +288,7 @@ def open_photo(
     own = options.delight_onnx
     model = load_model(own, options.device, "delight") if own else None
     delight = 0 if options.keep_lighting or role else options.delight
-    networks = Networks(
-        delight, uses_scans, options.maps_model(options.device), model, options.device
-    )
+    networks = Networks(delight, uses_scans, options.own_maps_model, model, options.device)
     noted = stated(files.color, photo.shape)
     with naming(files.color):
         tiler = _photo_tiler(shown, options, networks, progress)
@@ -474,7 +476,7 @@ def _tiles(
 ) -> Iterator[Material]:
     """The tile, then its variants, one at a time."""
 
-    settings = options.look(), options.wrap, progress, options.maps_model(options.device)
+    settings = options.look(), options.wrap, progress, options.own_maps_model
 
     def completed(tile: Material) -> Material:
         return derive_maps(tile, *settings) if options.maps else tile

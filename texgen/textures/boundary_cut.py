@@ -7,11 +7,11 @@ Quilting a whole tile is in quilting.py, whose cuts run in export/texgen_export/
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from ..image.arrays import Image, Mask, Pixels, Shape, depth_of, to_depth, to_float
 from ..image.colour import grey
-from ..image.resampling import enlarging, in_bands, resize, wrapping
+from ..image.filters import box_blur, gaussian_blur
+from ..image.resampling import enlarging, in_bands, resize
 
 Stack = NDArray[np.float32]
 
@@ -35,12 +35,12 @@ def cut_cost(a: Image, b: Image, radius: float) -> Stack:
     """
     difference = b - a
     width = 2 * int(radius) + 1
-    difference -= LOW_FREQUENCY_DISCOUNT * ndimage.uniform_filter(difference, width, axes=(0, 1))
+    difference -= LOW_FREQUENCY_DISCOUNT * box_blur(difference, width)
     squared_error, tone = grey(difference * difference), grey(difference)
     costs = []
     for along in (1, 0):  # a joint that only one picture has would stop dead at the cut
-        line = ndimage.uniform_filter1d(tone, width // 2 | 1, along)
-        line -= ndimage.uniform_filter1d(line, max(3, width // 4 | 1), 1 - along)
+        line = box_blur(tone, width // 2 | 1, axes=[along])
+        line -= box_blur(line, max(3, width // 4 | 1), axes=[1 - along])
         line = np.minimum(squared_error, line * line)
         # A joint may end at another that crosses it, even one with a soft edge.
         line = np.minimum(line, np.minimum(np.roll(line, 1, along), np.roll(line, -1, along)))
@@ -105,7 +105,7 @@ def blend(
     mask = is_b[..., None].astype(np.float32)
     if not radius:
         return np.where(resize(mask, shape, wrap) > 0.5, b, a)
-    soft = _blur(mask, 0.7, wrap)
+    soft = gaussian_blur(mask, 0.7, wrap)
     sharpness = np.float32(max(1.0, 0.8 * len(a) / len(mask)))
     max_shift = MAX_ALBEDO_SHIFT if name == "color" else np.inf
     correction = _seam_colour_correction(a, b, mask, radius, wrap, max_shift)
@@ -135,18 +135,13 @@ def _seam_colour_correction(
     small: Shape = max(2, round(len(mask) * zoom)), max(2, round(mask.shape[1] * zoom))
     difference = to_float(resize(b, small, wrap)) - to_float(resize(a, small, wrap))
     side = resize(mask, small, wrap).clip(0, 1)
-    near = _blur(side, 0.6, wrap)
+    near = gaussian_blur(side, 0.6, wrap)
     on_cut = (4 * near * (1 - near)).clip(0) ** 2
     steps, ramps = np.zeros_like(difference), np.zeros_like(difference)
     for i, shares in enumerate(CORRECTION_PASSES):
         measured, spread = (share * radius * zoom / 2 for share in shares)
-        weight = _blur(on_cut, measured, wrap)
-        step = _blur((difference - steps) * on_cut, measured, wrap) / (weight + 2e-3)
+        weight = gaussian_blur(on_cut, measured, wrap)
+        step = gaussian_blur((difference - steps) * on_cut, measured, wrap) / (weight + 2e-3)
         step /= np.maximum(1, np.abs(step).max(2, keepdims=True) / max_shift * bool(i))
-        steps, ramps = steps + step, ramps + step * _blur(side, spread, wrap)
+        steps, ramps = steps + step, ramps + step * gaussian_blur(side, spread, wrap)
     return np.concatenate([steps, ramps], 2)
-
-
-def _blur(image: Image, sigma: float, wrap: bool | str) -> Image:
-    modes = ["wrap" if wraps else "nearest" for wraps in wrapping(wrap)]
-    return np.asarray(ndimage.gaussian_filter(image, sigma, mode=modes, truncate=3, axes=(0, 1)))

@@ -6,18 +6,21 @@ periods of the lattice, and by the cost of a minimum-error boundary cut through 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from ..image.arrays import Floats, Mask, Pixels, Plane, Shape, to_float
 from ..image.colour import grey
 from ..image.resampling import padded_rows, resize, wrapping
 from .boundary_cut import Stack, accumulate_cut_cost, blend, cut_cost, min_error_boundary_cut
-from .lattice import Lattice, pattern_features
 from .material import Material
+from .pattern_features import pattern_features
+
+if TYPE_CHECKING:  # it loads scipy, which closing a model's tile does without
+    from .lattice import Lattice
 
 MIN_KEPT = 0.55  # of a side: low enough to allow whole repeats of the largest pattern
 MOST_STRETCH = 0.05  # between the axes, and in enlargement: more fits more crops, but distorts
@@ -38,6 +41,7 @@ PHASE_WEIGHTS = (3.0, 1.0)  # for being half a period off: the courses, then the
 RETRY_COST, RETRY_SPREAD = 0.25, 0.025  # for a side within that share of one already tried
 PRUNE_MARGIN = 0.4  # sides this far behind the best get no trial cut: more is slower
 
+LAG_STEPS = 8  # to a sample, at which the autocorrelation is computed
 SEARCH_SIDE = 208  # resolution of the trial cuts
 CUT_SIDE = 800  # resolution of the final cut
 MIN_OVERLAP, MAX_OVERLAP = 0.035, 0.2  # of the picture: more lets the cut wander, and is slower
@@ -66,7 +70,7 @@ class Periods:
         return Periods(self.sides, self.costs + RETRY_COST * nearness)
 
 
-def crop_native(photo: Material, lattice: Lattice, wrap: str, random: Generator) -> Material:
+def crop_native(photo: Material, lattice: "Lattice", wrap: str, random: Generator) -> Material:
     """The largest good tile that the photo gives without resampling."""
     min_side = MIN_KEPT * np.array(photo.shape)
     down, across = _axis_candidates(photo, min_side, DISCARD_COST, lattice, wrap, random)
@@ -74,7 +78,7 @@ def crop_native(photo: Material, lattice: Lattice, wrap: str, random: Generator)
 
 
 def crop_to(
-    photo: Material, shape: Shape, lattice: Lattice, wrap: str, random: Generator, shrinks: bool
+    photo: Material, shape: Shape, lattice: "Lattice", wrap: str, random: Generator, shrinks: bool
 ) -> Material | None:
     """A tile to resize to `shape`; None if the photo is too small, or its courses would break.
 
@@ -155,7 +159,7 @@ def _axis_candidates(
     photo: Material,
     min_side: Floats,
     discard_cost: float,
-    lattice: Lattice,
+    lattice: "Lattice",
     wrap: str,
     random: Generator,
 ) -> Iterator["Periods"]:
@@ -211,11 +215,15 @@ def autocorrelation(features: Stack, lags: Floats) -> Floats:
     # Lines that cross the seam match at every lag, so they are removed.
     features = features - features.mean(2, keepdims=True)
     power = (np.abs(np.fft.rfft(features, 2 * width)) ** 2).sum((0, 1))
-    products = np.fft.irfft(power)[:width]
+    # Padding the spectrum interpolates between whole lags.
+    products = np.fft.irfft(power, 2 * width * LAG_STEPS) * LAG_STEPS
     energy: Plane = np.cumsum((features**2).sum((0, 1)))
     norms = np.sqrt(energy[::-1] * (energy[-1] - np.append(0, energy[:-1])))
-    match = products / (norms + 0.02 * energy[-1] + 1e-6)
-    return np.asarray(ndimage.map_coordinates(match, [lags * width], mode="nearest"))
+    products, norms = (
+        np.interp(lags * width * steps, np.arange(len(each)), each)
+        for each, steps in ((products, LAG_STEPS), (norms, 1))
+    )
+    return np.asarray(products / (norms + 0.02 * energy[-1] + 1e-6))
 
 
 def _cut_costs(color: Pixels, sides: NDArray[np.int64]) -> Floats:

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ..image.arrays import Floats, Pixels, Shape
-from ..image.colour import grey
-from ..image.resampling import resize, thumbnail
+from .pattern_features import pattern_features
 
 # Frequencies are in cycles across the photo, unless stated per pixel.
 MIN_CYCLES = 2.6  # fewer, and two stains pass for a pattern
@@ -26,8 +25,6 @@ MIN_LINES_SHARE = 0.1  # the same for unevenly spaced lines, which constrain qui
 JOINT_THRESHOLD = 0.9  # standard deviations by which a joint's edge must exceed other lines
 MIN_REPEATS = 8  # of a 2D lattice; fewer leave too little choice of patches
 MAX_HARMONICS = 48  # more place thin joints more exactly, and take longer
-EDGE_SIDE = 780  # resolution of edge detection: less loses thin joints
-FEATURE_SIDE = 448  # resolution of the spectral analysis
 PHASE_SAMPLES = 28  # windows along the longer side: more follow finer bends, and take longer
 GLOBAL_PHASE_WEIGHT = 0.5  # more holds the phase steadier, and follows a bent course less
 HALF_PLANE = np.array([1, 0.371])  # a normal that picks one of each pair of opposite frequencies
@@ -101,23 +98,6 @@ def find_lattice(colors: Sequence[Pixels], wraps: Sequence[bool], rim: int = 0) 
         for photo in zip(features, shapes, wraps, strict=True)
     ]
     return Lattice(frequencies, _register_phase(local, orders, largest), features, is_ruled)
-
-
-def pattern_features(color: Pixels) -> NDArray[np.float32]:
-    """(h, w, 3) -> (3, h, w) or smaller: standardised tone, horizontal and vertical edges.
-
-    The edges reveal mortar that has the same tone as the bricks.
-    """
-    tone = grey(thumbnail(color, EDGE_SIDE))
-    fine = ndimage.gaussian_filter(tone, max(tone.shape) / 700, truncate=2.5)
-    tone = fine - ndimage.uniform_filter(fine, max(3, max(tone.shape) // 5))
-    shape = min(len(tone), FEATURE_SIDE), min(tone.shape[1], FEATURE_SIDE)
-    small = []
-    for plane in (tone, *map(np.abs, np.gradient(fine))):
-        # Standardise before shrinking, so that shares are of the variance at all scales.
-        plane = (plane - plane.mean()) / (plane.std() + 1e-4)
-        small.append(resize(plane[..., None], shape)[..., 0])
-    return np.stack(small)
 
 
 def _lattice_frequencies(

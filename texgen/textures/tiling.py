@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, product
 from typing import Any, Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,6 +20,7 @@ from ..image.arrays import DEPTHS, Pixels, Shape, to_depth
 from ..image.normals import surface_normals
 from ..image.resampling import resize, wrapping
 from ..models.model import Model
+from ..models.session import Session
 from ..progress import SILENT, Progress
 from ..seeds import check_seed
 from ..threads import in_threads
@@ -38,6 +40,8 @@ MAX_STRAIN = 0.01  # that patch seams hide; beyond it, the tile is cropped from 
 MAX_TORUS_GROWTH = 2048  # pixels by which a torus may grow so that its pattern fits
 CROP_MARGIN = 256  # pixels rendered beyond a crop: more gives a better seam, and is slower
 PARALLEL_CHUNKS = 4  # at most: each takes about 100 MB
+
+_last_plans = WeakKeyDictionary[Session, tuple[tuple[int, Shape], NDArray[np.int64]]]()
 
 
 class SizeConstraints(NamedTuple):
@@ -90,9 +94,9 @@ def generate_tile(
         run = partial(model.session.run, seed=np.array(seed, np.int64))
         wanted = [layouts[name] for name in names]
         plan = np.zeros(0, np.int64)
-        if description.least_tile and variant_of is not None:
-            first = np.array(variant_of, np.int64)
-            plan = model.session.run(seed=first, **tile_inputs(torus, (0, 0, 1, 1), [0]))[1]
+        if description.least_tile:
+            first = seed if variant_of is None else variant_of
+            plan = _stone_plan(model.session, first, torus)
         return render_chunks(run, torus, shown, wanted, chunk or description.chunk, progress, plan)
 
     drawn = max(1, round(height * zoom)), max(1, round(width * zoom))
@@ -141,6 +145,16 @@ class ModelTiler:
             np.array_equal(pixels, first.maps[name]) for name, pixels in tile.maps.items()
         )
         return self.tile(own) if is_same else tile
+
+
+def _stone_plan(session: Session, seed: int, torus: Shape) -> NDArray[np.int64]:
+    """A model's last one is kept, since each variant starts from it."""
+    made_for, plan = _last_plans.get(session, (None, None))
+    if plan is None or made_for != (seed, torus):
+        inputs = tile_inputs(torus, (0, 0, 1, 1), [0])
+        plan = session.run(seed=np.array(seed, np.int64), **inputs)[1]
+        _last_plans[session] = (seed, torus), plan
+    return plan
 
 
 def _stone_torus(shape: Shape, least: list[int]) -> Shape:

@@ -3,10 +3,12 @@
 The interior is aligned by masked template matching, and set in along minimum-error boundary cuts.
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft
+from numpy import fft
 
 from ..image.arrays import Image, Mask, Pixels, Shape, to_float
 from ..image.colour import grey
@@ -18,6 +20,7 @@ from .material import Material
 CUT_SIDE = 640  # resolution of the cut: more follows finer detail, and is slower
 CORRECTION_RADIUS = 0.015  # of the tile, over which seam colour correction is spread
 CUT_BAND = (0.035, 0.2)  # shares of the tile, from its edge, between which the cut runs
+BORDER = CUT_BAND[0] / 4
 
 
 def variant(first: Material, other: Material, wrap: str = "xy") -> Material:
@@ -30,6 +33,8 @@ def fit_inside(first: Material, other: Material, wrap: str = "xy") -> Material:
 
     This puts courses on courses, whatever made the two tiles.
     """
+    if _shares_border(first.maps["color"], other.maps["color"], wrap):
+        return other
     small = shape_within(first.shape, 2 * CUT_SIDE)
     a, b = (grey(to_float(resize(t.guide, small, wrap))) for t in (first, other))
     band = ~_interior(small, CUT_BAND[1], wrap) & _interior(small, CUT_BAND[0], wrap)
@@ -44,18 +49,20 @@ def fit_inside(first: Material, other: Material, wrap: str = "xy") -> Material:
 
 def set_inside(first: Material, other: Material, wrap: str = "xy", hard: bool = False) -> Material:
     """`first`'s border around `other`'s interior, in all maps. A `hard` cut blends no pixel."""
+    maps = with_depth(other, first.depth).maps
+    if all(_shares_border(pixels, maps[name], wrap) for name, pixels in first.maps.items()):
+        return replace(first, maps={name: maps[name] for name in first.maps})
     small = shape_within(first.shape, CUT_SIDE)
     radius = 0 if hard else max(1.0, CORRECTION_RADIUS * min(small))
     a, b = (to_float(resize(tile.guide, small, wrap)) for tile in (first, other))
     inside = interior_cut_mask(a, b, CUT_BAND, wrap)
-    kept = ~_interior(first.shape, CUT_BAND[0] / 4, wrap)  # copied exactly, so any two join
 
     def joined(name: str, border: Pixels, middle: Pixels) -> Pixels:
         pixels = blend(name, border, middle, inside, radius)
-        pixels[kept] = border[kept]
+        for strip in _border(first.shape, wrap):
+            pixels[strip] = border[strip]
         return pixels
 
-    maps = with_depth(other, first.depth).maps
     return replace(
         first, maps={name: joined(name, x, maps[name]) for name, x in first.maps.items()}
     )
@@ -73,6 +80,18 @@ def interior_cut_mask(a: Image, b: Image, band: tuple[float, float], wrap: str =
             path = near + min_error_boundary_cut(costs[..., near - 1 : far + 1], closed=False) - 1
             kept &= np.arange(kept.shape[1]) >= path[:, None]
     return inside
+
+
+def _border(shape: tuple[int, ...], wrap: str) -> Iterator[tuple[slice, ...]]:
+    """The strips that all variants have exactly alike, so that any two join."""
+    for axis in np.flatnonzero(wrapping(wrap)).tolist():
+        wide = math.ceil(max(1, BORDER * shape[axis]))
+        yield from ((*[slice(None)] * axis, end) for end in (slice(wide), slice(-wide, None)))
+
+
+def _shares_border(first: Pixels, other: Pixels, wrap: str) -> bool:
+    """As tiles do whose stones were varied. They are variants already."""
+    return all(np.array_equal(first[strip], other[strip]) for strip in _border(first.shape, wrap))
 
 
 def _interior(shape: Shape, share: float, wrap: str) -> Mask:

@@ -1,7 +1,6 @@
 """Complete a material: keep the maps that it has, and estimate or derive the rest."""
 
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +14,9 @@ from ...progress import SILENT, Progress
 from ..description import MapsDescription
 from ..inference import bundled_network
 from ..material import MAPS, Material
+from . import relief
 from .estimation import estimate_maps
+from .occlusion import ambient_occlusion
 
 DERIVED = ("normal", "height", "roughness", "ao")
 USUAL_ROUGHNESS = 0.6  # where there is no colour to judge by
@@ -54,9 +55,6 @@ def derive_maps(
 
     It needs a colour, a height or a normal map.
     """
-    from . import relief
-    from .occlusion import ambient_occlusion
-
     maps, estimate = dict(tile.maps), None
     progress.advance("Estimating maps", 0.0)
     if "color" in maps and not (has_relief(maps) and "roughness" in maps):
@@ -80,14 +78,13 @@ def derive_maps(
         maps.pop("ao", None)
     maps["height"], depth = ground.height, ground.depth * look.normal_strength
     progress.advance("Estimating maps", 0.7)
-    with ThreadPoolExecutor(1) as beside:
-        occlusion = None if "ao" in maps else beside.submit(ambient_occlusion, ground, wrap)
-        if "normal" in maps:
-            gain = -look.normal_strength if look.invert_height else look.normal_strength
-            maps["normal"] = scale_slopes(maps["normal"], gain)
-        else:
-            maps["normal"] = surface_normals(ground.height, depth, wrap)
-        maps["ao"] = occlusion.result() if occlusion else maps["ao"]
+    if "ao" not in maps:
+        maps["ao"] = ambient_occlusion(ground, wrap)
+    if "normal" in maps:
+        gain = -look.normal_strength if look.invert_height else look.normal_strength
+        maps["normal"] = scale_slopes(maps["normal"], gain)
+    else:
+        maps["normal"] = surface_normals(ground.height, depth, wrap)
     maps.setdefault("roughness", _constant(USUAL_ROUGHNESS, tile.shape))
     if look.roughness:
         maps["roughness"] = _remapped(maps["roughness"], look.roughness)
@@ -123,10 +120,9 @@ def with_height(tile: Material, seen: Shape, wrap: str) -> Material:
     Integrating them hides those cuts, as in gradient-domain compositing. They are replaced by a
     height and that height's own normals. seen: the tile's size in the network's pixels.
     """
-    from .relief import from_estimate, with_holes
-
     slopes = slopes_of_normals(resize(tile.maps["normal"], seen, wrap))
-    ground = with_holes(from_estimate(slopes, tile.maps["color"], wrap), tile.cut_out, wrap)
+    ground = relief.from_estimate(slopes, tile.maps["color"], wrap)
+    ground = relief.with_holes(ground, tile.cut_out, wrap)
     maps = {"normal": surface_normals(ground.height, ground.depth, wrap), "height": ground.height}
     return Material(tile.maps | maps, None, ground.depth / tile.shape[1])
 

@@ -7,8 +7,9 @@ import numpy as np
 from ...image.arrays import Image, Pixels, Plane, Shape, to_depth
 from ...image.bleeding import inpainted
 from ...image.colour import grey
+from ...image.filters import binomial_blur, box_blur
 from ...image.normals import normals_of_slopes
-from ...image.resampling import enlarged_smoothly, enlarging, resize, shape_within, wrapping
+from ...image.resampling import enlarged_smoothly, enlarging, resize, shape_within
 from ...models.model import Model
 from ..inference import cut_out_input, network_input, run_in_windows
 
@@ -49,8 +50,6 @@ def estimate_maps(
     color: Pixels, model: Model, wrap: bool | str, cut_out: Pixels | None = None
 ) -> Estimate:
     """From (h, w, 3) sRGB. The network sees nothing in the holes of a `Material.cut_out`."""
-    from scipy import ndimage
-
     shape = network_shape(color.shape)
     if cut_out is None:
         image, solid = network_input(color, shape, wrap), np.ones(shape, bool)
@@ -60,11 +59,10 @@ def estimate_maps(
     output = run_in_windows(model, image, wrap)
     if min(image.shape[:2]) >= SMALLEST_SECOND_VIEW:
         output[..., :3] += COARSE_WEIGHT * _second_opinion(model, image, output[..., :3], wrap)
-    modes = ["wrap" if wraps else "nearest" for wraps in wrapping(wrap)]
     # The binomial kernel cancels the faint checkerboard of a pixel shuffle.
-    roughness, joints, shading = (_binomial(output[..., i], modes) for i in (2, 3, 4))
-    detail = np.abs((tone := grey(image)) - _binomial(tone, modes))
-    detail = ndimage.uniform_filter(detail, EVIDENCE_SIDE, mode=modes)
+    roughness, joints, shading = (binomial_blur(output[..., i], wrap) for i in (2, 3, 4))
+    detail = np.abs((tone := grey(image)) - binomial_blur(tone, wrap))
+    detail = box_blur(detail, EVIDENCE_SIDE, wrap, "edge")
     evidence = (detail / np.float32(LEAST_DETAIL) - 1).clip(0, 1)
     if not evidence.any():
         roughness[:] = roughness.mean()
@@ -81,13 +79,3 @@ def _second_opinion(model: Model, image: Image, first: Image, wrap: bool | str) 
     second = turned[::-1, ::-1, :3] * np.array([-1, -1, 1], np.float32)
     difference = second - enlarging(first, half, wrap)(slice(None))
     return enlarging(difference, shape, wrap)(slice(None))
-
-
-def _binomial(plane: Plane, modes: list[str]) -> Plane:
-    from scipy import ndimage
-
-    return np.asarray(
-        ndimage.uniform_filter(
-            ndimage.uniform_filter(plane, 2, mode=modes), 2, mode=modes, origin=-1
-        )
-    )

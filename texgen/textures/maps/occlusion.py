@@ -1,13 +1,17 @@
 """Ambient occlusion from a height field, by how steeply the ground rises around each point."""
 
+import math
+
 import numpy as np
 
-from ...image.arrays import Pixels, to_depth
-from ...image.resampling import enlarged_smoothly, thumbnail
+from ...image.arrays import Image, Pixels, to_depth
+from ...image.filters import gaussian_blur
+from ...image.resampling import box_shrunk, enlarged_smoothly
+from ...threads import in_threads
 from .relief import Relief
-from .spectrum import Spectrum
 
-WORK_SIDE = 1024  # occlusion is soft, so a larger tile's is enlarged
+# Occlusion is soft, so past the first side it is found at half size, and at most at the second.
+FULL_SIDE, WORK_SIDE = 1024, 2048
 HORIZONS = (1.5, 6.0, 24.0)  # pixels in 1024, at which the ground around is looked at
 OCCLUSION = 1.1  # more darkens hollows more
 
@@ -15,14 +19,17 @@ OCCLUSION = 1.1  # more darkens hollows more
 def ambient_occlusion(relief: Relief, wrap: str) -> Pixels:
     """(h, w, 1) in 8 bits, white in the open."""
     height, width = relief.height.shape[:2]
-    heights = thumbnail(
-        relief.height, min(2 * WORK_SIDE, max(WORK_SIDE, (height * width) ** 0.5 / 2)), wrap
-    )[..., 0]
+    side = (height * width) ** 0.5
+    heights = box_shrunk(relief.height, math.ceil(max(side / WORK_SIDE, min(2, side / FULL_SIDE))))
     heights *= np.float32(relief.depth * len(heights) / height)
-    spectrum, scale = Spectrum(heights, wrap), min(1024, *heights.shape) / 1024
-    rise = np.zeros_like(heights)
-    for horizon in HORIZONS:
+    scale = min(FULL_SIDE, *heights.shape[:2]) / FULL_SIDE
+
+    def rise(horizon: float) -> Image:
         sigma = max(0.8, horizon * scale)
-        rise += spectrum.filtered((spectrum.gaussian(sigma) - 1) / np.float32(sigma)).clip(0)
-    open_sky = np.exp(-np.float32(OCCLUSION) * rise)
-    return enlarged_smoothly(to_depth(open_sky[..., None], 8), (height, width), wrap)
+        around = gaussian_blur(heights, sigma, wrap, "symmetric")
+        around -= heights
+        around *= np.float32(OCCLUSION / sigma)
+        return np.maximum(around, 0, out=around)
+
+    open_sky = np.exp(-sum(in_threads(rise, HORIZONS)))
+    return enlarged_smoothly(to_depth(open_sky, 8), (height, width), wrap)

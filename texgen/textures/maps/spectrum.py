@@ -1,8 +1,8 @@
 """Filters that wrap, and shift nothing: they work on a plane's spectrum."""
 
 import numpy as np
+from numpy import fft
 from numpy.typing import NDArray
-from scipy import fft
 
 from ...image.arrays import Plane
 from ...image.resampling import wrapping
@@ -21,7 +21,7 @@ class Spectrum:
                     [plane, -mirrored if axis == slope_along else mirrored], axis
                 )
         self._full = plane.shape
-        self.terms: NDArray[np.complex64] = fft.rfft2(plane, workers=-1)
+        self.terms: NDArray[np.complex64] = fft.rfft2(plane).astype(np.complex64, copy=False)
         self.down = (2 * np.pi * fft.fftfreq(len(plane))).astype(np.float32)[:, None]
         self.across = (2 * np.pi * fft.rfftfreq(plane.shape[1])).astype(np.float32)
         self.radius = np.sqrt(self.down**2 + self.across**2 + np.float32(1e-12))
@@ -35,5 +35,5 @@ class Spectrum:
         return self.plane(self.terms * gains)
 
     def plane(self, terms: NDArray[np.complex64]) -> Plane:
-        whole = fft.irfft2(terms, self._full, workers=-1)
+        whole = fft.irfft2(terms, self._full)
         return np.asarray(whole[: self._shape[0], : self._shape[1]], np.float32)
