@@ -118,6 +118,16 @@ def test_importing_texgen_and_its_jobs_loads_nothing_heavy():
     assert not {"scipy", "onnxruntime", "torch", "typer", "rich", "OpenImageIO"} & set(loaded)
 
 
+def test_a_models_tile_is_closed_varied_and_mapped_without_scipy():
+    result = python(
+        "import sys; from texgen.jobs import run_job\n"
+        "run_job('tile', {'material': 'planks', 'size': '96', 'maps': True, 'variants': 1})\n"
+        "import texgen.textures.cropping; print(*sys.modules)"
+    )
+    assert "onnxruntime" in (loaded := result.stdout.split()), result.stderr
+    assert not {"scipy", "OpenImageIO", "texgen.jobs.paint"} & set(loaded)
+
+
 def test_every_public_name_and_kind_of_model_is_where_its_table_says():
     assert all(hasattr(texgen, name) for name in texgen.__all__)
     assert [kind.KIND for kind in KINDS.values()] == list(KINDS)

@@ -11,6 +11,8 @@ from texgen.image.normals import slopes_of_normals
 from texgen.models.bundled import QUILTING_GRAPH
 from texgen.models.session import open_session
 from texgen.textures.photo_tiles import PhotoTiler
+from texgen.textures.stones import laying
+from texgen.textures.stones.atlas import with_only_picks
 from texgen.textures.stones.bond import Courses, Irregular, Repeat
 from texgen.textures.stones.cells import PICK
 from texgen.textures.stones.segmentation import segment
@@ -55,6 +57,31 @@ def test_a_crop_keeps_the_photos_own_pixels_and_has_whole_stones_across_the_wrap
         np.mean([row[x : x + 5].tobytes() in runs for row in tile for x in range(0, 200, 9)]) > 0.1
     )
     assert (len(tile) == SHAPE[0]) == (wrap == "x")
+
+
+def test_a_few_stones_are_drawn_alike_from_their_atlas_and_in_any_chunks(monkeypatch):
+    stones = tiler("rubble")
+    mason, plan = stones.mason, stones.grown((448, 560), seeded()).plan[:3]
+    assert with_only_picks(mason.paving, plan).pixels.size < mason.paving.pixels.size
+    monkeypatch.setattr(laying, "CHUNK", 100)
+    packed, near = mason.draw(plan, (448, 560))
+    monkeypatch.setattr(laying, "CHUNK", 560)
+    monkeypatch.setattr(laying, "with_only_picks", lambda paving, plan: paving)
+    whole, distance = mason.draw(plan, (448, 560))
+    shown = distance < 2
+    assert 0.002 < shown.mean() < 0.2
+    assert np.allclose(near[shown], distance[shown], atol=1e-3)
+    assert np.abs(packed.maps["color"].astype(int) - whole.maps["color"])[shown].max() <= 1
+
+
+def test_stones_that_are_moved_by_half_a_pixel_keep_their_grain():
+    stones = tiler("courses")
+    plan = stones.unchanged(None).plan
+    plan[:, :2] += 0.5
+    drawn, distance = stones.mason.draw(plan, SHAPE)
+    tones = drawn.maps["color"].mean(2), ndimage.shift(paving("courses")[0].mean(2), 0.5)
+    found, cubic = ((x - ndimage.gaussian_filter(x, 2))[distance < -6].std() for x in tones)
+    assert found == pytest.approx(cubic, rel=0.06)
 
 
 def test_normals_turn_with_their_stone():

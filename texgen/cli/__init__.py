@@ -19,6 +19,7 @@ def start() -> None:
     """The program itself."""
     # Spares the collector from sweeping all that the libraries import, now and at exit.
     gc.freeze()
+    gc.set_threshold(20_000)
     status = main()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own would print a traceback at exit
     if "OpenImageIO" not in sys.modules:  # it would report whatever is not swept as a leak

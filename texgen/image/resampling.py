@@ -1,6 +1,7 @@
 """Lanczos resizing at any bit depth, in bands of rows so that floats take little memory."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -11,38 +12,44 @@ from .arrays import Mask, Pixels, Shape, depth_of, to_depth, to_float
 
 Rows = slice | NDArray[np.int64]
 
-BAND_ROWS = 128  # processed at once
+BAND_PIXELS = 2**16  # processed at once: more overflows the cache, and fewer takes more calls
+RESIZED_ROWS = 128  # at once, at least, since each band also reads a margin
 MIN_THREADED_PIXELS = 40_000  # below this, threads cost more than they save
 LANCZOS_RADIUS = 3
 REDUCING_GAP = 2.0  # a box filter shrinks to this many times the size first; more is slower
 
 
-def in_bands(shape: tuple[int, ...], dtype: DTypeLike, band: Callable[[slice], Pixels]) -> Pixels:
-    """Build a picture of `shape` on several threads. `band(rows)` computes those rows."""
+def in_bands(
+    shape: tuple[int, ...], dtype: DTypeLike, band: Callable[[slice], Pixels], least: int = 16
+) -> Pixels:
+    """Build a picture of `shape` on several threads. `band(rows)` computes `least` or more rows."""
     if shape[0] * shape[1] < MIN_THREADED_PIXELS:
         return np.asarray(band(slice(0, shape[0])), dtype)
-    result = np.empty(shape, dtype)
+    result, tall = np.empty(shape, dtype), max(least, BAND_PIXELS // shape[1])
 
     def fill(top: int) -> None:
-        rows = slice(top, min(top + BAND_ROWS, shape[0]))
+        rows = slice(top, min(top + tall, shape[0]))
         result[rows] = band(rows)
 
-    list(in_threads(fill, range(0, shape[0], BAND_ROWS)))
+    list(in_threads(fill, range(0, shape[0], tall)))
     return result
 
 
-def resize(pixels: Pixels, shape: Shape, wrap: bool | str = False) -> Pixels:
-    """(h, w, c) -> (*shape, c). Sampling is periodic on the axes that `wrap`, so tiles stay so."""
+def resize(pixels: Pixels, shape: Shape, wrap: bool | str = False, smooth: bool = False) -> Pixels:
+    """(h, w, c) -> (*shape, c). Sampling is periodic on the axes that `wrap`, so tiles stay so.
+
+    smooth: bilinear, which is quicker, for a map with no fine detail.
+    """
     if pixels.shape[:2] == shape:
         return pixels
-    full = (*shape, pixels.shape[2])
-    return in_bands(full, pixels.dtype, lambda rows: resized_rows(pixels, shape, rows, wrap))
+    band = partial(resized_rows, pixels, shape, wrap=wrap, smooth=smooth)
+    return in_bands((*shape, pixels.shape[2]), pixels.dtype, band, RESIZED_ROWS)
 
 
 def resized_rows(
     pixels: Pixels, shape: Shape, rows: slice, wrap: bool | str = False, smooth: bool = False
 ) -> Pixels:
-    """Compute only `resize(pixels, shape, wrap)[rows]`. `smooth` uses bilinear, which is faster."""
+    """Compute only `resize(pixels, shape, wrap, smooth)[rows]`."""
     if pixels.shape[:2] == shape:
         return pixels[rows]
     h, w, channels = pixels.shape
@@ -165,14 +172,6 @@ def enlarging(small: Pixels, shape: Shape, wrap: bool | str) -> Callable[[Rows],
         return steps
 
     return band
-
-
-def enlarged_smoothly(pixels: Pixels, shape: Shape, wrap: bool | str) -> Pixels:
-    """`resize`, bilinear and so quicker, for a map with no fine detail."""
-    if pixels.shape[:2] == shape:
-        return pixels
-    full = (*shape, pixels.shape[2])
-    return in_bands(full, pixels.dtype, lambda rows: resized_rows(pixels, shape, rows, wrap, True))
 
 
 def _neighbours(old: int, new: int, wraps: bool) -> tuple[Pixels, Pixels, Pixels]:

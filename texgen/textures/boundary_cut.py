@@ -25,6 +25,7 @@ MAX_SIDE_WEIGHT = 0.05  # of the larger error beside the cut; the smaller can hi
 # radius over which the step is measured, and the share over which it is spread.
 CORRECTION_PASSES = ((3.0, 1.0), (0.4, 0.4))
 MAX_ALBEDO_SHIFT = 0.06  # in the second pass on base colour: more tints whole stones
+CORRECTION_TAPS = 5  # pixels along a sample that are read, at least
 CORRECTION_SAMPLES = 6  # per radius: more is finer and slower
 
 
@@ -133,7 +134,11 @@ def _seam_colour_correction(
     """A low-resolution (h, w, 2c) field: the step from `a` to `b`, then its blurred ramp."""
     zoom = min(1.0, CORRECTION_SAMPLES / radius)
     small: Shape = max(2, round(len(mask) * zoom)), max(2, round(mask.shape[1] * zoom))
-    difference = to_float(resize(b, small, wrap)) - to_float(resize(a, small, wrap))
+    # A sample is a mean of so many pixels that some will do. An odd stride suits a fine weave.
+    stride = max(1, len(a) // small[0] // CORRECTION_TAPS - 1) | 1
+    start = stride // 2
+    a, b = (to_float(resize(x[start::stride, start::stride], small, wrap)) for x in (a, b))
+    difference = b - a
     side = resize(mask, small, wrap).clip(0, 1)
     near = gaussian_blur(side, 0.6, wrap)
     on_cut = (4 * near * (1 - near)).clip(0) ** 2

@@ -9,7 +9,7 @@ from ..image.arrays import Pixels, Plane
 from ..image.colour import grey
 from ..image.resampling import thumbnail, wrapping
 from .broken_joints import loose_joints
-from .delighting import BLACK, GAMMA, estimate_light
+from .delighting import BLACK, GAMMA, estimate_light, fit_quadratic
 from .description import DelightDescription, MapsDescription
 from .inference import bundled_network
 from .lattice import find_lattice
@@ -80,17 +80,15 @@ def _lighting_faults(color: Pixels, axes: list[int], broken: list[int]) -> list[
     small = thumbnail(color, LIGHT_SIDE).clip(0, 1)
     network = bundled_network(DelightDescription.KIND)
     light = grey(estimate_light(Material({"color": small}), network).log)
-    y, x = np.meshgrid(*(np.linspace(-1, 1, n) for n in light.shape), indexing="ij")
-    terms = np.stack([np.ones_like(x), x * x, y * y, x, y], 2).reshape(-1, 5)
-    fit = np.linalg.lstsq(terms, light.ravel(), rcond=None)[0]
+    _, slopes, bends = np.split(fit_quadratic(light[..., None])[1][:, 0], [1, 3])
     faults = []
     for axis in broken:
-        if abs(slope := 2 * fit[4 - axis]) > MIN_LIGHT_GRADIENT:
+        if abs(slope := 2 * slopes[axis]) > MIN_LIGHT_GRADIENT:
             side = _EDGES[axis].split()[2 * int(slope < 0)]
             faults.append(
                 f"The light is uneven: the {side} is {-np.expm1(-abs(slope)):.0%} darker."
             )
-    if (len(axes) == 2 or broken) and (vignette := max(fit[1], fit[2])) < -MIN_VIGNETTE:
+    if (len(axes) == 2 or broken) and (vignette := bends.max()) < -MIN_VIGNETTE:
         faults.append(f"The rim is {-np.expm1(vignette):.0%} darker than the middle: a grid shows.")
     if not faults and (contrast := _patchiness(GAMMA * grey(np.log(small + BLACK)), light, axes)):
         faults.append(

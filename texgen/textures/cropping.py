@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..image.arrays import Floats, Mask, Pixels, Plane, Shape, to_float
 from ..image.colour import grey
-from ..image.resampling import padded_rows, resize, wrapping
+from ..image.resampling import resize, wrapping
 from .boundary_cut import Stack, accumulate_cut_cost, blend, cut_cost, min_error_boundary_cut
 from .material import Material
 from .pattern_features import pattern_features
@@ -273,37 +273,38 @@ def close_seam(picture: Material, axis: int, side: int, wraps_already: bool) -> 
 
     If it `wraps_already` on the other axis, the cut is a loop, so that it still does.
     """
-    turned = {name: pixels.swapaxes(axis, 1) for name, pixels in picture.maps.items()}
-    height, width = turned["color"].shape[:2]
-    overlap = min(width - side, side, max(2, round(MAX_OVERLAP * width)))
-    zoom = max(1.0, min(height, width) / CUT_SIDE)
-    radius = min(CORRECTION_RADIUS * min(height, width), (side - overlap) / 3)
+    length, breadth = picture.shape[axis], picture.shape[1 - axis]
+    overlap = min(length - side, side, max(2, round(MAX_OVERLAP * length)))
+    zoom = max(1.0, min(picture.shape) / CUT_SIDE)
+    radius = min(CORRECTION_RADIUS * min(picture.shape), (side - overlap) / 3)
     margin = round(1.5 * radius)  # beside the overlap, for colour correction to fade out
-    wrap = "y" if wraps_already else False
+    wrap = "xy"[axis] if wraps_already else False
+
+    def lines(pixels: Pixels, start: int, stop: int | None, more: Shape = (0, 0)) -> Pixels:
+        """Those along `axis`, with `more` copies of the first and the last."""
+        part = pixels[:, start:stop] if axis else pixels[start:stop]
+        margins = [more if each == axis else (0, 0) for each in range(3)]
+        return np.pad(part, margins, "edge") if any(more) else part
 
     def ends(pixels: Pixels) -> list[Pixels]:
-        end, start = pixels[:, side - margin : side + overlap], pixels[:, : overlap + margin]
-        rows = slice(0, height)
-        return [
-            padded_rows(end, rows, margin, False)[:, margin:],
-            padded_rows(start, rows, margin, False)[:, : overlap + 2 * margin],
-        ]
+        end = lines(pixels, side - margin, side + overlap, (0, margin))
+        return [end, lines(pixels, 0, overlap + margin, (margin, 0))]
 
-    small = round(height / zoom), max(2, round((overlap + 2 * margin) / zoom))
-    strips = {name: ends(pixels) for name, pixels in turned.items()}
-    guides = (Material({name: pair[i] for name, pair in strips.items()}).guide for i in (0, 1))
-    end, start = (to_float(resize(guide, small)) for guide in guides)
+    # The cut is found as if it ran down the picture. Only these small copies are turned for that.
+    small = round(breadth / zoom), max(2, round((overlap + 2 * margin) / zoom))
+    guides = {n: ends(picture.maps[n]) for n in ("color", "opacity") if n in picture.maps}
+    end, start = (
+        to_float(resize(guide, small if axis else small[::-1])).swapaxes(axis, 1)
+        for guide in (Material({n: pair[i] for n, pair in guides.items()}).guide for i in (0, 1))
+    )
     first = min(round((margin + min(overlap / 4, 4 * zoom)) / zoom), (small[1] - 2) // 2)
     cost = cut_cost(end, start, radius / zoom)[..., first : small[1] - first]
     is_start = np.arange(small[1]) >= first + min_error_boundary_cut(cost, wraps_already)[:, None]
     closed = {}
-    for name, pixels in turned.items():
-        end, start = strips.pop(name)
-        joined = blend(name, end, start, is_start, max(1.0, radius / zoom), wrap)
-        parts = [
-            joined[:, margin:],
-            pixels[:, overlap + margin : side - margin],
-            joined[:, :margin],
-        ]
-        closed[name] = np.concatenate([part.swapaxes(axis, 1) for part in parts], axis)
+    for name, pixels in picture.maps.items():
+        end, start = guides.pop(name, None) or ends(pixels)
+        joined = blend(name, end, start, is_start.swapaxes(axis, 1), max(1.0, radius / zoom), wrap)
+        middle = lines(pixels, overlap + margin, side - margin)
+        parts = [lines(joined, margin, None), middle, lines(joined, 0, margin)]
+        closed[name] = np.concatenate(parts, axis)
     return Material(closed)

@@ -156,13 +156,29 @@ def _symmetrised(model: Model, color: Image, shape: Shape) -> Image:
     return (run_network(model, image) + run_network(model, image[::-1, ::-1])[::-1, ::-1]) / 2
 
 
-def _broad(light: Image) -> Image:
-    """Its gradient and vignette, by a quadratic fit, and a blur of the rest."""
+def fit_quadratic(light: Image) -> tuple[Image, Image]:
+    """(h, w, c) -> the fit, and its (5, c) coefficients of 1, y, x, y² and x², over -1 to 1."""
     y, x = np.meshgrid(*(np.linspace(-1, 1, n, dtype="f") for n in light.shape[:2]), indexing="ij")
-    terms = np.dstack([np.ones_like(x), x, y, x * x, y * y])
+    terms = np.dstack([np.ones_like(x), y, x, y * y, x * x])
     some, wanted = (each[::3, ::3].reshape(-1, each.shape[2]) for each in (terms, light))
-    fit, size = terms @ np.linalg.lstsq(some, wanted, rcond=None)[0], max(x.shape) // 4 + 1
-    return np.asarray(fit + _box(_box(light - fit, size), size), np.float32)
+    coefficients = np.linalg.lstsq(some, wanted, rcond=None)[0].astype(np.float32)
+    return terms @ coefficients, coefficients
+
+
+def _broad(light: Image) -> Image:
+    """Its gradient and vignette, and a blur of the rest."""
+    fit, size = fit_quadratic(light)[0], max(light.shape[:2]) // 4 + 1
+    return fit + _box(_box(light - fit, size), size)
+
+
+def _regression(cause: Image, effect: Image, known: Mask, faint: float) -> tuple[Image, float]:
+    """The least-squares slopes of (n, c) `_samples` on an (h, w, 1) picture, and a shrinkage.
+
+    Their product is the ridge regression, which heeds no cause with a variance below `faint`.
+    """
+    along = _samples(cause, known)[:, 0]
+    along = along - along.mean()
+    return along @ effect / (along @ along + 1e-6), float(along.var() / (along.var() + faint))
 
 
 def _calibrated(light: Image, color: Image, known: Mask) -> tuple[Image, np.float32]:
@@ -170,21 +186,18 @@ def _calibrated(light: Image, color: Image, known: Mask) -> tuple[Image, np.floa
 
     Also returns its new strength, which is 0 for light that the photo does not bear out at all.
     """
-    level, rest = _samples(light, known), _log_albedo(light, color, known)
-    along = level.mean(1) - level.mean()
-    slopes, trust = along @ rest / (along @ along + 1e-6), along.var() / (along.var() + FAINT)
+    level = grey(light)[..., None]
+    slopes, trust = _regression(level, _log_albedo(light, color, known), known, FAINT)
     share = np.float32(1 + slopes.mean().clip(-1, MOST_ADDED * trust))
     tint = ((slopes - slopes.mean()) * trust).clip(-MOST_TINT, MOST_TINT).astype(np.float32)
-    return light * share + grey(light)[..., None] * tint, share
+    return light * share + level * tint, share
 
 
 def _without_glare_tint(light: Image, washout: Image, color: Image, known: Mask) -> Image:
     """The same regression on the shape of the glare, which would leave a grey spot."""
     glare = washout**2
-    along = _samples(glare, known)[:, 0]
-    along = along - along.mean()
-    rest = _log_albedo(light, color, known)
-    return np.asarray(light + glare * (along @ rest / len(along) / (along.var() + FAINT_GLARE)))
+    slopes, trust = _regression(glare, _log_albedo(light, color, known), known, FAINT_GLARE)
+    return np.asarray(light + glare * (slopes * trust), np.float32)
 
 
 def _contrast(detail: Image, kept: Image, light: Image, known: Mask) -> Image:
@@ -192,11 +205,9 @@ def _contrast(detail: Image, kept: Image, light: Image, known: Mask) -> Image:
 
     A camera's tone curve gives shadows more contrast than highlights, and a gain leaves that in.
     """
-    level = grey(light)[..., None]
-    along, spread = _samples(level, known)[:, 0], np.abs(_samples(detail / kept, known))
-    along = along - along.mean()
-    slopes = along @ spread / len(along) / (along.var() + FAINT) / (spread.mean(0) + 1e-3)
-    return np.asarray((np.exp(-level * slopes) / kept).clip(*CONTRAST), np.float32)
+    level, spread = grey(light)[..., None], np.abs(_samples(detail / kept, known))
+    slopes, trust = _regression(level, spread / (spread.mean(0) + 1e-3), known, FAINT)
+    return np.asarray((np.exp(level * (slopes * -trust)) / kept).clip(*CONTRAST), np.float32)
 
 
 def _log_albedo(light: Image, color: Image, known: Mask) -> Image:

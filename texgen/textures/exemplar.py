@@ -188,6 +188,8 @@ def _cell_size(masks: Sequence[Mask], tiling: Sequence[bool], factor: float = CE
 
 def side_by_side(images: Sequence[Pixels], fill: str) -> Pixels:
     """(h, w, c) pictures in a row, with one column of `fill` between them."""
+    if len(images) == 1:
+        return images[0]
     height = max(len(image) for image in images)
     padded = [
         np.pad(image, ((0, height - len(image)), (0, 1), (0, 0)), fill)  # type: ignore[call-overload]

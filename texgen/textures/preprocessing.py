@@ -1,6 +1,7 @@
 """Take out of photos what is not the material: their light, and the camera's tilt."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -77,9 +78,10 @@ def preprocess(
             except UnknownViewError as error:
                 error.photo = i
                 raise
-    pattern = find_lattice([photo.guide for photo in photos], tiling)
-    unshaded = [_unshaded(*each, networks) for each in zip(photos, tiling, strengths, strict=True)]
-    return Preprocessed([p for p, _ in unshaded], tiling, pattern, [j for _, j in unshaded])
+    with ThreadPoolExecutor(1) as beside:
+        pattern = beside.submit(find_lattice, [photo.guide for photo in photos], tiling)
+        ready = [_unshaded(*each, networks) for each in zip(photos, tiling, strengths, strict=True)]
+    return Preprocessed([p for p, _ in ready], tiling, pattern.result(), [j for _, j in ready])
 
 
 def _delit(

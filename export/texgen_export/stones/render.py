@@ -12,6 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from texgen.textures.stones.cells import BLEED, FAR, MARGIN
+
 from ..graph import Value, arange, branch, concat, nonzero, op, scan, vector, where
 from ..quilting.filters import ceil_div
 from .cells import NEXT, Cells, Outlines, Polar, transformed, wrapped
@@ -20,8 +22,6 @@ from .matching import Stones
 BLOCK, KNOTS = 16, 5  # pixels a side, and the points along it at which the warp is exact
 FEATHER = 0.25  # the weight of each neighbour across a seam
 VISIBLE = 1.0  # pixels behind the nearest cell at all knots, past which a cell cannot show
-FAR = 1e6  # the distance in a block that no cell reaches
-MARGIN, BLEED = 0.25, 4.0  # of its size, and pixels more, by which a cell may reach into a gap
 SHARPENING = 0.75  # gives the response of Keys's cubic kernel with a = -0.75, as GridSample's is
 
 _KNOTS = np.linspace(-0.5, BLOCK - 0.5, KNOTS) - (BLOCK - 1) / 2
@@ -120,7 +120,7 @@ def render(
 def _overlaps(table: Value, middles: list[Value], size: Value) -> tuple[Plan, Value, Value, Value]:
     """The part of the plan in the window, and the row, column and cell of each block in a cell."""
     cells = Cells.of(table)
-    reach = cells.reach() * (1 + MARGIN) + (BLOCK / 2 + BLEED)
+    reach = cells.reach() * (1 + MARGIN) + BLEED / 2  # to a block's middle
     down, across = (
         reach.take([a], 1) - wrapped(middles[a] - cells.centres.take([a], 1), size.take(a)).abs()
         for a in (0, 1)

@@ -9,7 +9,7 @@ from ...image.bleeding import inpainted
 from ...image.colour import grey
 from ...image.filters import binomial_blur, box_blur
 from ...image.normals import normals_of_slopes
-from ...image.resampling import enlarged_smoothly, enlarging, resize, shape_within
+from ...image.resampling import enlarging, resize, shape_within
 from ...models.model import Model
 from ..inference import cut_out_input, network_input, run_in_windows
 
@@ -34,10 +34,10 @@ class Estimate:
     shading: Plane
 
     def normal_map(self, shape: Shape, wrap: bool | str) -> Pixels:
-        return enlarged_smoothly(normals_of_slopes(self.slopes), shape, wrap)
+        return resize(normals_of_slopes(self.slopes), shape, wrap, smooth=True)
 
     def roughness_map(self, shape: Shape, wrap: bool | str) -> Pixels:
-        return enlarged_smoothly(to_depth(self.roughness[..., None], 8), shape, wrap)
+        return resize(to_depth(self.roughness[..., None], 8), shape, wrap, smooth=True)
 
 
 def network_shape(shape: tuple[int, ...]) -> Shape:

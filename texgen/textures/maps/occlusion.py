@@ -6,7 +6,7 @@ import numpy as np
 
 from ...image.arrays import Image, Pixels, to_depth
 from ...image.filters import gaussian_blur
-from ...image.resampling import box_shrunk, enlarged_smoothly
+from ...image.resampling import box_shrunk, resize
 from ...threads import in_threads
 from .relief import Relief
 
@@ -32,4 +32,4 @@ def ambient_occlusion(relief: Relief, wrap: str) -> Pixels:
         return np.maximum(around, 0, out=around)
 
     open_sky = np.exp(-sum(in_threads(rise, HORIZONS)))
-    return enlarged_smoothly(to_depth(open_sky, 8), (height, width), wrap)
+    return resize(to_depth(open_sky, 8), (height, width), wrap, smooth=True)

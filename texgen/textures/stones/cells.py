@@ -16,6 +16,10 @@ COLUMNS = RADII.stop
 # A plan adds the posed stone that fills the cell, its colour's gain, and whether it is new there.
 PICK, PLAN_COLUMNS = COLUMNS, COLUMNS + 3
 
+# A cell may reach into a gap by this share of its size, and by these pixels more.
+MARGIN, BLEED = 0.25, 24
+FAR = 1e6  # the signed distance where no cell reaches
+
 Table = NDArray[np.float32]
 
 
@@ -46,6 +50,11 @@ def areas_of(cells: Table) -> Floats:
 def extents_of(cells: Table) -> Floats:
     """(n, 2): the height and width of the rectangle that has each cell's second moments."""
     return np.asarray(2 * np.linalg.norm(frames_of(cells), axis=1))
+
+
+def reaches_of(cells: Table) -> Floats:
+    """(n, 2): how far from its centre, down and across, each is drawn or sampled."""
+    return np.asarray(np.abs(vertices_of(cells)).max(1) * (1 + MARGIN) + BLEED)
 
 
 def scaled(cells: Table, zoom: Floats) -> Table:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,9 @@ from ...progress import SILENT, Progress
 from ..material import Material
 from ..quilting import map_layouts
 from ..tiling import render_chunks
+from .atlas import with_only_picks
 from .bond import Bond, Courses, Irregular
-from .cells import Table
+from .cells import CENTRE, FAR, Table, reaches_of
 from .cropping import Crop
 from .paving import Paving, first_channel
 
@@ -104,17 +105,22 @@ class Mason:
 
     def draw(self, plan: Table, torus: Shape, shown: Shape | None = None) -> tuple[Material, Plane]:
         """The top left of the torus, and the signed distance to the plan's cells there."""
-        inputs = stone_inputs(self.paving) | joint_inputs(self.paving)
-        inputs |= {"pixels": self._pixels, "white": np.array(1, np.float32), "plan": plan}
-        distance = np.empty(shown or torus, np.float32)
+        paving = with_only_picks(self.paving, plan)
+        planes = to_float(np.ascontiguousarray(paving.pixels.transpose(2, 0, 1)))
+        inputs = stone_inputs(paving) | joint_inputs(paving)
+        inputs |= {"pixels": planes, "white": np.array(1, np.float32), "plan": plan}
+        graph, reaches = _graph("draw", self.device), reaches_of(plan)
+        distance = np.full(shown or torus, FAR, np.float32)
 
         def run(
             size: NDArray[Any], known_plan: NDArray[Any], **tile: NDArray[Any]
         ) -> list[NDArray[Any]]:
-            top, left, height, width = tile["window"]
-            pixels, distance[top : top + height, left : left + width] = _graph(
-                "draw", self.device
-            ).run(size=size.astype(np.float32), **tile, **inputs)
+            corner, sides = np.split(tile["window"], 2)
+            offsets = (plan[:, CENTRE] - corner - sides / 2 + size / 2) % size - size / 2
+            if not (np.abs(offsets) < sides / 2 + reaches).all(1).any():  # as within a crop
+                return [np.zeros((*sides, len(planes)), np.float32), known_plan]
+            window = tuple(map(slice, corner, corner + sides))
+            pixels, distance[window] = graph.run(size=size.astype(np.float32), **tile, **inputs)
             return [pixels, known_plan]
 
         layouts = map_layouts(self.paving.pixels, self.paving.depths)
@@ -125,10 +131,6 @@ class Mason:
     @property
     def device_used(self) -> str:
         return _graph("draw", self.device).device
-
-    @cached_property
-    def _pixels(self) -> Image:
-        return to_float(np.ascontiguousarray(self.paving.pixels.transpose(2, 0, 1)))
 
     def _run(self, graph: str, shape: Shape, **inputs: NDArray[Any]) -> Table:
         # Planning is many small steps, which a GPU makes no quicker.

@@ -19,6 +19,7 @@ from .segmentation import Segmentation, segment
 
 WRAP_MARGIN = 0.3  # of a picture that tiles, repeated past its edges to make those stones whole
 MAX_POSED = 4000  # stones times poses: more fit better, and are slower to search
+MAX_JUDGED = 300  # stones by which the poses are judged: more is slower, and no surer
 MAX_TURNS = 24  # angles to which an irregular stone may be turned
 MAX_SHADING_CHANGE = 0.09  # in log tone across a stone, by a pose: more lets shadows turn with it
 MAX_OFF_CENTRE = 1.2  # pixels by which the outlines may all miss their joints' middles
@@ -142,7 +143,7 @@ def measure_paving(photos: Sequence[Material], found: Sequence[Segmentation]) ->
     poses = _poses(
         pixels,
         first_channel(depths, "normal"),
-        stones,
+        stones[:: len(stones) // MAX_JUDGED + 1],
         best.joint_width,
         isinstance(bond, Irregular),
     )
