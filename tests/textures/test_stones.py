@@ -78,6 +78,7 @@ def test_stones_that_are_moved_by_half_a_pixel_keep_their_grain():
     stones = tiler("courses")
     plan = stones.unchanged(None).plan
     plan[:, :2] += 0.5
+    plan[:, PICK + 1] = 1  # the gain of its colour
     drawn, distance = stones.mason.draw(plan, SHAPE)
     tones = drawn.maps["color"].mean(2), ndimage.shift(paving("courses")[0].mean(2), 0.5)
     found, cubic = ((x - ndimage.gaussian_filter(x, 2))[distance < -6].std() for x in tones)

@@ -1,7 +1,5 @@
 """Ambient occlusion from a height field, by how steeply the ground rises around each point."""
 
-import math
-
 import numpy as np
 
 from ...image.arrays import Image, Pixels, to_depth
@@ -10,7 +8,7 @@ from ...image.resampling import box_shrunk, resize
 from ...threads import in_threads
 from .relief import Relief
 
-# Occlusion is soft, so past the first side it is found at half size, and at most at the second.
+# Occlusion is soft, so past the first side it is found at half size, or about at the second.
 FULL_SIDE, WORK_SIDE = 1024, 2048
 HORIZONS = (1.5, 6.0, 24.0)  # pixels in 1024, at which the ground around is looked at
 OCCLUSION = 1.1  # more darkens hollows more
@@ -20,9 +18,10 @@ def ambient_occlusion(relief: Relief, wrap: str) -> Pixels:
     """(h, w, 1) in 8 bits, white in the open."""
     height, width = relief.height.shape[:2]
     side = (height * width) ** 0.5
-    heights = box_shrunk(relief.height, math.ceil(max(side / WORK_SIDE, min(2, side / FULL_SIDE))))
-    heights *= np.float32(relief.depth * len(heights) / height)
-    scale = min(FULL_SIDE, *heights.shape[:2]) / FULL_SIDE
+    zoom = max(1.0, side / WORK_SIDE, min(2.0, side / FULL_SIDE))
+    heights = box_shrunk(relief.height, int(zoom))
+    heights = heights * np.float32(relief.depth * len(heights) / height)
+    scale = min(FULL_SIDE, height / zoom, width / zoom) / FULL_SIDE * zoom / int(zoom)
 
     def rise(horizon: float) -> Image:
         sigma = max(0.8, horizon * scale)
