@@ -30,7 +30,7 @@ GRAIN_CLIP = 2.0  # standard deviations of the fine tone; beyond it, speckle wou
 GIVEN_SLOPE = 0.25  # the usual slope of a height map that comes with no normals
 WIDEST_RIM = 0.01  # of the tile, over which a cut-out is rounded; more makes pillows of leaves
 RIM_DEPTH = 0.7  # of its width: 1 is a round wire, whose edges glint
-TERRACE_SHRINK, TERRACE_SIGMAS = 4, (4.0, 2.0, 1.0, 0.5)  # wider blurs smooth wider terraces
+TERRACE_SHRINK, TERRACE_SIGMAS = 4, (2.0, 2.0, 1.0, 1.0)  # wider blurs leave kinks on a hill
 LEAST_DEPTH = 0.5  # pixels, so that a flat surface's noise is not stretched to the full range
 
 
