@@ -12,6 +12,7 @@ from .lines import binarise_lines, normalised
 
 MIN_PERIOD = 1.2  # pixels; a finer grid cannot be told from the picture's own
 MIN_COHERENCE = 0.42  # of the edges with a grid: 1.5 times without smoothing has 0.5, chance 0.25
+SIDE_LOBE = 0.8  # of the highest peak; a lower one is its side lobe or its harmonic
 BINS = 4  # that edges are counted in, to a pixel
 OVERSAMPLING = 8  # of their spectrum, which leaves a grid at most 1/32 of a cell out
 
@@ -42,7 +43,9 @@ class Scale:
         if self.factor == 1:
             return binarise_lines(cover)
         if not self.coherence:
-            return binarise_lines(normalised(self.averaged(cover)))
+            small = normalised(self.averaged(cover))
+            ink = binarise_lines(small)
+            return ink & ((small >= 0.5) | _is_link(ink))
         cells = np.indices(self.reduced_shape(cover.shape))
         centres = (cells + 0.5) * self.factor + np.reshape(self.origin, (2, 1, 1)) - 0.5
         return np.asarray(ndimage.map_coordinates(cover, centres, order=1) >= 0.5)
@@ -76,6 +79,13 @@ class Scale:
         return np.asarray(cells.resize((shape[1], shape[0]), Pillow.Resampling.BILINEAR, box))
 
 
+def _is_link(ink: Mask) -> Mask:
+    """Where a pixel joins separate parts of a line, and is no mere spur on its side."""
+    views = np.lib.stride_tricks.sliding_window_view(np.pad(ink, 1), ink.shape)
+    ring = views[[0, 0, 0, 1, 2, 2, 2, 1], [0, 1, 2, 2, 2, 1, 0, 0]]
+    return np.asarray((ring & ~np.roll(ring, 1, 0)).sum(0) > 1)
+
+
 def pixel_grids(cover: Plane, most: float) -> list[Scale]:
     """The grids that the edges of (h, w) line coverage lie on, coarsest first, up to that factor.
 
@@ -89,7 +99,7 @@ def pixel_grids(cover: Plane, most: float) -> list[Scale]:
     spectrum = np.min([abs(np.fft.rfft(each, length)) / each.sum() for each in counts], 0)
     first, last = int(length / BINS / most), int(length / BINS / MIN_PERIOD)
     band = spectrum[first:last]
-    peaks = ndimage.label(band > MIN_COHERENCE)[0]
+    peaks = ndimage.label(band > max(MIN_COHERENCE, SIDE_LOBE * band.max(initial=0)))[0]
     grids = []
     for (peak,) in ndimage.maximum_position(band, peaks, range(1, peaks.max() + 1)):
         found = _grid(edges, length / BINS / (first + peak))

@@ -14,6 +14,7 @@ from .scale import Scale, pixel_grids
 Judge = Callable[[Mask], tuple[float, Familiarity]]
 
 MIN_POSE, MAX_POSE = 0.5, 2.0  # times the usual figure's side, which a pose may have
+USUAL_POSE = 1.35  # times that side, up to which pixel art is taken for its own size
 MIN_SIZE = 0.2  # of that side; anything smaller is a scrap, and not a small drawing
 MAX_INK_ERROR = 1.4  # between the scales that a figure's side and its ink give, in a scan
 MAX_DUST = 0.02  # of the largest part's ink; a smaller one does not count in a figure's size
@@ -32,18 +33,19 @@ def evident_scale(cover: Plane, character: Character, likely: float | None) -> S
     if grids := _grids(cover, character):
         return grids[0] if grids[0].coherence >= SURE_COHERENCE else None
     is_pixel_art = character.is_crisp and np.array_equal(cover, ink)
-    if is_pixel_art and likely in (None, 1) and _extent(ink, character) <= MAX_POSE:
+    is_usual = ink.sum() <= USUAL_POSE**2 * character.ink and _extent(ink, character) <= MAX_POSE
+    if is_pixel_art and is_usual and likely in (None, 1):
         return Scale()
     size = _typical_figure(cover, character)[1]
     if is_pixel_art and size <= MAX_POSE:
-        return Scale() if likely in (None, 1) else None
+        return Scale() if likely in (None, 1) and size <= USUAL_POSE else None
     if likely and MIN_POSE <= size / likely <= MAX_POSE:
         return Scale(likely)
     return None if character.paints else _by_size(size)
 
 
 def fitted_scale(cover: Plane, character: Character, judge: Judge) -> Scale:
-    """The scale at which the model knows the figure best; failing any, the one its size gives."""
+    """The scale at which the model knows the figure best; failing any, its grid's or size's."""
     figure, size = _typical_figure(cover, character)
     fits: dict[Scale, float] = {}
 
@@ -61,11 +63,12 @@ def fitted_scale(cover: Plane, character: Character, judge: Judge) -> Scale:
     def ladder(centre: float, steps: range) -> list[Scale]:
         return [Scale(2 ** ((round(STEPS * np.log2(centre)) + step) / STEPS)) for step in steps]
 
-    best = best_of([*_grids(cover, character), Scale()])
+    grids = _grids(cover, character)
+    best = best_of([*grids, Scale()])
     if fits[best] < GOOD_FIT and size >= MIN_SIZE:
         best = best_of(ladder(size, range(-REACH, REACH + 1, 2)))
         best = best_of(ladder(best.factor, range(-1, 2))) if fits[best] else best
-    return best if fits[best] else _by_size(size)
+    return best if fits[best] else [*grids, _by_size(size)][0]
 
 
 def _by_size(size: float) -> Scale:
