@@ -17,6 +17,8 @@ PARTS = (
     "cast",
     "terrain",
     "painting",
+    "painting_hints",
+    "painting_speed",
     "painting_rivals",
     "addon",
     "quality",

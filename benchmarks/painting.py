@@ -1,4 +1,4 @@
-"""Painting the eight characters: from all their key frames and from five, and how fast."""
+"""Painting the eight characters: from all their key frames and from five."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from .harness import SHARED, WORK, publish, texgen, yardstick
 
 OUT, CHARACTERS = WORK / "painting", SHARED / "data" / "characters"
 NAMES = sorted(path.name for path in CHARACTERS.glob("*/") if path.is_dir())
-FEW, FEW_MINUTES, TIMED = 5, 1, 100
+FEW, FEW_MINUTES = 5, 1
 
 
 def split(name: str) -> Path:
@@ -91,31 +91,9 @@ def _from_few(name: str) -> dict[str, float]:
     return found | {"baseline": yardstick("painting").score(few, OUT / f"{name}_few")["baseline"]}
 
 
-def speed() -> None:
-    rows = {}
-    for name in NAMES:
-        shutil.rmtree(folder := OUT / "timed", ignore_errors=True)
-        folder.mkdir()
-        files, model = sorted((split(name) / "test" / "lines").iterdir()), OUT / f"{name}_all.onnx"
-        for number in range(TIMED):
-            shutil.copy(files[number % len(files)], folder / f"{number}.png")
-        seconds, megabytes = texgen("paint", folder, "--onnx", model, "-o", folder / "out")
-        share = seconds / describe_model(model).training["seconds"]
-        rows[name] = {"seconds": seconds, "share": share, "memory": megabytes}
-    columns = {"seconds": ".1f", "share": ".1%", "memory": ".0f"}
-    publish(
-        "painting speed", [["Character", "Seconds", "Of training", "MB"], *table(rows, columns)]
-    )
-
-
-def quality() -> None:
+def main() -> None:
     columns = dict.fromkeys(["right", "baseline", "median frame", "regions", "shading"], ".3f")
     columns |= {"wrong": ".1f", "areas": ".0f"}
     head = ["Character", *list(columns)[:5], "areas wrong", "of"]
     publish("painting", [head, *table(in_pairs(_from_all), columns)])
     publish("painting from five", [head, *table(in_pairs(_from_few), columns)])
-
-
-def main() -> None:
-    quality()
-    speed()

@@ -20,6 +20,7 @@ from .dabs import Dab, Hints
 from .figures import fill_from_nearest
 from .paints import tones
 from .postprocessing import HINTED
+from .recognition import Familiarity
 
 GAP = 1 / 25  # of a figure's side: the widest gap in a line that holds paint; more splits areas
 MIN_GAP = 4  # pixels
@@ -141,13 +142,14 @@ def corrected_paints(
     chances: Image,
     hints: Hints,
     palette: Palette,
-    is_known: bool,
+    known: Familiarity,
 ) -> tuple[Pixels, Plane]:
     """(h, w) paints, and their confidence, which is `HINTED` where a dab decided them.
 
-    chances: the model's (paints, h, w) probabilities. Unless the figure `is_known` to the model,
-    they mean nothing, and each dab fills its area flat.
+    chances: the model's (paints, h, w) probabilities. For a foreign figure they mean nothing, and
+    each dab fills its area flat.
     """
+    is_known = known != "foreign"
     chances = np.pad(chances, ((0, palette.character.planes - len(chances)), (0, 0), (0, 0)))
     areas, is_spilled = _areas(paints == LINE, paints != BARE, palette.character)
     found = hints.dabs(areas, chances[palette.of_hint])
@@ -170,7 +172,7 @@ def corrected_paints(
     shares = _shares([*fillers, *keepers], areas, regions if is_known else None) if fillers else []
     for dab, share in zip(fillers, shares, strict=False):
         if is_known:
-            changed, filled[share] = _recoloured(dab, share, paints, chances, palette)
+            changed, filled[share] = _recoloured(dab, share, paints, chances, palette, known)
         else:
             changed, filled[share] = share, dab.colour
         is_filled |= changed
@@ -187,13 +189,13 @@ def _mode(values: Pixels) -> int:
 
 
 def _recoloured(
-    dab: Dab, share: Mask, paints: Pixels, chances: Image, palette: Palette
+    dab: Dab, share: Mask, paints: Pixels, chances: Image, palette: Palette, known: Familiarity
 ) -> tuple[Mask, Pixels]:
     """The pixels of a dab's share that change, and the paints of the whole share."""
     ramps, steps, before = palette.ramps, palette.tones, paints[share]
     under, own = _mode(paints[dab.pixels]), chances[:, share]
     is_dabbed = ramps[before] == ramps[under]
-    is_sure = (own * (ramps[:, None] == ramps[before])).sum(0) >= SURE
+    is_sure = ((own * (ramps[:, None] == ramps[before])).sum(0) >= SURE) & (known == "known")
     changes = is_dabbed | ~is_sure & (ramps[before] != ramps[dab.colour]) | (dab.colour == BARE)
     # A flat colour names the material, wherever it lands. Any other is the tone at the dab.
     anchor = _mode(before[is_dabbed]) if steps[dab.colour] == 0 else under

@@ -61,11 +61,8 @@ class Painter:
         dabs = None if hints is None else Hints.of(hints, lines * are_lines, known)
         paint = self._paint_flat if character.paints else self._paint_smooth
         found = evident_scale(cover, character, scale)
-        painting = paint(lines, cover, found, dabs, progress) if found else None
-        # Hard lines may also be a drawing of another size, which shows only in a bad fit.
-        if not (found and painting) or (not scale and {*painting.figures} == {"foreign"}):
-            found = fitted_scale(cover, character, self._judge)
-            painting = paint(lines, cover, found, dabs, progress)
+        found = found or fitted_scale(cover, character, self._judge)
+        painting = paint(lines, cover, found, dabs, progress)
         used = dabs.colours[[each for each in dabs.used if each > len(known)]] if dabs else []
         new = [bytes(each).hex() for each in used] if character.paints else []
         return replace(painting, scale=found.factor, new_colours=new)
@@ -152,8 +149,7 @@ class Painter:
             chances = np.pad(chances, [(0, 0), *pads])
             confidence = np.pad(confidence, pads, constant_values=1)
             before = np.pad(cleaned, pads), confidence, chances
-            is_known = known != "foreign"
-            cleaned, confidence = corrected_paints(*before, hints.reduced(step), palette, is_known)
+            cleaned, confidence = corrected_paints(*before, hints.reduced(step), palette, known)
             paints = np.where(cleaned == before[0], np.pad(paints, pads), cleaned)
         if character.shrink == 1:
             return window, _Flats(cleaned, confidence, [known])

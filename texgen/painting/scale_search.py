@@ -19,6 +19,7 @@ MIN_SIZE = 0.2  # of that side; anything smaller is a scrap, and not a small dra
 MAX_INK_ERROR = 1.4  # between the scales that a figure's side and its ink give, in a scan
 MAX_DUST = 0.02  # of the largest part's ink; a smaller one does not count in a figure's size
 SURE_COHERENCE = 0.7  # of a grid that needs no trial
+MAX_GRID_ERROR = 0.02  # between the factors that two frames of one scan give
 GOOD_FIT = 0.6  # which ends the search
 MIN_FIT_GAIN = 0.03  # for another scale to win over the lines' own
 STEPS = 12  # scales tried to an octave; every other one at first
@@ -31,14 +32,15 @@ def evident_scale(cover: Plane, character: Character, likely: float | None) -> S
     if not (character.channels == 1 and character.is_cut_out and ink.any()):
         return Scale()
     if grids := _grids(cover, character):
-        return grids[0] if grids[0].coherence >= SURE_COHERENCE else None
+        is_likely = likely and abs(grids[0].factor / likely - 1) < MAX_GRID_ERROR
+        return grids[0] if is_likely or grids[0].coherence >= SURE_COHERENCE else None
     is_pixel_art = character.is_crisp and np.array_equal(cover, ink)
     is_usual = ink.sum() <= USUAL_POSE**2 * character.ink and _extent(ink, character) <= MAX_POSE
     if is_pixel_art and is_usual and likely in (None, 1):
         return Scale()
     size = _typical_figure(cover, character)[1]
-    if is_pixel_art and size <= MAX_POSE:
-        return Scale() if likely in (None, 1) and size <= USUAL_POSE else None
+    if is_pixel_art and size <= USUAL_POSE:
+        return Scale() if likely in (None, 1) else None
     if likely and MIN_POSE <= size / likely <= MAX_POSE:
         return Scale(likely)
     return None if character.paints else _by_size(size)
