@@ -34,7 +34,9 @@ def dabbed(ours: np.ndarray, truth: np.ndarray, lines: np.ndarray) -> np.ndarray
     areas = ndimage.label((ours != truth).any(2) & (lines[..., 3] == 0))[0]
     hints = np.zeros_like(truth)
     for area in 1 + np.argsort(-np.bincount(areas.ravel())[1:], kind="stable")[:DABS]:
-        deepest = np.unravel_index(ndimage.distance_transform_edt(areas == area).argmax(), areas.shape)
+        deepest = np.unravel_index(
+            ndimage.distance_transform_edt(areas == area).argmax(), areas.shape
+        )
         hints[deepest] = truth[deepest]
     return hints
 
