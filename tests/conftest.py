@@ -1,6 +1,8 @@
 import os
 import signal
+from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 from figures import armoury, save_frames
@@ -111,4 +113,9 @@ def paint_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def smooth_paint_model(tmp_path_factory):
-    return _train_painter(tmp_path_factory, "smooth", 200, is_smooth=True)
+    from texgen_training.pix2pix import config, learner
+
+    # The puppet fits in a smaller crop, which halves the work.
+    preset = replace(config.choose_preset(True, False), crop=64)
+    with patch.object(learner, "choose_preset", return_value=preset):
+        return _train_painter(tmp_path_factory, "smooth", 120, is_smooth=True)

@@ -114,6 +114,31 @@ def save_poses(folder, seeds, layers=("lines", "painted"), **style):
     return folder
 
 
+def inside(drawn, region):
+    """The mask of a region's largest area between the lines, and the deepest pixel in that."""
+    free = drawn["lines"][..., 3] == 0
+    areas = ndimage.label((drawn["regions"][..., :3] == RAMPS[region][0]).all(2) & free)[0]
+    mask = areas == 1 + np.bincount(areas.ravel())[1:].argmax()
+    return mask, np.unravel_index(ndimage.distance_transform_edt(mask).argmax(), mask.shape)
+
+
+def dabs(lines, *spots):
+    """Hints from (position, colour), or (position, colour, radius) for a soft brush."""
+    hints, grid = np.zeros_like(lines), np.indices(lines.shape[:2])
+    for at, colour, *radius in spots:
+        distances = np.hypot(grid[0] - at[0], grid[1] - at[1])
+        alpha = (1 - distances / (radius[0] if radius else 1)).clip(0, 1)
+        hints[alpha > 0, :3], hints[alpha > 0, 3] = colour, 255 * alpha[alpha > 0]
+    return hints
+
+
+def stranger(seed):
+    """The lines of a character that is nothing like the puppet: a wall of bricks."""
+    rows, columns = np.indices((61, 61))
+    ink = (rows % 6 == 0) | ((columns + rows // 6 * (3 + seed)) % 7 == 0) | (columns % 60 == 0)
+    return np.pad(ink[..., None] * np.uint8([*INK, 255]), ((9, 10), (9, 10), (0, 0)))
+
+
 def right(ours, truth, lines):
     """Share of the pixels that need paint or got some, which have exactly the artist's colour."""
     judged = ((ours[..., 3] > 0) | (truth[..., 3] > 0)) & (lines[..., 3] == 0)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from figures import armoury, blob, grid, save_frames
 from pictures import gravel, load, save, wall
-from puppet import pose, save_poses
+from puppet import dabs, pose, save_poses
 from villagers import save_cast
 
 ROOT = Path(__file__).parents[1]
@@ -49,6 +49,7 @@ def test_the_commands_run(cli, page, paint_model):
     save_cast("my_characters", 6)
     save_poses(Path("knight"), range(4))
     save_poses(Path("walk"), range(4, 6), ["lines"])
+    save_frames({"run_4": dabs(pose(4)["lines"], ((50, 36), (200, 40, 40)))}, "walk/hints")
     shutil.copy(paint_model.path, "knight.onnx")
     Path("assets.toml").write_text(blocks(ROOT / "docs/batch.md", "toml")[0])
     Path("photos").mkdir()

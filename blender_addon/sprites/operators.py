@@ -134,6 +134,8 @@ class PaintLines(TaskOperator, bpy.types.Operator):
         options = {"lines": [lines], "output": painted, "force": settings.replace}
         options |= {"layers": settings.layers, "format": settings.format}
         options["onnx"] = chosen_path(settings.painter, "a model from texgen train pix2pix")
+        if settings.hints:
+            options["hints"] = chosen_path(settings.hints, "a folder of hints")
         facts = yield from run_job(task, ("paint", options), folder)
         task.picture = next((Path(path) for path in facts["files"] if path.endswith(".png")), None)
         if kept := [Path(path).name for path in facts["kept"]]:

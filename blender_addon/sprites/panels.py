@@ -61,7 +61,7 @@ def _draw_generating(form: Any, context: Any, settings: Any) -> None:
 
 
 def _draw_painting(form: Any, context: Any, settings: Any) -> None:
-    _props(form, settings, "lines", "painter", "layers")
+    _props(form, settings, "lines", "painter", "hints", "layers")
 
 
 def _props(layout: Any, settings: Any, *names: str) -> None:

@@ -123,6 +123,9 @@ class SpriteSettings(bpy.types.PropertyGroup):
 
     lines: path_property("Line Art", "A picture, or a folder of them")
     painter: path_property("Model", "An .onnx file from texgen train pix2pix")
+    hints: path_property(
+        "Hints", "Under frames' names, transparent pictures with dabs of colour", folder=True
+    )
     layers: BoolProperty(
         name="Layers", description="Also regions, shading and where it is unsure, and all as .ora"
     )

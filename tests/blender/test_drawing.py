@@ -58,3 +58,9 @@ def test_line_art_is_painted_and_edits_are_kept(addon, settings):
     bpy.ops.texgen.paint_lines()
     assert load(edited).shape == (4, 4, 4)
     assert f"Kept your edits: {edited.name}" in addon("tasks").latest["sprites"].message
+    dab = np.zeros_like(load(lines[1]))
+    dab[2, 2] = 1, 0, 0, 1
+    Path("hints").mkdir()
+    settings.hints = str(save_picture(Path("hints", lines[1].name), dab).parent)
+    bpy.ops.texgen.paint_lines()
+    assert load(f"out/walk_painted/{lines[1].name}")[2, 2].tolist() == [1, 0, 0, 1]

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from figures import grid, rgba, save_frames
 from PIL import Image, ImageChops
-from puppet import GREYS, colours, on_paper, pose, right, save_poses
+from puppet import GREYS, RAMPS, colours, dabs, inside, on_paper, pose, right, save_poses, stranger
 
 NAME = "é 'run' & jump"
 
@@ -194,6 +194,73 @@ def test_a_batch_paints_new_lines_around_an_edited_frame(cli, paint, paint_model
     assert not np.array_equal(rgba("build/hero/run_100.png"), pose(1)["painted"])
 
 
+def hint(seed, ramp="hair"):
+    """A dab on the cape."""
+    drawn = pose(seed)
+    return dabs(drawn["lines"], (inside(drawn, "cape")[1], RAMPS[ramp][0]))
+
+
+def has_cape(pixels):
+    """In its own colour, in pose 100."""
+    return tuple(pixels[inside(pose(100), "cape")[1]][:3]) in RAMPS["cape"]
+
+
+def test_hints_go_to_the_frames_of_their_names_and_the_others_are_named(paint):
+    save_frames({"jump/run_100": pose(100)["lines"]}, "new/lines")
+    hints = {"jump/RUN_100_hints": hint(100), "run_101": 0 * hint(101), "gone": hint(101)}
+    save_frames(hints, "new/lines/dabs")
+    result = paint("new", "--hints", "new/lines/dabs", "-o", "out", "--json")
+    assert [json.loads(result.out)[key] for key in ("frames", "hinted")] == [4, 1]
+    assert [has_cape(rgba(f"out/{name}.png")) for name in ("run_100", "jump/run_100")] == [1, 0]
+    notes = [line for line in result.error if "Not used" in line]
+    assert ["gone.png" in notes[0], "run_101.png" in notes[1]] == [True, True]
+    assert paint("new/lines/jump", "--hints", "new/lines/dabs", "-o", "part").status == 0
+    assert not has_cape(rgba("part/run_100.png"))
+
+
+@pytest.mark.parametrize("engine", ["frames", "phaser"])
+def test_an_animation_takes_hints_for_one_of_its_frames(paint, engine):
+    first, second = (Image.fromarray(pose(seed)["lines"]) for seed in (100, 101))
+    first.save("run.png", save_all=True, append_images=[second])
+    save_frames({"run_1": hint(101)}, "hints")
+    result = paint("run.png", "--hints", "hints", "--format", engine, "-o", "out", "--json")
+    assert json.loads(result.out)["hinted"] == 1
+
+
+def test_a_batch_repaints_the_frame_whose_hint_changed(cli, paint, paint_model):
+    job = f"[paint.hero]\nlines = 'new'\nhints = 'hints'\nonnx = '{paint_model.path}'\n"
+    Path("a.toml").write_text(job)
+    Path("hints").mkdir()
+
+    def built():
+        state = json.loads(cli("batch", "a.toml", "--json").out)["jobs"][0]["state"]
+        return state, has_cape(rgba("build/hero/run_100.png"))
+
+    assert built() == ("built", True)
+    save_frames({"run_100": hint(100)}, "hints")
+    assert [built(), built()] == [("built", False), ("up to date", False)]
+
+
+def test_another_character_is_refused_unless_it_has_hints(paint):
+    save_frames({"a": stranger(0)}, "new/lines/wall")
+    result = paint("new", "-o", "out")
+    assert (result.status, Path("out").exists()) == (1, False)
+    assert "a.png: the model does not know this character" in result.error[-1]
+    assert "--hints" in result.error[-1]
+    save_frames({"wall/a": dabs(stranger(0), ((12, 12), (0, 0, 255)))}, "hints")
+    result = paint("new", "--hints", "hints", "-o", "out")
+    assert (result.status, any("#0000ff" in line for line in result.error)) == (0, True)
+
+
+def test_frames_that_are_painted_side_by_side_are_as_if_alone(paint, paint_model, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    save_poses(Path("new"), range(103, 108), ["lines"])
+    assert paint("new", "-o", "out").status == 0
+    for seed in range(100, 108):
+        alone = paint_model.painter.paint(pose(seed)["lines"]).frame
+        assert np.array_equal(rgba(f"out/run_{seed}.png"), alone)
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
@@ -201,10 +268,15 @@ def test_a_batch_paints_new_lines_around_an_edited_frame(cli, paint, paint_model
         (["twin.png", "twin.bmp"], 1, "would both write"),
         (["twin.png", "-o", "a.png"], 2, "-o names a folder"),
         (["nowhere"], 1, "no such file"),
+        (["new", "--hints", "nowhere"], 1, "nowhere: no such file"),
+        (["new", "--hints", "new"], 2, "--hints needs a folder of its own"),
+        (["new", "--hints", "bad"], 1, "run_100.png is 80x9, but its lines are 80x80; bad"),
+        (["new", "--hints", "bad"], 1, "run_101.png needs a transparent background"),
     ],
 )
 def test_a_wrong_call_gets_one_line_and_writes_nothing(paint, arguments, status, words):
     save_frames({"done": pose(1)["painted"], "twin": pose(1)["lines"]})
+    save_frames({"run_100": hint(100)[:9], "run_101": on_paper(hint(101))}, "bad")
     Image.fromarray(on_paper(pose(1)["lines"])).save("twin.bmp")
     before, result = shown("."), paint(*arguments)
     assert (result.status, len(result.error), shown(".")) == (status, 1, before)

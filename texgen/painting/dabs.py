@@ -17,7 +17,7 @@ SAME_COLOUR = 24  # of 255, in luma and chroma: less keeps near colours, more fo
 MAX_COLOURS = 48  # of dabs, besides the palette's
 MIN_ALPHA = 16  # of 255: anything fainter is what an eraser left
 MIN_SHARE = 1 / 3  # of a dab's largest part, for its part beyond a line to count
-MIN_AREA_SHARE = 0.25  # of an area; a part that covers this much counts anyway
+MIN_AREA_SHARE = 0.75  # of an area; a part that covers this much counts anyway
 NEIGHBOURS = np.ones((3, 3), bool)
 
 
@@ -26,6 +26,7 @@ class Dab:
     colour: int  # an index into `Hints.colours`
     pixels: Mask  # (h, w), all in one area and none on a line
     area: int
+    is_moved: bool  # off a line, so that its very pixel means nothing
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,13 @@ class Hints:
         for colour in self.used:
             patches, count = ndimage.label(self.indices == colour, NEIGHBOURS)
             for patch in (patches == number for number in range(1, count + 1)):
-                if not areas[patch].any():
+                if is_moved := not areas[patch].any():
                     likely = np.zeros(areas.shape) if likelihoods is None else likelihoods[colour]
                     patch = _beside_line(patch, areas, likely)
                 shares = np.bincount(areas[patch & (areas > 0)], minlength=len(sizes))
                 least = np.minimum(MIN_SHARE * shares.max(), MIN_AREA_SHARE * sizes)
                 for area in np.flatnonzero(shares > least):
-                    found.append(Dab(colour, patch & (areas == area), int(area)))
+                    found.append(Dab(colour, patch & (areas == area), int(area), is_moved))
         return found
 
 

@@ -177,7 +177,7 @@ def corrected_paints(
             changed, filled[share] = share, dab.colour
         is_filled |= changed
     # A dab that filled its area has done its work, and leaves no blot in the shading.
-    done = {id(dab) for dab in fillers if (filled[dab.pixels] == dab.colour).any()}
+    done = {id(dab) for dab in fillers if dab.is_moved or dab.colour in filled[dab.pixels]}
     chances = np.where(is_filled, np.arange(len(chances))[:, None, None] == filled, chances)
     rest = [dab for dab in dabs if id(dab) not in done]
     result, is_touched = _retouched(filled, chances, rest, paths)

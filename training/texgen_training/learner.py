@@ -41,6 +41,7 @@ class Learner(ABC, Generic[Config, Data]):
     config_type: ClassVar[type[TrainConfig]]
     hardware: Hardware
     minutes: float  # the default budget
+    steps: int | None = None  # that its quality needs; a default run ends there, if not before
     credit: str
 
     @classmethod

@@ -59,7 +59,8 @@ def train(config: TrainConfig, data: object, progress: Progress = SILENT) -> Tra
         else:
             seed = seed_or_new(config.seed)
             learner = kind.start(config, data, hardware, seed, progress)
-            run = Run(seed, kind.data_digest(data), _budget(config) or Budget(learner.minutes))
+            budget = _budget(config) or Budget(learner.minutes, learner.steps)
+            run = Run(seed, kind.data_digest(data), budget)
         learner.prepare(config.features, progress)
         for path in _in_the_way(config):  # as late as can be, so that bad input moves nothing
             _move_aside(path, progress)

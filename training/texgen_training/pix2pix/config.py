@@ -6,6 +6,8 @@ from texgen.painting.character import Character
 
 from ..learner import TrainConfig
 
+PALETTE_STEPS, SMOOTH_STEPS = 500, 3000  # of a default run; art with a palette gains nothing after
+
 
 @dataclass(frozen=True, kw_only=True)
 class Pix2PixConfig(TrainConfig):

@@ -23,7 +23,7 @@ from ..gan_loss import FAKE, REAL, logistic_loss
 from ..hardware import Hardware
 from ..learner import Learner, TrainConfig
 from ..optimisers import Muon, Optimisers, inverse_sqrt_decay, scale_adversarial_gradient
-from .config import Pix2PixConfig, Settings, choose_preset
+from .config import PALETTE_STEPS, SMOOTH_STEPS, Pix2PixConfig, Settings, choose_preset
 from .data import Batches, frames_digest, held_out, index_of, reference_frames, stored_frames
 from .losses import cross_entropy_loss, l1_loss
 from .networks import PatchDiscriminator, UNetGenerator
@@ -42,6 +42,7 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
         preset, character = settings.preset, settings.character
         self.minutes, self.credit = preset.minutes, settings.credit
         self._has_palette = bool(character.paints)
+        self.steps = PALETTE_STEPS if self._has_palette else SMOOTH_STEPS
         self._training_set = [i for i in range(len(frames.lines)) if i not in settings.held_out]
         torch.manual_seed(settings.seed)
         self.generator = UNetGenerator(character, preset.widths)
