@@ -53,3 +53,4 @@ def test_smooth_art_is_scaled_by_its_size_and_a_row_that_touches_is_not(smooth_p
     assert painting.scale == pytest.approx(4, 0.15)
     assert abs(resized(painting.frame, 80)[within] - plain[within].astype(int)).mean() < 10
     assert paint(np.tile(NEW["lines"][:, 14:60], (1, 5, 1))).scale == 1
+    assert paint(NEW["lines"][:35], scale=1).scale == 1

@@ -41,7 +41,8 @@ def evident_scale(cover: Plane, character: Character, likely: float | None) -> S
     size = _typical_figure(cover, character)[1]
     if is_pixel_art and size <= USUAL_POSE:
         return Scale() if likely in (None, 1) else None
-    if likely and MIN_POSE <= size / likely <= MAX_POSE:
+    # A frame that is small at any scale is more likely a prop, or a figure that is far off.
+    if likely and size / likely <= MAX_POSE and not MIN_POSE <= size < MIN_POSE * likely:
         return Scale(likely)
     return None if character.paints else _by_size(size)
 
