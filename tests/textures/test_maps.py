@@ -11,6 +11,7 @@ from texgen.image.normals import handedness, surface_normals
 from texgen.textures.inference import STRIDE
 from texgen.textures.maps.derive import with_depth
 from texgen.textures.maps.relief import from_estimate, from_height
+from texgen.textures.preprocessing import preprocess
 
 ROCK = as_bytes(np.dstack([clouds((128, 160))] * 3))
 
@@ -105,7 +106,9 @@ def test_the_maps_of_a_photo_are_read_before_its_shading_goes_and_change_no_colo
     plain = PhotoTiler(photo, 256).tile(1)
     lit, delit = (PhotoTiler(photo, 256, relight=Networks(n, True)).tile(1) for n in (0, 1))
     assert np.array_equal(plain.maps["color"], delit.maps["color"])
-    assert delit.maps["color"].std((0, 1))[1] < 0.95 * lit.maps["color"].std((0, 1))[1]
+    # On the photo, since a tile's contrast also depends on which patches it happens to get.
+    before, after = (preprocess([photo], Networks(n, True)).photos[0] for n in (0, 1))
+    assert after.maps["color"].std((0, 1))[1] < 0.95 * before.maps["color"].std((0, 1))[1]
     assert np.std(slopes(delit.maps["normal"])) > 0.85 * np.std(slopes(lit.maps["normal"]))
 
 
