@@ -2,17 +2,19 @@
 
 import shutil
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from texgen import bundled_path, describe_model
 from texgen.image.contact_sheets import contact_sheet
 
 from .harness import ROOT, SHARED, WORK, publish, texgen, yardstick
 
 JUDGED, SEEDS, FEW = 200, (0, 1, 2), 70
-FIGURES = ["distance", "traced", "twins", "colours", "specks"]
+FIGURES = {"distance": ".3f", "noise": ".2f", "traced": ".0%", "twins": ".0%", "colours": ".0f"}
 PICTURES, OUT = ROOT / "docs" / "pictures", WORK / "sprites"
 
 
@@ -30,11 +32,10 @@ def _real(folder: Path) -> np.ndarray:
     return yardstick("sprites").load(folder)
 
 
-def scores(real: Path, draws: list[np.ndarray]) -> list[str]:
+def scores(real: Path, draws: list[np.ndarray], figures: dict[str, str] = FIGURES) -> list[str]:
     """The mean over several draws."""
     found = [yardstick("sprites").score(_real(real), each) for each in draws]
-    means = [np.mean([each[name] for each in found]) for name in FIGURES]
-    return [format(*pair) for pair in zip(means, (".3f", ".0%", ".0%", ".0f", ".2f"), strict=True)]
+    return [format(np.mean([each[name] for each in found]), f) for name, f in figures.items()]
 
 
 def command_scores(real: Path, *options: object) -> list[str]:
@@ -45,23 +46,22 @@ def save(name: str, picture: np.ndarray) -> None:
     Image.fromarray(picture).save(PICTURES / name, optimize=True)
 
 
-def _few() -> Path:
-    shutil.rmtree(folder := OUT / "few", ignore_errors=True)
-    folder.mkdir(parents=True)
-    files = sorted((SHARED / "data" / "items" / "weapon").glob("*.png"))
-    for path in np.random.default_rng(0).choice(files, FEW, replace=False):
-        shutil.copy(path, folder)
-    return folder
-
-
 def _quality() -> None:
-    rows, items, monsters = [], SHARED / "data" / "items", SHARED / "data" / "monsters"
-    for name, real in (("items", items), ("monsters", monsters)):
+    rows = []
+    for name in ("items", "monsters"):
+        real = SHARED / "data" / name
         rows.append([name, "bundled model", *command_scores(real, "--model", name)])
-    for name, real in (("items", items), (f"{FEW} weapons", _few())):
-        for method in ("eigen", "markov"):
-            rows.append([name, method, *command_scores(real, "--from", real, "--method", method)])
+        rows.append([name, "markov", *command_scores(real, "--from", real)])
     publish("sprites", [["Set", "Method", *FIGURES], *rows])
+
+
+def _above_nearest(name: str, sprites: np.ndarray) -> np.ndarray:
+    """Each sprite above the real one, perhaps mirrored, whose shading is most like its own."""
+    real, shading = _real(SHARED / "data" / name), yardstick("sprites")._shading
+    real, ours = np.concatenate([real, real[:, :, ::-1]]), shading(sprites)
+    theirs, shifts = shading(real).reshape(len(real), -1), product(range(-3, 4), repeat=2)
+    matches = [np.roll(ours, s, (1, 2)).reshape(len(ours), -1) @ theirs.T for s in shifts]
+    return contact_sheet(np.concatenate([sprites, real[np.max(matches, 0).argmax(1)]], 1), 16, 3)
 
 
 def _speed() -> None:
@@ -78,7 +78,13 @@ def _speed() -> None:
 
 def _pictures() -> None:
     for name in ("items", "monsters"):
-        save(f"{name}.png", contact_sheet(drawn("--model", name, count=64), 16, 2))
+        save(f"{name}.png", contact_sheet(sprites := drawn("--model", name, count=64), 16, 2))
+        Image.fromarray(_above_nearest(name, sprites)).save(OUT / f"{name}_above_nearest.png")
+    layout = describe_model(bundled_path("townsfolk")).learned.layout
+    walks = [clip.cells for clip in layout.animations if "walk" in clip.name]
+    shown = [*walks[0], *(cells[0] for cells in walks[1:]), walks[-1][1]]
+    folk = layout.frames(drawn("--model", "townsfolk", count=16), shown)
+    save("townsfolk.png", contact_sheet(np.concatenate(folk), 2 * len(shown), 4))
     # From generated sprites, since these methods copy pixels and the real ones are not shipped.
     shutil.rmtree(art := OUT / "weapons", ignore_errors=True)
     texgen(

@@ -1,7 +1,7 @@
 """Rebuild the bundled sprite models: python scripts/build_sprite_models.py DATA [NAME...]
 
-DATA holds `items` and `monsters`, as texgen/models/sprites/CREDITS.tsv describes them. Runs are
-kept in build/sprites, so a second call goes on from there.
+DATA holds `items`, `monsters` and `cast`, as texgen/models/sprites/CREDITS.tsv describes them. Runs
+are kept in build/sprites, so a second call goes on from there.
 """
 
 import re
@@ -12,41 +12,55 @@ from pathlib import Path
 from texgen.jobs import run_job
 from texgen.models.bundled import SPRITES
 
-STEPS = {"items": 24_000, "monsters": 24_000}
-CREDIT = "the Dungeon Crawl Stone Soup artists and RLTiles, CC0"
-RUNS = Path(__file__).parents[1] / "build" / "sprites"
-# The classes that come out well, and which files of the mixed bag `items/other` join each.
-ITEMS = {
-    "amulet": None,
-    "armour": "15a_",
-    "book": None,
-    "potion": None,
-    "wand": r"\d+_(rod|staff)_",
-    "weapon": "15w_",
+CRAWL = "the Dungeon Crawl Stone Soup artists and RLTiles, CC0"
+# Each model's folder in DATA, and its options.
+MODELS: dict[str, tuple[str, dict[str, object]]] = {
+    "items": ("items", {"steps": 25_600, "credit": CRAWL}),
+    "monsters": ("monsters", {"steps": 27_000, "credit": CRAWL}),
+    "townsfolk": (
+        "cast",
+        {"steps": 5000, "credit": "Pixel-boy and Sparklin Labs, CC0", "sheets": True},
+    ),
 }
-SHAPELESS = re.compile(r"_(hide|stone\d*|rock\d*|throwing_net)\.png|_sling_bullet")
+RUNS = Path(__file__).parents[1] / "build" / "sprites"
+# The classes of items. A file joins the first whose pattern is in its folder and name.
+ITEMS = {
+    None: r"_(hide|stone\d*|rock\d*|throwing_net)\.png|_sling_bullet|barding|lightning_scales",
+    "boots": r"^(armour/|other/15a).*(boots|assassin)",
+    "gloves": r"^(armour/|other/15a).*(glove|gauntlet|fencer|urand_war)",
+    "headgear": r"^(armour/|other/15a).*(headgear|helmet|cap1|cornuthaum|alchemist|pondering|bear"
+    r"|dragonmask|dyrovepreva|torment|etheric|council)",
+    "shield": r"^(armour/|other/15a).*(shield|buckler|bullseye|ignorance|resistance)",
+    "amulet": r"^amulet/",
+    "armour": r"^armour/|^other/15a",
+    "book": r"^book/15",
+    "potion": r"^potion/",
+    "wand": r"^wand/|^other/\d+_(rod|staff)_",
+    "weapon": r"^weapon/|^other/15w",
+    "food": r"^food/|^other/15f",
+    "treasure": r"^other/",
+}
 
 
 def class_of(path: Path, name: str) -> str | None:
     """The sub-folder that a sprite is learned in, or None if it is left out."""
-    if name == "monsters":
+    if name != "items":
         return ""
-    if path.parent.name in ITEMS:
-        return None if SHAPELESS.search(path.name) else path.parent.name
-    joined = (each for each, start in ITEMS.items() if start and re.match(start, path.name))
-    return next(joined, None)
+    file = f"{path.parent.name}/{path.name}"
+    return next((each for each, pattern in ITEMS.items() if re.search(pattern, file)), None)
 
 
 def build(data: Path, name: str) -> None:
     sprites, model = RUNS / name, RUNS / f"{name}.onnx"
+    source, own_options = MODELS[name]
     shutil.rmtree(sprites, ignore_errors=True)
-    for path in sorted((data / name).rglob("*.png")):
+    for path in sorted((data / source).rglob("*.png")):
         if (folder := class_of(path, name)) is not None:
             (sprites / folder).mkdir(parents=True, exist_ok=True)
             shutil.copy(path, sprites / folder)
     resume = (model.with_suffix(".run") / "checkpoint.safetensors").exists()
-    options = {"data": [sprites], "output": model, "credit": CREDIT, "resume": resume}
-    result = run_job("train dcgan", options | {"steps": STEPS[name], "seed": 0})
+    options = {"data": [sprites], "output": model, "seed": 0, "resume": resume}
+    result = run_job("train dcgan", options | own_options)
     if result.interrupted:
         sys.exit(130)
     shutil.copy(model, SPRITES)
@@ -54,7 +68,7 @@ def build(data: Path, name: str) -> None:
 
 
 def main(data: str, *names: str) -> None:
-    for name in names or STEPS:
+    for name in names or MODELS:
         build(Path(data), name)
 
 

@@ -1,6 +1,7 @@
 """torch layers as ONNX nodes."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from .graph import Value, constant, op
 
 
 class Exportable(nn.Module):
-    to_onnx: Callable[..., Value]  # its `forward`, as ONNX nodes
+    to_onnx: Callable[..., Any]  # its `forward`, as ONNX nodes
 
 
 class ResizeConv(nn.Conv2d):
@@ -44,7 +45,8 @@ def apply(layer: nn.Module, x: Value) -> Value:
             return op("ConvTranspose", x, kernel, strides=[2, 2], pads=[1] * 4)
         case nn.Conv2d(padding=(top, left)):
             terms = _all(layer.weight, layer.bias)
-            return op("Conv", x, *terms, strides=layer.stride, pads=[top, left] * 2)
+            spacing = {"strides": layer.stride, "dilations": layer.dilation}
+            return op("Conv", x, *terms, pads=[top, left] * 2, **spacing)
         case nn.Linear():
             return op("Gemm", x, *_all(layer.weight, layer.bias), transB=1)
         case nn.BatchNorm2d():
@@ -62,6 +64,12 @@ def weights(tensor: Tensor) -> Value:
     full = tensor.detach().cpu().numpy()
     half = tensor.detach().cpu().half().numpy()
     return constant(half).to_float() if np.array_equal(half, full) else constant(full)
+
+
+def table(integers: Tensor) -> Value:
+    """As int64, but stored in as few bits as hold them. None may be negative."""
+    values = integers.cpu().numpy()
+    return constant(values.astype(np.min_scalar_type(values.max()))).to_int()
 
 
 @torch.no_grad()

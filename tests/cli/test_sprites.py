@@ -43,10 +43,10 @@ def test_a_bundled_model_is_credited_and_draws_finished_pixel_art(cli, name):
 
 
 def test_the_bundled_models_fit_in_10_megabytes_and_are_listed(cli):
-    assert texgen.bundled_sprites() == ["items", "monsters"]
+    assert texgen.bundled_sprites() == ["items", "monsters", "townsfolk"]
     assert sum(path.stat().st_size for path in SPRITES.glob("*.onnx")) <= 10e6
     listed = json.loads(cli("models", "--json").out)["sprite_models"]
-    assert [each["name"] for each in listed] == ["items", "monsters"]
+    assert [each["name"] for each in listed] == ["items", "monsters", "townsfolk"]
 
 
 @pytest.mark.parametrize("engine", SHEET_ENGINES)

@@ -11,7 +11,7 @@ from pictures import save
 
 from texgen import Frame, Progress, SpriteSet, TexgenError, limits, read_set
 from texgen.image.resampling import enlarged
-from texgen.sprites.similarity import faces_one_way, shape_descriptors, ward_clusters
+from texgen.sprites.similarity import faces_one_way
 
 ROBOTS = [robot(i) for i in range(24)]
 
@@ -117,13 +117,6 @@ def test_only_a_set_with_no_direction_may_be_mirrored():
     swords[::2] = swords[::2, :, ::-1]
     assert not faces_one_way(swords)
     assert not faces_one_way(np.stack(ROBOTS))
-
-
-def test_clusters_are_small_and_keep_to_one_shape():
-    sprites = np.stack(list(armoury(20).values()))
-    clusters = ward_clusters(shape_descriptors(sprites), np.zeros(40, int), 6)
-    assert sorted(np.concatenate(clusters)) == list(range(40))
-    assert all(len(set(each < 20)) == 1 and 2 <= len(each) <= 8 for each in clusters)
 
 
 @pytest.mark.parametrize(("soft_colour", "is_pixel_art"), [(0, True), (200, False)])

@@ -6,16 +6,19 @@ import numpy as np
 import onnx
 import pytest
 import torch
+import villagers
 from figures import ODD, armoury, rgba, robot, save_frames, smooth, sword
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from torch.nn import functional
 
 from texgen import Progress, TexgenError
 from texgen.models.description import read_description
 from texgen_export import layers
+from texgen_export.dcgan import premultiplied
 from texgen_training import checkpoint
-from texgen_training.dcgan import data, learner
+from texgen_training.dcgan import data, losses, sprite_gan
 from texgen_training.dcgan.networks import Generator
 from texgen_training.hardware import choose_hardware
 from texgen_training.train import load_run
@@ -35,16 +38,16 @@ def reopened(run, notes):
 
 
 def test_training_learns_and_shows_its_data(sprite_model):
-    losses = saved(sprite_model.run).under("losses")
-    assert losses["reconstruction"][-10:].mean() < 0.5 * losses["reconstruction"][0]
-    assert losses["feature_distance"][-1] < 0.5 * losses["feature_distance"][0]
-    assert losses["discriminator"][-1] > 0
+    past = saved(sprite_model.run).under("losses")
+    assert past["reconstruction"][-10:].mean() < 0.5 * past["reconstruction"][0]
+    assert past["feature_distance"][-1] < 0.5 * past["feature_distance"][0]
+    assert past["seam"][-20:].mean() < past["seam"][:20].mean()
+    assert past["discriminator"][-1] > 0
     shown = {*map(bytes, rgba(sprite_model.run / "data.png")[::2, ::2, :3].reshape(-1, 3))}
     assert {*map(bytes.fromhex, sprite_model.model.description.learned.art.palette)} <= shown
 
 
-def test_a_resumed_run_equals_an_unbroken_one(cli, monkeypatch):
-    monkeypatch.setattr(learner, "PRETRAIN_EPOCHS", 2)
+def test_a_resumed_run_equals_an_unbroken_one(cli):
     save_frames(armoury(8), "art")
     assert cli(*TRAIN, 6, "-o", "whole.onnx").status == 0
     assert cli(*TRAIN, 3).status == 0
@@ -76,7 +79,7 @@ def test_a_collapse_is_noticed_the_best_is_exported_and_training_goes_back(sprit
     best, before = dcgan.validation.best_step, dcgan.export({"steps": 0})
     for network in (dcgan.generator, dcgan.generator_ema):
         network.body[-1].weight.data.zero_()
-    for number in range(learner.PATIENCE):
+    for number in range(sprite_gan.PATIENCE):
         assert notes == []
         dcgan.step(dcgan.validation.next_step + number)
         assert dcgan.export({"steps": 0}) == before
@@ -90,13 +93,15 @@ def test_a_run_that_grows_worse_keeps_its_best(sprite_model):
     dcgan = reopened(sprite_model.run, [])
     best, due = dcgan.validation.best_step, dcgan.validation.next_step
     dcgan.generator_ema.body[-1].bias[0] += 1
-    assert dcgan.step(due)["feature_distance"] > learner.NEAR_TIE * dcgan.validation.best_distance
+    assert (
+        dcgan.step(due)["feature_distance"] > sprite_gan.NEAR_TIE * dcgan.validation.best_distance
+    )
     assert dcgan.validation.best_step == best < due
 
 
 def test_export_refuses_a_graph_that_differs(sprite_model, monkeypatch):
     honest = Generator.to_onnx
-    monkeypatch.setattr(Generator, "to_onnx", lambda *arguments: honest(*arguments) * 1.05)
+    monkeypatch.setattr(Generator, "to_onnx", lambda *given: [x * 1.05 for x in honest(*given)])
     with pytest.raises(TexgenError, match="export refused"):
         reopened(sprite_model.run, []).export({"steps": 0})
 
@@ -109,8 +114,7 @@ def test_export_refuses_a_graph_that_differs(sprite_model, monkeypatch):
         ([smooth(robot(i), 120) for i in range(6)], (120, 120), True),
     ],
 )
-def test_each_size_trains_and_comes_out_as_it_went_in(cli, monkeypatch, sprites, size, is_soft):
-    monkeypatch.setattr(learner, "PRETRAIN_EPOCHS", 1)
+def test_each_size_trains_and_comes_out_as_it_went_in(cli, sprites, size, is_soft):
     save_frames({f"{i}x": each for i, each in enumerate(sprites)}, "art")
     assert cli(*TRAIN, 3).status == 0
     assert cli("sprites", "--onnx", "dcgan.onnx", "--count", 1, "-o", "a.png").status == 0
@@ -118,12 +122,45 @@ def test_each_size_trains_and_comes_out_as_it_went_in(cli, monkeypatch, sprites,
     assert (len(np.unique(rgba("a.png")[..., 3])) > 2) == is_soft
 
 
-def test_the_least_set_trains_with_a_class_of_one_and_odd_names(cli, monkeypatch):
-    monkeypatch.setattr(learner, "PRETRAIN_EPOCHS", 0)
+def test_the_least_set_trains_with_a_class_of_one_and_odd_names(cli):
     save_frames({f"{ODD}/{i}x": robot(i, 8) for i in range(3)} | {"木/a": robot(9, 8)}, "art")
     assert cli(*TRAIN, 2).status == 0
     result = cli("sprites", "--onnx", "dcgan.onnx", "--class", "木", "--count", 2, "--json")
     assert [name[:2] for name in json.loads(result.out)["sprites"]] == ["木_"] * 2
+
+
+def test_a_cast_trains_resumes_and_comes_out_in_its_layout_with_its_empty_cell(cli):
+    for number, sheet in enumerate(villagers.save_cast("art", 4)):
+        sheet[-24:, -16:] = 0
+        Image.fromarray(sheet).save(f"art/v{number}.png")
+    assert cli(*TRAIN, 1, "--sheets").status == 0
+    assert cli(*TRAIN, 12, "--sheets", "--resume").status == 0
+    assert cli("sprites", "--onnx", "dcgan.onnx", "--pick", 1, "--format", "frames").status == 0
+    (path,) = Path("dcgan").glob("*.png")
+    cells = rgba(path)[..., 3].reshape(4, 24, 3, 16).any((1, 3))
+    assert cells.ravel().tolist() == [True] * 11 + [False]
+
+
+def test_the_discriminator_steers_the_seam(sprite_model):
+    def stepped(sign):
+        dcgan = reopened(sprite_model.run, [])
+        dcgan.discriminator.shallow[0].weight.data *= sign
+        torch.manual_seed(0)
+        dcgan.step(1)
+        return dcgan.generator.seam.body[0].weight
+
+    assert torch.equal(once := stepped(1), stepped(1))
+    assert not torch.equal(once, stepped(-1))
+
+
+def test_a_seam_costs_least_where_the_parts_agree():
+    upper, lower, rows = torch.ones(1, 4, 8, 8), torch.zeros(1, 4, 8, 8), torch.arange(8)[:, None]
+    lower[:, :, 4:6] = 1
+    masks = [(rows < cut).float().expand(1, 1, 8, 8) for cut in range(1, 8)]
+    costs = [losses.seam_loss(upper, lower, mask).item() for mask in masks]
+    assert np.subtract(costs, losses.SEAM_LENGTH_COST) == pytest.approx(
+        [2, 2, 2, 1, 0, 1, 2], abs=1e-6
+    )
 
 
 def test_resize_conv_equals_upsampling_and_convolving():
@@ -136,7 +173,7 @@ def test_resize_conv_equals_upsampling_and_convolving():
 
 def test_augmentation_passes_gradients_and_leaves_transparency_empty():
     sprites = data.as_batch(torch.tensor(np.stack([robot(i) for i in range(8)])), False)
-    shown = data.diff_augment(data.premultiplied(sprites.requires_grad_()))
+    shown = data.diff_augment(premultiplied(sprites.requires_grad_()))
     assert not (shown[:, :3] * (shown[:, 3:] == 0)).any()
     shown[:, :3].sum().backward()
     assert (sprites.grad[:, :3].abs().sum(1) > 0)[sprites[:, 3] == 0].sum() == 0

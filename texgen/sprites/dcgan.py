@@ -24,7 +24,7 @@ class SpriteDescription(Metadata):
 
     def check(self) -> None:
         learned, art = self.learned, self.learned.art
-        sides, counts = (learned.width, learned.height), [each.count for each in learned.classes]
+        sides, counts = learned.frame_size, [each.count for each in learned.classes]
         if not (1 <= self.noise <= 4096 and 1 <= min(sides) <= max(sides) <= limits.SPRITE_SIDE):
             raise ValueError(f"`noise` must be 1 to 4096, and each side 1 to {limits.SPRITE_SIDE}")
         if not (counts and min(counts) > 0 and sum(counts) <= limits.SPRITES):

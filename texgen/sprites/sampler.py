@@ -53,6 +53,12 @@ class Learned:
         classes = [SpriteClass(*row) for row in rows]
         return cls(width, height, classes, sprites.art, hashes.to_text(), layout)
 
+    @property
+    def frame_size(self) -> tuple[int, int]:
+        """The width and height of a sprite, or of one frame of a sheet."""
+        layout = self.layout
+        return (layout.cell_width, layout.cell_height) if layout else (self.width, self.height)
+
     def originals(self) -> PerceptualHashes:
         """The perceptual hashes of the training sprites' `portraits`."""
         count, area = sum(each.count for each in self.classes), self.width * self.height

@@ -19,6 +19,7 @@ from ..names import counted, did_you_mean, normalised_name
 from ..progress import SILENT, Progress
 from ..seeds import check_seed
 from ..sheets.frames import Frame, Sprites
+from .casts.ranking import rank_characters
 from .perceptual_hash import HASH_LENGTH, SAME_COLOUR, PerceptualHashes, project_pixels
 from .postprocessing import Finish, add_outline, clean_alpha, darkest, quantise_sprite
 from .sampler import (
@@ -44,6 +45,7 @@ MIN_CANDIDATES = 24  # per class and round
 ROUNDS = 4  # before duplicates are let in
 BATCH_PIXELS = 2**19  # bounds memory
 MODE_SIMILARITY = 0.5  # above this, two candidates count as one mode when scores are balanced
+MIN_CAST_LIKENESS = 0.87  # characters share their poses, so only a very close one is a copy
 MIN_AREA = 4  # pixels; a smaller sprite is empty
 
 
@@ -226,15 +228,21 @@ def _candidates(generator: SpriteSampler, seeds: list[Seed], finish: Finish) -> 
     learned, labels = generator.learned, _labels(generator.learned, seeds)
     if finish.symmetry and learned.layout:
         raise UsageError(Option("symmetry"), " would spoil a character's side views; leave it out")
-    raw, scores = generator.sample(np.stack([noise_of(s, generator.noise) for s in seeds]), labels)
+    noise = np.stack([noise_of(seed, generator.noise) for seed in seeds])
+    raw, scores = generator.sample(noise, labels)
     if isinstance(generator, Screening):
         hashes = PerceptualHashes.of(portraits(raw, learned.layout))
         drawn = enumerate(zip(seeds, raw, scores, np.isneginf(scores), strict=True))
         return [_Candidate(*row, hashes.at(index)) for index, row in drawn]
     is_smooth = not learned.art.palette
     sprites = _by_frame(learned, raw, lambda each: clean_alpha(each, is_smooth, finish.symmetry))
+    if learned.layout:
+        bodies = ndtr(noise[:, 0]) * learned.classes[labels[0]].count // 1
+        scores = rank_characters(sprites, scores, bodies, learned.layout)
     shown = portraits(sprites, learned.layout)
     baselines: Image = np.array([each.likeness for each in learned.classes], np.float32)[labels]
+    if learned.layout:
+        baselines = baselines.clip(MIN_CAST_LIKENESS)
     is_empty = (sprites[..., 3] > 0).sum((1, 2)) < MIN_AREA
     is_copy = learned.originals().copied_by(shown, baselines) | is_empty
     hashes = PerceptualHashes.of(shown)

@@ -1,11 +1,10 @@
-"""Shape similarity between sprites: descriptors, k-nearest neighbours (k-NN) and Ward clusters."""
+"""Shape similarity between sprites: descriptors, and k-nearest neighbours (k-NN)."""
 
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
-from scipy.cluster import hierarchy
 from scipy.special import ndtr
 
 from ..image.arrays import Image, Pixels, at_depth
@@ -75,42 +74,6 @@ def sample_class_members(noise: Image, classes: Labels, labels: Labels) -> NDArr
     counts = np.bincount(labels)
     ranks = np.minimum(ndtr(noise) * counts[classes], counts[classes] - 1).astype(int)
     return np.asarray(labels.argsort(kind="stable")[(counts.cumsum() - counts)[classes] + ranks])
-
-
-def ward_clusters(points: Image, labels: Labels, max_size: int) -> list[NDArray[np.int64]]:
-    """Each cluster's sorted indices. A cluster has one label, and about 2 to `max_size` points."""
-    classes = (np.flatnonzero(labels == label) for label in np.unique(labels))
-    return [own[sorted(group)] for own in classes for group in _cut_tree(points[own], max_size)]
-
-
-def _cut_tree(points: Image, max_size: int) -> list[list[int]]:
-    if len(points) <= max_size:
-        return [list(range(len(points)))]
-    distances = pairwise_distances(points, points)[np.triu_indices(len(points), 1)]
-    stack, groups = [hierarchy.to_tree(hierarchy.linkage(distances, "ward"))], []
-    while stack:
-        node = stack.pop()
-        if node.count > max_size:
-            stack += [node.left, node.right]
-        else:
-            groups.append(node.pre_order())
-    singletons, groups = [g[0] for g in groups if len(g) == 1], [g for g in groups if len(g) > 1]
-    gaps = pairwise_distances(points[singletons], np.stack([points[g].mean(0) for g in groups]))
-    for point, nearest in zip(singletons, gaps.argmin(1), strict=True):
-        groups[nearest].append(point)
-    return groups
-
-
-def axial_position(body: Image) -> Image:
-    """(h, w) weights -> each pixel's coordinate on their principal axis, in standard deviations."""
-    positions = np.indices(body.shape, np.float32).reshape(2, -1)
-    weights = body.ravel() + 1e-6
-    positions -= np.average(positions, 1, weights)[:, None]
-    # A round shape is taken to stand upright.
-    covariance = np.cov(positions, aweights=weights, bias=True) * [[1.3, 1], [1, 1]]
-    variances, axes = np.linalg.eigh(covariance)
-    along = axes[:, 1] @ positions / np.sqrt(variances[1] + 1e-3)
-    return np.asarray(along, np.float32).reshape(body.shape)
 
 
 def faces_one_way(sprites: Pixels) -> bool:

@@ -7,6 +7,8 @@ from texgen.sprites.sampler import Learned
 from ..learner import TrainConfig
 
 SMALL_SIDE = 48  # pixels; larger sprites get one more scale
+EPOCHS = 250  # of reconstruction: with fewer, eyes go missing and a sheet's colours flicker
+MIN_STEPS, MAX_STEPS = 1500, 24_000  # the seam network and the discriminator need the first
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +20,7 @@ class DcganConfig(TrainConfig):
 class Preset:
     widths: list[int]  # the generator's channels at each scale, coarse to fine
     discriminator_widths: list[int]  # fine to coarse
-    batch: int  # sprites reconstructed at each step; as many are generated
+    batch: int  # frames spliced at each step; twice as many are reconstructed
     minutes: float  # the default budget
 
     @property
@@ -38,11 +40,16 @@ class Settings:
     credit: str
 
 
+def default_steps(frames: int, preset: Preset) -> int:
+    """The budget of a set with that many frames in all."""
+    return min(MAX_STEPS, max(MIN_STEPS, EPOCHS * frames // (2 * preset.batch)))
+
+
 def choose_preset(side: int, gpu: bool) -> Preset:
     if side <= SMALL_SIDE:
         return Preset(
             widths=[256, 128, 64] if gpu else [128, 64, 32],
-            discriminator_widths=[96, 128, 256, 256] if gpu else [64, 96, 128, 128],
+            discriminator_widths=[64, 96, 128, 128] if gpu else [32, 64, 96, 96],
             batch=64 if gpu else 16,
             minutes=5.0 if gpu else 10.0,
         )

@@ -1,62 +1,63 @@
 """The sprite generator and discriminator. They start from DCGAN (Radford et al. 2016), but are a
-latent-optimised auto-decoder with a projection discriminator.
+latent-optimised auto-decoder, an adversarial compositor and a projection discriminator.
 
-A plain DCGAN on a few hundred sprites gives blobs. The departures:
-- The generator is an auto-decoder, as in GLO (Bojanowski et al. 2018): each training sprite has a
-  learned latent code, from which it is reconstructed. The adversarial loss only sharpens samples.
-- The latent space is a mixture: sprites of about one shape form a cluster, with its own mean and
-  axes. Noise picks a cluster and a partner cluster. Their feature maps are spliced across the long
-  axis, as a hilt to a blade, and decoded as one sprite.
-- Upsampling is a resize convolution (Odena et al. 2016), which leaves no checkerboard.
+A plain DCGAN on a few hundred sprites gives blobs, and blending latent codes gives smudges. So:
+- The decoder is an auto-decoder, as in GLO (Bojanowski et al. 2018): each training sprite has one
+  learned latent code, from which all its frames are reconstructed. Upsampling is a resize
+  convolution (Odena et al. 2016), which leaves no checkerboard.
+- Noise picks three sprites: one for the lower part, one for the upper part, and one for the colour
+  ramp that both parts wear. See planning.py and palettes.py.
+- A seam network picks, for each pixel near the cut, the part that supplies it. It is the
+  adversarial half of the generator. It mixes no colours, so it cannot blur.
 - The discriminator has a patch head, and a class-conditional projection head (Miyato and Koyama
-  2018). Its inputs go through DiffAugment (Zhao et al. 2020). It is exported too, to rank samples.
+  2018). It sees finished sprites, through DiffAugment (Zhao et al. 2020). It is exported too, to
+  rank samples.
 """
 
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from texgen_export.graph import Value, concat, constant, op
-from texgen_export.layers import Exportable, ResizeConv, apply, weights
+from texgen_export.dcgan import premultiplied, premultiplied_onnx
+from texgen_export.graph import Value, concat, constant, op, where
+from texgen_export.layers import Exportable, ResizeConv, apply, table, weights
 
 from .config import Preset
-from .data import LATENT_DIMS, PARTNERS, Clusters
+from .palettes import Palettes
+from .splices import DONORS, PARTNERS, Splices
 
 SLOPE = 0.2
-FEATURES = 4096  # numbers in the coarse feature map, where it has few enough cells
-ANCHORS = 16  # learned points in each cluster, to which a latent code attends
-RESIDUAL_WEIGHT = 0.3  # of the latent code beside its anchors: more is more novel, and blurrier
-INVERSE_TEMPERATURE = 2.0  # of the softmax over anchors
-OFFSET_GAIN = 4.0  # how much faster than its key an anchor's value learns
-SPLICE_MEAN, SPLICE_STD, SPLICE_SHARPNESS = 0.2, 0.25, 6.0  # along the axis, in its deviations
-NOISE_DIMS = 4 + 2 * LATENT_DIMS  # cluster, partner, which end, splice position; two latent codes
+FEATURES = 4096  # numbers in a sprite's coarse feature maps, where they have few enough cells
+SEAM_WIDTH = 16  # channels
+# How far the seam may leave the planned cut, in sides. In a sheet, more would make it flicker.
+SEAM_REACH, SHEET_SEAM_REACH = 0.1, 0.04
+SEAM_SHARPNESS = 2.0  # logits for each pixel from the seam
+ALMOST_ONE = 0.99999
 
 
-class Generator(Exportable):
-    cluster_of: Tensor
-    partners: Tensor
-    axial_position: Tensor
+class Decoder(Exportable):
+    """What every sprite generator has.
+
+    `forward` takes (n, noise_dims) noise and (n,) classes, and gives batches of `as_batch` frames:
+    the sprites, and then any parts that they are made of. Each has all frames of n sprites in turn.
+    """
+
+    noise_dims: int
     counts: Tensor
 
-    def __init__(self, preset: Preset, clusters: Clusters, counts: Tensor) -> None:
-        """counts: (classes,), the sprites in each."""
+    def __init__(
+        self, preset: Preset, code_dims: int, grid: tuple[int, ...], counts: Tensor, is_smooth: bool
+    ) -> None:
+        """grid: frames, and rows and columns of coarse cells. counts: the sprites in each class."""
         super().__init__()
-        for name in ("cluster_of", "partners", "axial_position"):
-            self.register_buffer(name, getattr(clusters, name).clone())
         self.register_buffer("counts", counts.clone())
-        self.means = nn.Parameter(clusters.means.clone())
-        self.axes = nn.Parameter(clusters.axes.clone())
-        keys = torch.randn(len(clusters.means), ANCHORS, LATENT_DIMS) / LATENT_DIMS**0.5
-        self.anchor_keys = nn.Parameter(keys)
-        self.anchor_offsets = nn.Parameter(torch.zeros_like(self.anchor_keys))
-        rows, columns = clusters.axial_position.shape[1:]
-        depth, first = min(64, max(24, FEATURES // (rows * columns))), preset.widths[0]
-        self.shape = rows, columns, depth
-        self.project = nn.Linear(clusters.means.shape[1], rows * columns * depth)
+        self.frames, rows, columns = grid
+        cells, first = self.frames * rows * columns, preset.widths[0]
+        depth = min(64, max(24, FEATURES // cells))
+        self.shape, self.is_smooth = (rows, columns, depth), is_smooth
+        self.project = nn.Linear(code_dims, cells * depth)
         self.stem = nn.Sequential(nn.BatchNorm2d(depth), *_layer(nn.Conv2d, depth, first * 3 // 4))
-        # Lets each part take its colours from the whole.
         self.global_context = nn.Conv2d(first * 3 // 4, first * 3 // 4, 1)
         layers = _layer(nn.Conv2d, first * 3 // 4, first)
         for scale, (coarse, fine) in enumerate(pairwise(preset.widths), 2):
@@ -64,67 +65,129 @@ class Generator(Exportable):
             layers += _layer(nn.Conv2d, fine, fine) if scale < len(preset.widths) else []
         self.body = nn.Sequential(*layers, nn.Conv2d(preset.widths[-1], 4, 3, padding=1))
 
-    def features(self, cluster: Tensor, latent: Tensor) -> Tensor:
-        """(n,) clusters and (n, LATENT_DIMS) latent codes -> (n, rows, columns, depth)."""
-        latent = functional.normalize(latent, dim=1)[:, None] * LATENT_DIMS**0.5
-        keys = self.anchor_keys[cluster]
-        attention = (INVERSE_TEMPERATURE * (latent * keys).sum(2, keepdim=True)).softmax(1)
-        values = keys + OFFSET_GAIN * self.anchor_offsets[cluster]
-        latent = RESIDUAL_WEIGHT * latent[:, 0] + (attention * values).sum(1)
-        code = self.means[cluster] + (latent[..., None] * self.axes[cluster]).sum(1)
-        flat: Tensor = self.project(code)
-        return flat.view(-1, *self.shape)
-
-    def sample_features(self, noise: Tensor, classes: Tensor) -> Tensor:
-        """(n, NOISE_DIMS) and (n,) -> (n, rows, columns, depth), spliced from two clusters."""
-        uniform, counts = torch.special.ndtr(noise[:, :2]).clamp(max=0.99999), self.counts[classes]
-        sprite = self.counts.cumsum(0)[classes] - counts + (uniform[:, 0] * counts).long()
-        cluster = self.cluster_of[sprite]
-        partner = self.partners[cluster, (uniform[:, 1] * PARTNERS).long()]
-        latents = torch.cat(noise[:, 4:].chunk(2, 1))
-        first, second = self.features(torch.cat([cluster, partner]), latents).chunk(2)
-        end, shift = noise[:, 2, None, None], noise[:, 3, None, None]
-        position = self.axial_position[cluster] * end.sign()
-        blend = torch.sigmoid(SPLICE_SHARPNESS * (position - SPLICE_MEAN - SPLICE_STD * shift))
-        return first.lerp(second, blend[..., None].to(first.dtype))
-
     def decode(self, features: Tensor) -> Tensor:
-        """-> (n, 4, h, w): colour of about -1..1, and half the logit of alpha."""
+        """(n, rows, columns, depth) -> (n, 4, h, w): colour near -1..1, and half alpha's logit."""
         x = self.stem(features.permute(0, 3, 1, 2))
         output: Tensor = self.body(x + self.global_context(x.mean((2, 3), keepdim=True)))
         return output.float()
 
-    def forward(self, noise: Tensor, classes: Tensor) -> Tensor:
-        return self.decode(self.sample_features(noise, classes))
+    def to_rgba(self, output: Tensor) -> Tensor:
+        """As `as_batch`. Pixel art's alpha is binary, by a straight-through estimator."""
+        alpha = torch.sigmoid(2 * output[:, 3:])
+        return torch.cat([output[:, :3].clamp(-1, 1), alpha if self.is_smooth else hard(alpha)], 1)
 
-    def to_onnx(self, noise: Value, classes: Value) -> Value:
-        counts, partners = self.counts.numpy(), self.partners.numpy()
-        uniform = op("Min", 0.5 + 0.5 * op("Erf", noise.slice(0, 2, 1) * 0.5**0.5), 0.99999)
-        within = uniform.take(0, 1) * constant(counts).take(classes).to_float()
-        within = op("Floor", within).round_to_int()
-        starts = counts.cumsum() - counts
-        cluster = constant(self.cluster_of.numpy()).take(constant(starts).take(classes) + within)
-        partner = op("Floor", uniform.take(1, 1) * float(PARTNERS)).round_to_int()
-        partner_cluster = constant(partners.ravel()).take(cluster * PARTNERS + partner)
-        first = self._features_onnx(cluster, noise.slice(4, 4 + LATENT_DIMS, 1))
-        second = self._features_onnx(partner_cluster, noise.slice(4 + LATENT_DIMS, None, 1))
-        end, shift = (noise.take(column, 1).unsqueeze(1, 2) for column in (2, 3))
-        position = weights(self.axial_position).take(cluster) * op("Sign", end)
-        blend = op("Sigmoid", SPLICE_SHARPNESS * (position - SPLICE_MEAN - SPLICE_STD * shift))
-        blend = blend.unsqueeze(3)
-        x = apply(self.stem, (first + blend * (second - first)).transpose(0, 3, 1, 2))
-        return apply(self.body, x + apply(self.global_context, op("GlobalAveragePool", x)))
+    def rgba_onnx(self, features: Value) -> Value:
+        """`decode`, and then `to_rgba`."""
+        x = apply(self.stem, features.transpose(0, 3, 1, 2))
+        output = apply(self.body, x + apply(self.global_context, op("GlobalAveragePool", x)))
+        logit = 2.0 * output.slice(3, 4, 1)
+        alpha = op("Sigmoid", logit) if self.is_smooth else (logit > 0.0).to_float()
+        return concat([output.slice(0, 3, 1).clip(-1.0, 1.0), alpha], 1)
 
-    def _features_onnx(self, cluster: Value, latent: Value) -> Value:
-        norm = op("Max", (latent * latent).sum(1, keepdims=True).sqrt(), 1e-12)
-        latent = latent * (LATENT_DIMS**0.5 / norm)
-        tables = self.anchor_keys, self.anchor_offsets, self.means, self.axes
-        keys, offsets, means, axes = (weights(each).take(cluster) for each in tables)
-        similarity = (latent.unsqueeze(1) * keys).sum(2, keepdims=True)
-        attention = op("Softmax", INVERSE_TEMPERATURE * similarity, axis=1)
-        latent = RESIDUAL_WEIGHT * latent + (attention * (keys + OFFSET_GAIN * offsets)).sum(1)
-        code = means + (latent.unsqueeze(2) * axes).sum(1)
-        return apply(self.project, code).reshape(-1, *self.shape)
+    def member(self, noise: Tensor, classes: Tensor) -> Tensor:
+        """(n,) noise -> (n,) training sprites, drawn uniformly from each of `classes`."""
+        counts = self.counts[classes]
+        return self.counts.cumsum(0)[classes] - counts + choice(noise, counts)
+
+    def member_onnx(self, noise: Value, classes: Value) -> Value:
+        counts = self.counts.numpy()
+        starts = constant(counts.cumsum() - counts).take(classes)
+        return starts + choice_onnx(noise, constant(counts).take(classes).to_float())
+
+
+class SeamNetwork(Exportable):
+    """Moves the boundary between two parts off the straight cut, to where it does not show."""
+
+    def __init__(self, reach: float) -> None:
+        super().__init__()
+        self.reach, layers = reach, []
+        for before, dilation in ((10, 1), (SEAM_WIDTH, 2), (SEAM_WIDTH, 4)):
+            convolution = nn.Conv2d(before, SEAM_WIDTH, 3, padding=dilation, dilation=dilation)
+            layers += [convolution, nn.LeakyReLU(SLOPE, inplace=True)]
+        self.body = nn.Sequential(*layers, last := nn.Conv2d(SEAM_WIDTH, 1, 3, padding=1))
+        for each in last.parameters():
+            nn.init.zeros_(each)
+
+    def forward(self, upper: Tensor, lower: Tensor, distance: Tensor) -> Tensor:
+        """Two `as_batch` parts, and (n, 1, h, w) pixels past the cut -> logits for the upper."""
+        upper, lower = premultiplied(upper), premultiplied(lower)
+        difference = (upper - lower).abs().mean(1, keepdim=True)
+        x = torch.cat([upper, lower, difference, (distance / self.reach).clamp(-2, 2)], 1)
+        bend: Tensor = self.body(x.contiguous(memory_format=torch.channels_last)).float().tanh()
+        return SEAM_SHARPNESS * (self.reach * bend - distance)
+
+    def to_onnx(self, upper: Value, lower: Value, distance: Value) -> Value:
+        upper, lower = premultiplied_onnx(upper), premultiplied_onnx(lower)
+        difference = (upper - lower).abs().mean(1, keepdims=True)
+        x = concat([upper, lower, difference, (distance / self.reach).clip(-2.0, 2.0)], 1)
+        return SEAM_SHARPNESS * (self.reach * op("Tanh", apply(self.body, x)) - distance)
+
+
+class Generator(Decoder):
+    noise_dims = 3  # the lower part, its partner, and the donor of their colours
+
+    def __init__(
+        self,
+        preset: Preset,
+        latent_codes: Tensor,
+        palettes: Palettes,
+        splices: Splices,
+        labels: Tensor,
+        frame_size: tuple[int, ...],
+    ) -> None:
+        grid = splices.head_rows.shape[1], *(side // preset.stride for side in frame_size)
+        code_dims = latent_codes.shape[1]
+        super().__init__(preset, code_dims, grid, labels.bincount(), palettes.is_smooth)
+        self.latent_codes = nn.Parameter(latent_codes.clone())
+        self.palettes, self.splices, self.frame_size = palettes, splices, frame_size
+        reach = SHEET_SEAM_REACH if self.frames > 1 else SEAM_REACH
+        self.seam = SeamNetwork(reach * max(frame_size))
+
+    def features(self, sprite: Tensor) -> Tensor:
+        """(n,) -> (n, frames, rows, columns, depth)."""
+        flat: Tensor = self.project(self.latent_codes[sprite])
+        return flat.view(-1, self.frames, *self.shape)
+
+    def pick(self, noise: Tensor, classes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """-> (n,) each: the lower part's sprite, the number of its splice, and the donor."""
+        lower = self.splices.lowers[self.member(noise[:, 0], classes)]
+        splice = lower * PARTNERS + choice(noise[:, 1], PARTNERS)
+        return lower, splice, self.splices.donors[splice, choice(noise[:, 2], DONORS)]
+
+    def forward(self, noise: Tensor, classes: Tensor) -> list[Tensor]:
+        lower, splice, donor = self.pick(noise, classes)
+
+        def drawn(sprite: Tensor) -> Tensor:
+            frames = self.to_rgba(self.decode(self.features(sprite).flatten(0, 1)))
+            own, theirs = (each.repeat_interleave(self.frames) for each in (sprite, donor))
+            recoloured: Tensor = self.palettes(frames, own, theirs)
+            return recoloured
+
+        frame = torch.arange(self.frames, device=noise.device).repeat(len(noise))
+        above, below = drawn(self.splices.partners[splice]), drawn(lower)
+        above, distance = self.splices(above, splice.repeat_interleave(self.frames), frame)
+        return [torch.where(self.seam(above, below, distance) > 0, above, below), above, below]
+
+    def to_onnx(self, noise: Value, classes: Value) -> list[Value]:
+        lower = table(self.splices.lowers).take(self.member_onnx(noise.take(0, 1), classes))
+        splice = lower * PARTNERS + choice_onnx(noise.take(1, 1), float(PARTNERS))
+        donor = splice * DONORS + choice_onnx(noise.take(2, 1), float(DONORS))
+        donor = table(self.splices.donors.flatten()).take(donor)
+
+        def for_each_frame(values: Value) -> Value:
+            return op("Tile", values.unsqueeze(1), [1, self.frames]).reshape(-1)
+
+        def drawn(sprite: Value) -> Value:
+            flat = apply(self.project, weights(self.latent_codes).take(sprite))
+            frames = self.rgba_onnx(flat.reshape(-1, *self.shape))
+            return self.palettes.to_onnx(frames, for_each_frame(sprite), for_each_frame(donor))
+
+        frame = op("Tile", list(range(self.frames)), classes.shape())
+        above, below = drawn(table(self.splices.partners).take(splice)), drawn(lower)
+        above, distance = self.splices.to_onnx(
+            above, for_each_frame(splice), frame, self.frame_size
+        )
+        return [where(self.seam.to_onnx(above, below, distance) > 0.0, above, below), above, below]
 
 
 class Discriminator(Exportable):
@@ -164,6 +227,20 @@ class Discriminator(Exportable):
         patches = apply(self.patch_head, shallow).mean(2, 3)
         heads = concat([patches, apply(self.global_head, deep) + projection], 1)
         return heads @ weights(self.score_weights)
+
+
+def hard(probabilities: Tensor) -> Tensor:
+    """0 or 1, with the gradient of the probabilities: a straight-through estimator."""
+    return (probabilities > 0.5).float() + (probabilities - probabilities.detach())
+
+
+def choice(noise: Tensor, count: Tensor | int) -> Tensor:
+    """Standard normal values -> uniform integers below `count`."""
+    return (torch.special.ndtr(noise).clamp(max=ALMOST_ONE) * count).long()
+
+
+def choice_onnx(noise: Value, count: Value | float) -> Value:
+    return (op("Min", 0.5 + 0.5 * op("Erf", noise * 0.5**0.5), ALMOST_ONE) * count).to_int()
 
 
 def _layer(kind: type[nn.Conv2d], before: int, after: int) -> list[nn.Module]:

@@ -1,6 +1,6 @@
-"""Compare generated sprites with the set, to select a run's best step and detect mode collapse.
+"""Compare sprites by ResNet-18's features: with each other, and generated ones with the set.
 
-The distance is FID's (Heusel et al. 2017) with diagonal covariances, on ResNet-18's features.
+The distance is FID's (Heusel et al. 2017) with diagonal covariances. It selects a run's best step.
 """
 
 import torch
@@ -10,7 +10,19 @@ from torch.nn import functional
 from ..pretrained import RESNET_STAGES, ResNetFeatures
 
 SIDE = 64  # that the feature network sees each sprite at
+SEMANTIC_SIDE = 96  # more tells a helmet from a boot better, and takes longer
 COLLAPSED_DIVERSITY = 0.25  # of the set's variance
+
+
+@torch.no_grad()
+def semantic_embeddings(features: ResNetFeatures, sprites: Tensor) -> Tensor:
+    """Premultiplied (n, 4, h, w) -> (n, k), close for things of one kind whatever their colour."""
+    found = []
+    for part in sprites.split(64):
+        grey = 2 * functional.interpolate(part[:, :3].mean(1, keepdim=True), SEMANTIC_SIDE)
+        deepest = features(grey.expand(-1, 3, -1, -1), RESNET_STAGES)[-1]
+        found.append(functional.avg_pool2d(deepest, deepest.shape[2] // 2).flatten(1))
+    return torch.cat(found)
 
 
 class Validator:
