@@ -56,6 +56,12 @@ def test_skin_and_greys_change_where_they_are_all_there_is(ramp):
     assert all((shades(new) != shades(art)).any(1).all() for new in varied(art))
 
 
+def test_freckles_stay_with_the_skin():
+    art = figure(COAT, SKIN[:1], SKIN[1:] * 3)
+    art[8, 5:11:2, :3] = 255, 40, 40
+    assert all(np.array_equal(new[6:], art[6:]) for new in varied(art))
+
+
 def test_skin_changes_on_request_and_a_kept_colour_holds_its_whole_ramp():
     art = figure(COAT, SKIN)
     for new in varied(art, keep=np.uint8([[72, 100, 200]]), skin=True):

@@ -30,8 +30,8 @@ _TRANSPARENCY = {"blend": 1, "cutout": 2}
 _CULL_DISABLED, _NEAREST = 2, 0
 _CANVAS_NEAREST, _MATCH_CORNERS_AND_SIDES, _MATCH_CORNERS = 1, 0, 1  # CanvasItem's and TileSet's
 # In the order of a terrain's bits.
-_PEERS = ("top_side", "top_right_corner", "right_side", "bottom_right_corner")
-_PEERS += ("bottom_side", "bottom_left_corner", "left_side", "top_left_corner")
+_PEERS = ["top_side", "top_right_corner", "right_side", "bottom_right_corner"]
+_PEERS += ["bottom_side", "bottom_left_corner", "left_side", "top_left_corner"]
 _HEIGHT_UNIT = 0.01  # of the texture's width: heightmap_scale's
 # Godot adds all other settings. It makes mipmaps unasked only for a texture shown in its editor.
 _IMPORT = """[remap]
@@ -222,7 +222,7 @@ def terrain_set(terrain: "Terrain", image: str, names: Sequence[str]) -> str:
 
 def collection(name: str, tiles: Sequence[Mapping[str, Path]], width: int, height: int) -> str:
     """A TileSet of a pixel tile's variants, given by their maps. Its terrain paints them mixed."""
-    pictures, body = {}, []
+    pictures, body = dict[str, str](), []
     for number, maps in enumerate(tiles):
         pictures |= {f"{m}{number}": maps[m].name for m in ("color", "normal") if m in maps}
         tile = _terrain_tile("0:0", 0, 0, False)

@@ -38,7 +38,7 @@ LIGHTNESS_FOLLOWS = 0.6  # share of the way to the new hue's lightness: more cha
 SHADES = 0.22, 0.97  # the lightness within which a ramp may move, clear of ink and of white
 MAX_SQUEEZE = 0.15  # of its steps, that a ramp may lose against those ends
 # The most chroma over lightness that skin has, at each hue. Wood and leather lie under it too.
-SKIN_HUES, SKIN_SATURATIONS = (12, 27, 31, 50, 72, 80), (0.16, 0.29, 0.35, 0.29, 0.22, 0)
+SKIN_HUES, SKIN_SATURATIONS = (12, 27, 31, 50, 72, 80), (0.16, 0.29, 0.35, 0.25, 0.22, 0)
 GREY_TINT = 0.5  # a ramp with less tint is grey
 GREY_CHROMA = 0.6  # of its hue's, for a grey that is given one
 ENOUGH = 0.3, 0.12  # of the paint, changed: below these, greys change too, and then skin
@@ -46,6 +46,7 @@ MIN_GREY_AREA = 0.08  # of the paint: smaller greys are eyes, teeth and blades
 SCHEME = -45, 45, 150, 210  # degrees from the largest material: analogous, split complementary
 ACCENT_AREA = 0.12  # of the paint: a smaller material may keep its colours
 FAMILY_GAP, FAMILY_CONTACT = 50, 0.25  # degrees, and share of a border: ramps of one material
+DETAIL_AREA = 0.25  # of the skin's, for a ramp to count as a detail of it
 CANDIDATES = 12  # for each variation: more are more distinct, and less varied between seeds
 CLEAR_CONTRAST = 0.12  # in Oklab, between touching colours: what they have above it may be lost
 CONTRAST_WEIGHT = 1.5  # against novelty
@@ -162,11 +163,16 @@ class Recolourer:
         def share(ramps: list[Indices]) -> float:
             return float(sum(areas[ramp].sum() for ramp in ramps) / paint)
 
-        changed = self._families(coloured)
+        # A small ramp that is a highlight or a shadow on the skin goes with it.
+        small = [ramp for ramp in coloured if share([ramp]) < DETAIL_AREA * share(skins)]
+        skins = [
+            each for each in self._families(skins + small) if not any(each[0] in s for s in small)
+        ]
+        changed = self._families([r for r in coloured if not any(r[0] in each for each in skins)])
         if share(changed) < ENOUGH[0]:
             changed += [ramp for ramp in greys if share([ramp]) > MIN_GREY_AREA]
         if share(changed) < ENOUGH[1]:
-            changed += self._families(skins)
+            changed += skins
         return sorted(changed or greys, key=lambda ramp: -share([ramp]))
 
     def _families(self, ramps: list[Indices]) -> list[Indices]:

@@ -58,7 +58,7 @@ def as_art(picture: Material, is_declared: bool) -> Art | None:
     if (side := max(picture.shape) // zoom) > MAX_SIDE:
         return None
     art = picture.cropped(every, every)
-    maps = {name: at_depth(art.maps[name], 8) for name in ("color", "opacity") if name in art.maps}
+    maps = {name: at_depth(x, 8) for name, x in art.maps.items() if name in ("color", "opacity")}
     count = len(distinct_colours(maps["color"].reshape(-1, 3)))
     is_art = any(side <= most and count <= colours for most, colours in PIXEL_ART.items())
     is_art |= is_declared and side <= MAX_DECLARED_SIDE

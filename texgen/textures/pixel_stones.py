@@ -111,7 +111,7 @@ class StoneLayout:
             reach = np.array([0, self._length * spread * (spread > REGULAR)])
         else:
             reach = np.array([self.breadth, self._length]) * 1.5 * spread
-        return random.uniform(-1, 1, (count, 2)) * reach
+        return np.asarray(random.uniform(-1, 1, (count, 2)) * reach)
 
     def _offsets(self, points: Floats) -> Floats:
         """(h, w, n, 2) from each stone's middle to each pixel, the short way round the torus."""

@@ -165,7 +165,7 @@ class Pixelator:
             share = np.linspace(0, 1, BLEND + 2)[1:-1, None, None]
             window[:BLEND] = _blend(window[side:], window[:BLEND], share)
             window = window[:side].swapaxes(0, 1)
-        return window
+        return np.asarray(window)
 
     def _shades(self, seed: int, number: int) -> Indices:
         """(h, w) indices into the palette, or -1 for a hole."""
@@ -318,7 +318,7 @@ def _stamped(shades: Indices, stamps: Sequence[list[str]], random: Generator) ->
     shades, is_taken = shades.copy(), shades != BASE
     wanted = max(1, round(shades.size / STAMP_AREA))
     for _ in range(20 * wanted):
-        rows = stamps[random.integers(len(stamps))]
+        rows = stamps[int(random.integers(len(stamps)))]
         stamp = np.array([[BASE if mark == " " else int(mark) for mark in row] for row in rows])
         (y, x), (h, w) = random.integers(1, np.subtract(shades.shape, stamp.shape)), stamp.shape
         around = np.roll(is_taken, (STAMP_GAP - y, STAMP_GAP - x), (0, 1))
