@@ -21,6 +21,7 @@ ORIENTATIONS = 4
 # The cosine distance within a kind: more uses more of a mixed set, and joins more unlike things.
 # Round things match by chance, and limbed or slender ones do not, so it grows with the perimeter.
 SAME_KIND = 0.2, 0.33
+SAME_CLASS = 0.28, 0.4  # in a set that its artist has sorted into classes already
 SAME_BUILD = 0.3, 0.6  # for figures that stand, where a head on other legs is still a creature
 PERIMETERS = 5.5, 7.5  # over the root of the area, at which those hold; a disc has 4.5
 MIN_USED = 1 / 3  # of a class: in one that is all variety, its likest pairs count as kinds
@@ -44,9 +45,9 @@ class Kin:
         small = thumbnails(sprites.pixels)
         hogs = _hog_descriptors(small)
         distances = np.stack([1 - (hogs * hogs[column]).sum(1) for column in near.T], 1)
-        reach = np.interp(
-            _perimeters(small), PERIMETERS, SAME_BUILD if sprites.art.stands else SAME_KIND
-        )
+        things = SAME_CLASS if sprites.classes[1:] else SAME_KIND
+        reaches = SAME_BUILD if sprites.art.stands else things
+        reach = np.interp(_perimeters(small), PERIMETERS, reaches)
         distances /= np.minimum(reach[:, None], reach[near])
         # In a small class the candidates cycle.
         sizes = np.bincount(sprites.labels)[sprites.labels]
