@@ -30,9 +30,10 @@ PARTS = (
     "terrain_pictures",
     "village_pictures",
 )
+ON_REQUEST = ("gpu",)
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
-        if part not in PARTS:
-            sys.exit(f"The parts are {', '.join(PARTS)}.")
+        if part not in PARTS + ON_REQUEST:
+            sys.exit(f"The parts are {', '.join(PARTS + ON_REQUEST)}.")
         import_module(f"benchmarks.{part}").main()

@@ -68,12 +68,15 @@ def timed(work) -> float:
     return time.perf_counter() - start
 
 
+def table(rows: Sequence[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(map(str, row))} |" for row in rows]
+    return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
+
+
 def publish(name: str, rows: Sequence[Sequence[object]]) -> None:
     """Print a table, and put it between the page's marks of that name."""
-    lines = [f"| {' | '.join(map(str, row))} |" for row in rows]
-    table = "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
-    print(table, end="\n\n", flush=True)
+    print(text := table(rows), end="\n\n", flush=True)
     marks = re.compile(f"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-    page, found = marks.subn(rf"\g<1>{table}\n\2", PAGE.read_text("utf-8"))
+    page, found = marks.subn(rf"\g<1>{text}\n\2", PAGE.read_text("utf-8"))
     assert found == 1, f"{PAGE} has no place for {name}"
     PAGE.write_text(page, "utf-8")

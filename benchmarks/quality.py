@@ -18,7 +18,6 @@ from texgen.textures.quilting import noise_layout, quilt
 from texgen.textures.set_reading import read_photo
 from texgen.textures.texture_sets import find_photos
 from texgen.textures.tiling import fitting_side
-from texgen_training.sgan.config import choose_preset
 
 from .harness import SHARED, WORK, publish, texgen, yardstick
 
@@ -49,7 +48,7 @@ def trained(name: str, detail: bool) -> tuple[Path, float]:
     if clock.exists():
         texgen("export", model.with_suffix(".run"), "-o", model)
     else:
-        alone = [] if detail else ["--no-detail", "--minutes", choose_preset(True, False).minutes]
+        alone = [] if detail else ["--no-detail", "--minutes", 1]
         command = ["train", "sgan", photo_of(name), "--seed", 0, "--device", "cpu", "-o", model]
         clock.write_text(str(texgen(*command, *alone, "--force")[0]))
     return model, float(clock.read_text())

@@ -1,7 +1,7 @@
 """Whole stones, on the yardstick's six pavings: from a photo, from a model, and seen at an angle.
 
 Scores and models are kept in build/benchmarks/stones; delete that folder to measure afresh.
-`python -m benchmarks.stones STEPS` trains for that many steps in place of the default minutes.
+`python -m benchmarks.stones STEPS` trains for that many steps in place of the default.
 """
 
 import json
@@ -77,8 +77,8 @@ def model_of(kind: str, steps: int | None) -> Path:
     model = FOLDER / f"{kind}.onnx"
     if not model.exists():
         options = {"data": [photo_of(kind, SEEDS[0])], "output": model, "seed": 1, "force": True}
-        if steps:  # the same share of the default budget, which is less for a measured bond
-            options |= {"steps": steps if kind in IRREGULAR else steps // 5, "minutes": 60}
+        if steps:  # the same share of the default, which is less for a measured bond
+            options |= {"steps": steps if kind in IRREGULAR else steps // 5}
         run_job("train sgan", options | {"device": "cpu"})
     return model
 

@@ -37,15 +37,14 @@ RUNS = {
             crop=64,
             feature_stages=1,
             learning_rate=6e-3,
-            minutes=1.0,
             discriminator_width=4,
         ),
     ),
     "dcgan": (
         ["robots"],
-        DcganPreset(widths=[8] * 3, discriminator_widths=[4] * 4, batch=4, minutes=1.0),
+        DcganPreset(widths=[8] * 3, discriminator_widths=[4] * 4, batch=4),
     ),
-    "pix2pix": ("puppet", Pix2PixPreset(widths=[8] * 3, crop=32, batch=2, minutes=1.0)),
+    "pix2pix": ("puppet", Pix2PixPreset(widths=[8] * 3, crop=32, batch=2)),
 }
 
 

@@ -14,7 +14,7 @@ from texgen.textures.scan_library import find_scans, read_scans
 from texgen_training.pix2pix_maps.config import DelightConfig, MapsConfig
 from texgen_training.train import train
 
-TASKS = {"maps": (MapsConfig, 12_600), "delight": (DelightConfig, 11_440)}  # and their steps
+TASKS = {"maps": MapsConfig, "delight": DelightConfig}
 CREDIT = "ambientCG, Poly Haven and 3dtextures.me, CC0"
 RUNS = Path(__file__).parents[1] / "build" / "networks"
 
@@ -22,10 +22,9 @@ RUNS = Path(__file__).parents[1] / "build" / "networks"
 def main(folder: str, *tasks: str) -> None:
     scans = read_scans(find_scans(Path(folder), SILENT), SILENT)
     for task in tasks or TASKS:
-        (config_type, steps), model = TASKS[task], RUNS / f"{task}.onnx"
-        config = config_type(
+        model = RUNS / f"{task}.onnx"
+        config = TASKS[task](
             output=model,
-            steps=steps,
             seed=1,
             resume=(model.with_suffix(".run") / "checkpoint.safetensors").exists(),
             credit=CREDIT,

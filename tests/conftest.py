@@ -44,10 +44,19 @@ def cli(capfd):
     return run
 
 
+@pytest.fixture
+def small_networks(monkeypatch):
+    from small_networks import shrink  # only now: it loads torch
+
+    shrink(monkeypatch)
+
+
 def _train(folders, name, pixels, **options):
     folder = folders.mktemp(name)
     target, photo = folder / f"{name}.onnx", save(folder / f"{name}.png", pixels)
-    run_job("train sgan", {"data": [photo], "output": target, "seed": 1, "device": "cpu"} | options)
+    options |= {"data": [photo], "output": target, "seed": 1, "device": "cpu"}
+    with patch("texgen_training.sgan.learner.PREVIEW_SIDE", 128):
+        run_job("train sgan", options)
     return SimpleNamespace(
         path=target,
         photo=photo,
@@ -69,7 +78,11 @@ def wall_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def network_model(tmp_path_factory):
-    return _train(tmp_path_factory, "network", wall(), steps=20, no_detail=True, width=3.75)
+    from texgen_training.sgan import learner
+
+    preset = replace(learner.choose_preset(False, False), crop=64)
+    with patch.object(learner, "choose_preset", return_value=preset):
+        return _train(tmp_path_factory, "network", wall(), steps=20, no_detail=True, width=3.75)
 
 
 @pytest.fixture(params=["gravel_model", "wall_model", "network_model"])

@@ -35,7 +35,7 @@ def blocks(page, language):
         "docs/batch.md",
     ],
 )
-def test_the_commands_run(cli, page, paint_model):
+def test_the_commands_run(cli, page, paint_model, small_networks):
     save("gravel.jpg", gravel(128))
     save("wall.jpg", wall())
     save("feet.png", wall()[..., 0] * 0)

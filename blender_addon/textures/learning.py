@@ -35,12 +35,12 @@ class LearnMaterial(TaskOperator, bpy.types.Operator):
         folder, model = learned_folder(), task.folder / "learned.onnx"
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()  # so that it fails before the work
-        options = {"data": [photo], "output": model, "minutes": settings.minutes}
+        options = {"data": [photo], "output": model, "minutes": settings.minutes or None}
         options |= photo_options(recipe, task.folder)
         if features := preferences().features:
             options["features"] = bpy.path.abspath(features)
         try:
-            yield from run_training(task, ("train sgan", options))
+            trained = yield from run_training(task, ("train sgan", options))
         except UserError as error:
             if bpy.app.online_access or LABELS["features"] not in str(error) or features:
                 raise
@@ -48,6 +48,10 @@ class LearnMaterial(TaskOperator, bpy.types.Operator):
             raise UserError(f"{error}. {hint}") from error
         facts = yield from run_job(task, ("tile", thumbnails.TILE | {"onnx": model}))
         task.notes.clear()  # they name the run's folder, which is not kept
+        if trained["stopped_short"]:
+            short = "It stopped short, at step {steps} of the {needed_steps} that it needs."
+            cure = "Set Time Limit to 0, and learn it again."
+            task.notes += [short.format(**trained["training"]), cure]
         picture = model.with_suffix(".jpg")
         try:
             yield from run_blender(task, {"tiles": {str(picture): facts}}, "thumbnails")

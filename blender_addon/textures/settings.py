@@ -136,7 +136,11 @@ class TextureSettings(Recipe, LiveSettings, bpy.types.PropertyGroup):
         set=_set_mask,
     )
     minutes: FloatProperty(
-        name="Minutes", description="How long to learn", default=1, min=0.01, soft_max=10
+        name="Time Limit",
+        description="Stop after this many minutes, even short of a good model. 0 is no limit",
+        default=0,
+        min=0,
+        soft_max=10,
     )
 
 

@@ -15,6 +15,7 @@ LABELS = {
     "format": "Engine",
     "lines": "Line Art",
     "mask": "Mask",
+    "minutes": "Time Limit",
     "onnx": "Model",
     "output": "Folder",
     "pixel": "Pixel Art",
@@ -24,7 +25,7 @@ LABELS = {
 } | {
     name: name.replace("_", " ").title()
     for name in (
-        *("count", "invert_height", "keep_lighting", "layers", "material", "minutes", "model"),
+        *("count", "invert_height", "keep_lighting", "layers", "material", "model"),
         *("normal_strength", "outline", "palette", "photo", "replace", "seed", "size", "symmetry"),
     )
 }

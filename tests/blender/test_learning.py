@@ -26,6 +26,7 @@ def test_a_learned_material_joins_the_picker(addon, preferences, settings, worke
     earlier.write_text("an earlier one")
     assert bpy.ops.texgen.learn_material() == {"FINISHED"}
     assert (settings.source, settings.material) == ("MATERIAL", f"learned/{earlier.stem}-2")
+    assert "stopped short" in addon("tasks").latest["learning"].message
     assert earlier.read_text() == "an earlier one"
     ball = load(earlier.with_name(f"{earlier.stem}-2.jpg"))
     red, _, blue, _ = ball[96:160, 96:160].mean((0, 1))

@@ -11,7 +11,7 @@ from pictures import as_bytes, clouds, gravel, load, save
 from PIL import Image
 from workshop import contents, furnish
 
-from texgen import Progress
+from texgen import Progress, load_model
 from texgen.image.arrays import to_depth, to_float
 from texgen.image.reading import read_picture
 from texgen.image.writing import write_picture
@@ -20,6 +20,8 @@ from texgen_training import pretrained
 from texgen_training.sgan import learner
 
 TRAIN = ["train", "sgan", "--steps", 2]
+
+pytestmark = pytest.mark.usefixtures("small_networks")
 
 
 def test_a_default_name_never_replaces_a_model(cli):
@@ -76,7 +78,24 @@ def test_a_run_that_crashed_early_can_be_resumed(cli, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setattr(learner.Sgan, "preview", Mock(side_effect=MemoryError))
         assert cli("train", "sgan", save("a.png", gravel(128)), "--steps", 5).status == 1
-    assert "Resuming after 1 steps" in cli(*TRAIN, "a.png", "--resume").error[0]
+    assert "Resuming after 1 step " in cli(*TRAIN, "a.png", "--resume").error[0]
+
+
+def test_a_model_that_stopped_short_says_so_wherever_it_is_met_until_it_is_finished(
+    cli, monkeypatch
+):
+    monkeypatch.setattr(learner, "LAYOUT_STEPS", 3)
+    train = ["train", "sgan", save("a.png", gravel(64))]
+    capped = cli(*train, "--minutes", 1e-9)
+    short = "sgan.onnx stopped short, at step 1 of the 3 that it needs"
+    assert (capped.status, short in capped.out, "--resume" in capped.out) == (0, True, True)
+    assert short in cli("models", "sgan.onnx").out
+    assert short in cli("tile", "--onnx", "sgan.onnx", "--size", 64).error[0]
+    with pytest.warns(UserWarning, match=short):
+        load_model("sgan.onnx")
+    finished = json.loads(cli(*train, "--resume", "--json").out)
+    assert (finished["training"]["steps"], finished["stopped_short"]) == (3, False)
+    assert cli("tile", "--onnx", "sgan.onnx", "--size", 64).error == []
 
 
 def test_a_runs_pictures_never_replace_the_photo(cli):

@@ -81,7 +81,8 @@ def test_migration_keeps_every_tensor_and_setting(name):
         "avoids_landmarks",
         "layout",
         "size",
-    )  # some are newer than format 1
+        "minutes",
+    )  # some are newer than format 1, and `minutes` has a test of its own
 
     def values(data):
         if isinstance(data, dict):

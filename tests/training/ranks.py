@@ -4,7 +4,10 @@ import hashlib
 import json
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
+
+import pytest
 
 from texgen_training import distributed
 from texgen_training.__main__ import run_rank
@@ -27,6 +30,8 @@ def watched(kind, seen):
 
 
 if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[1]))
+    import_module("small_networks").shrink(pytest.MonkeyPatch())
     seen = {}
     for kind in LEARNERS.values():
         kind.step = watched(kind, seen)

@@ -29,19 +29,21 @@ def steps(model):
     return texgen.describe_model(model).training["steps"]
 
 
-def test_ranks_see_different_data_and_keep_equal_weights_and_only_the_first_writes(cli):
-    save("wall.png", wall(200))
+def test_ranks_see_different_data_and_keep_equal_weights_and_only_the_first_writes(
+    cli, small_networks
+):
+    save("wall.png", wall(96, 12, 24))
     save_frames(armoury(8), "sprites")
     save_poses(Path("poses"), range(4), is_smooth=True)
     Path("rank1").mkdir()
     assert cli("train", "sgan", "wall.png", "--steps", 2, "--device", "cpu").status == 0
-    lines = ["sgan wall.png --resume --steps 5", "dcgan sprites --steps 36", "sgan missing.png"]
-    lines = [f"{line} --device cpu" for line in [*lines, "pix2pix poses --minutes 0.02"]]
+    lines = ["sgan wall.png --resume --steps 5", "dcgan sprites --steps 3", "sgan missing.png"]
+    lines = [f"{line} --device cpu" for line in [*lines, "pix2pix poses --minutes 0.005"]]
     done = subprocess.run([*TORCHRUN, RANKS, *lines], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     first, second = (json.loads(Path(each, "seen.json").read_text()) for each in (".", "rank1"))
     assert (first["statuses"], os.listdir("rank1")) == ([0, 0, 1, 0], ["seen.json"])
-    assert [len(first[kind]) for kind in ("sgan", "dcgan")] == [3, 36]
+    assert [len(first[kind]) for kind in ("sgan", "dcgan")] == [3, 3]
     assert first["dcgan"][-1]["losses"]["discriminator"] > 0
     for kind in ("sgan", "dcgan", "pix2pix"):
         assert len({each["weights"] for each in first[kind]}) == len(first[kind])

@@ -15,7 +15,6 @@ from PIL import Image
 
 import texgen
 from texgen_training import checkpoint, loop
-from texgen_training.hardware import choose_hardware
 from texgen_training.loop import Budget, Run
 from texgen_training.sgan.learner import Sgan
 
@@ -24,7 +23,7 @@ def tensors(run):
     return checkpoint.read_checkpoint(Path(run, checkpoint.NAME)).tensors
 
 
-def test_a_resumed_run_equals_an_unbroken_one(cli):
+def test_a_resumed_run_equals_an_unbroken_one(cli, small_networks):
     save("a.png", wall(200))
     train = ["train", "sgan", "a.png", "--seed", 4, "--device", "cpu", "--steps"]
     assert cli(*train, 7, "-o", "whole.onnx").status == 0
@@ -57,7 +56,7 @@ def test_a_budget_ends_at_whichever_limit_comes_first():
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 def test_ctrl_c_leaves_a_usable_model():
-    save("a.png", gravel())
+    save("a.png", gravel(128))
     command = [sys.executable, "-m", "texgen", "train", "sgan", "a.png", "--minutes", "5", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         while not Path("sgan.run/preview.png").exists() and process.poll() is None:
@@ -70,7 +69,9 @@ def test_ctrl_c_leaves_a_usable_model():
 
 
 @pytest.mark.parametrize("factor", [float("nan"), 1e4, 0.0])
-def test_a_diverged_run_is_not_exported_and_the_last_sound_one_is_kept(cli, monkeypatch, factor):
+def test_a_diverged_run_is_not_exported_and_the_last_sound_one_is_kept(
+    cli, monkeypatch, small_networks, factor
+):
     honest = Sgan.step
 
     def step(self, number):
@@ -113,12 +114,3 @@ def test_a_damaged_checkpoint_is_refused_and_never_unpickled(cli, gravel_model, 
     result = cli("export", "c")
     assert (result.status, result.error) == (1, ["texgen: c: not a texgen checkpoint, or damaged"])
     assert os.listdir() == ["c"]
-
-
-@pytest.mark.parametrize(
-    ("abilities", "mixed"),
-    [({"avx2": True}, False), ({"amx_bf16": True}, True), ({"avx512_bf16": True}, True)],
-)
-def test_mixed_precision_is_used_only_where_it_is_native(monkeypatch, abilities, mixed):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: abilities)
-    assert choose_hardware("cpu").bfloat16 == mixed

@@ -60,7 +60,7 @@ def accuracy(artist):
 def test_the_trained_painter_beats_the_untrained_one():
     # Few key frames and a small U-Net, so that the gain shows within seconds.
     frames = KeyFrames.of_finished([pose(seed)["painted"] for seed in range(4)])
-    pix2pix = learner(frames, Preset(widths=[16, 24, 32], crop=48, batch=6, minutes=1))
+    pix2pix = learner(frames, Preset(widths=[16, 24, 32], crop=48, batch=6))
     untrained_error = 1 - accuracy(painter(pix2pix))
     stepped(pix2pix, 300)
     assert untrained_error < 0.12  # the k-NN prior alone paints well

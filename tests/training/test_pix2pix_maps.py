@@ -62,7 +62,7 @@ def stepped(learner, numbers):
     return losses
 
 
-def test_a_studio_trains_on_its_scans_and_uses_the_model(cli, library):
+def test_a_studio_trains_on_its_scans_and_uses_the_model(cli, library, small_networks):
     trained = cli("train", "pix2pix", library, "--task", "maps", "--steps", 2, "-o", "own.onnx")
     assert trained.status == 0
     assert any("holiday.png" in line for line in trained.error)
@@ -70,7 +70,7 @@ def test_a_studio_trains_on_its_scans_and_uses_the_model(cli, library):
     assert texgen.describe_model("own.onnx").training["scans"] == 4
     with open("own.onnx", "rb") as file:
         assert b"pix2pix_maps" not in file.read()  # the exporter notes the source's paths
-    save("photo.png", gravel())
+    save("photo.png", gravel(128))
     made = cli("tile", "photo.png", "--maps-onnx", "own.onnx", "--seed", 1, "-o", "a.png", "--json")
     assert json.loads(made.out)["depth"] > 0
     run_job("tile", {"photo": "photo.png", "maps": True, "seed": 1, "output": "b.png"})

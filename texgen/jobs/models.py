@@ -105,6 +105,7 @@ def account(path: Path, name: str) -> Result:
         *([_scale_line(model)] if isinstance(model, Description) else []),
         f"Training: {how}.",
         holds,
+        *filter(None, [model.shortfall(name)]),
     ]
     return Result({"file": name, **_facts(model)}, lines)
 

@@ -36,11 +36,11 @@ from .training_extra import training_module
 
 @dataclass(frozen=True, kw_only=True)
 class TrainOptions:
-    minutes: float | None = option(
-        None, "Train this long in all, counting earlier runs.", shown="M"
-    )
     steps: int | None = option(
-        None, "Train this many steps in all; a seed then repeats.", shown="N"
+        None, "Train this many steps in all. Default: what the network needs.", shown="N"
+    )
+    minutes: float | None = option(
+        None, "Stop after this long in all, even short of the steps. Default: no limit.", shown="M"
     )
     resume: bool = option(False, "Go on from the run saved beside the output.")
     force: bool = option(False, "Start anew, and move an earlier run of this name aside.")
@@ -83,11 +83,12 @@ def train(config: Any, data: object, progress: Progress, command: str) -> Result
     trained = training_module("train").train(config, data, progress)
     model, interrupted = account(trained.model, str(trained.model)), trained.interrupted
     lines = [*model.lines, f"Next: texgen {command} {_quoted(trained.model)}"]
+    is_short = "needed_steps" in model.facts["training"]
     if interrupted:
-        lines.insert(
-            0, Message("Stopped early. The model works; ", Option("resume"), " trains it further.")
-        )
+        further = Message("; ", Option("resume"), " trains it further")
+        lines.insert(0, Message("Stopped early. The model works", "" if is_short else further, "."))
     facts = {"output": str(trained.model), "run": str(trained.folder), "interrupted": interrupted}
+    facts["stopped_short"] = is_short
     return Result(facts | model.facts, lines, interrupted)
 
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
-from ..errors import TexgenError
+from ..errors import Message, Option, TexgenError
 from ..lazy import LazyTable
 from ..plain import from_plain
 
@@ -29,6 +29,20 @@ class Metadata:
     def has_small_ops(self) -> bool:
         """As `open_session` means it."""
         return False
+
+    def shortfall(self, name: str) -> Message | None:
+        """What to tell of the model, if its training was ended before the steps that it needs."""
+        steps, needed = self.training.get("steps"), self.training.get("needed_steps")
+        if not (isinstance(steps, int) and isinstance(needed, int)):
+            return None
+        return Message(
+            f"{name} stopped short, at step {steps} of the {needed} that it needs. "
+            "Train it again with no ",
+            Option("minutes"),
+            "; ",
+            Option("resume"),
+            " goes on from where it stopped.",
+        )
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)})

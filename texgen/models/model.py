@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from .. import limits
 from ..errors import TexgenError, naming
+from ..progress import warn
 from ..reuse import reused
 from .description import KEY, Metadata, read_description, wrong_kind
 from .protobuf import metadata_props
@@ -33,6 +34,13 @@ def load_model(
 
     threads: for a run of its graph; by default, every core.
     """
+    model = _open(path, device, kind, threads)
+    if shortfall := model.description.shortfall(Path(path).name):
+        warn(shortfall)
+    return model
+
+
+def _open(path: Path | str, device: str, kind: str | None = None, threads: int = 0) -> Model:
     description = stated_description(Path(path), kind)
     settings = str(path), device, description.has_small_ops, threads
     session = reused(f"{kind} model", open_session, Path(path).read_bytes(), *settings)
@@ -41,7 +49,7 @@ def load_model(
 
 def describe_model(path: Path | str) -> Metadata:
     """The metadata of a model that loads."""
-    return load_model(path, "cpu").description
+    return _open(path, "cpu").description
 
 
 def stated_description(path: Path, kind: str | None = None) -> Metadata:

@@ -6,7 +6,7 @@ Rank 0 alone reads the data and writes files. Nothing that passes between ranks 
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 
 import torch
 from torch import Tensor, distributed, nn
@@ -21,11 +21,10 @@ def process_group() -> Iterator[None]:
     if "RANK" not in os.environ:
         yield
         return
-    if has_gpu := torch.cuda.is_available():
-        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
-    has_nccl = has_gpu and distributed.is_nccl_available()
+    has_nccl = torch.cuda.is_available() and distributed.is_nccl_available()
     distributed.init_process_group("cpu:gloo,cuda:nccl" if has_nccl else "gloo")
     try:
+        lacks_a_gpu()
         yield
     finally:
         destroy_process_group()
@@ -43,6 +42,17 @@ def rank() -> int:
 def world_size() -> int:
     has_joined = distributed.is_available() and distributed.is_initialized()
     return distributed.get_world_size() if has_joined else 1
+
+
+def local_rank() -> int:
+    """The index of this process's GPU."""
+    return int(os.environ.get("LOCAL_RANK", 0))
+
+
+@cache
+def lacks_a_gpu() -> bool:
+    """Whether any rank has no GPU of its own. All ask once, on joining, so rank 0 can ask alone."""
+    return all_reduce_any(local_rank() >= torch.cuda.device_count())
 
 
 def all_reduce_any(holds: bool) -> bool:

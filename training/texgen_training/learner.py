@@ -18,8 +18,8 @@ class TrainConfig:
     """What every network's training takes."""
 
     output: Path | None = None  # the model; by default named for its kind
-    minutes: float | None = None  # the budget for the whole run, which ends at either limit
-    steps: int | None = None
+    steps: int | None = None  # of the whole run; by default, the learner's `default_steps`
+    minutes: float | None = None  # a cap on the whole run
     seed: int | None = None
     device: str = "auto"
     resume: bool = False
@@ -40,8 +40,7 @@ class Learner(ABC, Generic[Config, Data]):
     kind: ClassVar[str]  # names it in checkpoints
     config_type: ClassVar[type[TrainConfig]]
     hardware: Hardware
-    minutes: float  # the default budget
-    steps: int | None = None  # that its quality needs; a default run ends there, if not before
+    default_steps: int  # what its quality needs, on any hardware
     credit: str
 
     @classmethod

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 
 from texgen.errors import Message, Option, TexgenError
+from texgen.names import counted
 from texgen.plain import from_plain
 from texgen.progress import Progress
 
@@ -27,7 +28,10 @@ PREVIEW_GROWTH = 1.3  # previews thin out by this factor, as the picture changes
 
 @dataclass(frozen=True)
 class Budget:
-    """For the whole run, across resumes. It ends at whichever comes first."""
+    """For the whole run, across resumes. It ends at whichever comes first.
+
+    steps: None only in a checkpoint of format 1, until `train` puts the learner's default there.
+    """
 
     minutes: float | None = None
     steps: int | None = None
@@ -53,10 +57,12 @@ class Run:
     def is_over(self) -> bool:
         return self.budget.spent(self.steps, self.seconds) >= 1
 
-    def facts(self) -> dict[str, Any]:
-        """For a model's metadata."""
+    def facts(self, learner: AnyLearner) -> dict[str, Any]:
+        """For a model's metadata. A run that took the few steps asked of it did not stop short."""
         seconds = round(self.seconds, 1)
-        return {"steps": self.steps, "seconds": seconds, "seed": self.seed, "device": self.device}
+        facts = {"steps": self.steps, "seconds": seconds, "seed": self.seed, "device": self.device}
+        needed = min(self.budget.steps or learner.default_steps, learner.default_steps)
+        return facts | {"needed_steps": needed} if self.steps < needed else facts
 
     def checkpoint(self, learner: AnyLearner) -> Checkpoint:
         facts, weights = learner.state()
@@ -87,7 +93,10 @@ def run_loop(learner: AnyLearner, run: Run, folder: Path, progress: Progress, st
     ranks = distributed.world_size()
     where = f"{run.device} in {ranks} processes" if ranks > 1 else run.device
     precision = "mixed precision" if learner.hardware.bfloat16 else "full precision"
-    progress.note(f"Training on {where}, {precision}, seed {run.seed}. Watch it in {folder}.")
+    progress.note(
+        f"Training on {where}, {precision}, seed {run.seed}, {_goal(learner, run.budget)}. "
+        f"Watch it in {folder}."
+    )
     started, saved = time.monotonic() - run.seconds, time.monotonic()
     try:
         while not distributed.all_reduce_any(run.steps > 0 and bool(run.is_over() or stop)):
@@ -115,6 +124,13 @@ def run_loop(learner: AnyLearner, run: Run, folder: Path, progress: Progress, st
     reports.write_animation(folder, run.previews | {run.steps: last})
 
 
+def _goal(learner: AnyLearner, budget: Budget) -> str:
+    goal = f"for {counted(budget.steps or learner.default_steps, 'step')}"
+    if budget.steps != learner.default_steps:
+        goal += f" (the default is {learner.default_steps})"
+    return f"{goal} or at most {counted(budget.minutes, 'minute')}" if budget.minutes else goal
+
+
 def run_worker_loop(learner: AnyLearner, run: Run, stop: Sized) -> None:
     """On the other ranks: step along with rank 0, whose clock alone counts."""
     while not distributed.all_reduce_any(run.steps > 0 and bool(stop)):
@@ -134,7 +150,8 @@ def _step(learner: AnyLearner, run: Run, folder: Path | None) -> dict[str, float
 
 def _save(learner: AnyLearner, run: Run, folder: Path) -> None:
     _check_divergence(learner, run, folder)
-    checkpoint.write_checkpoint(folder / checkpoint.NAME, run.checkpoint(learner))
+    with reports.unless_held_open(folder / checkpoint.NAME):
+        checkpoint.write_checkpoint(folder / checkpoint.NAME, run.checkpoint(learner))
     reports.plot_losses(folder, run.losses)
 
 

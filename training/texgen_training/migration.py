@@ -1,7 +1,8 @@
-"""Checkpoints of earlier formats, brought up to today's. Format 2 renamed keys, and no values."""
+"""Checkpoints of earlier formats, brought up to today's. Format 2 renamed keys."""
 
 import copy
 import re
+from dataclasses import replace
 from functools import reduce
 from operator import getitem
 
@@ -73,8 +74,19 @@ _FACTS = {
 
 
 def migrate(saved: Checkpoint) -> Checkpoint:
-    if saved.format != 1:
-        return saved
+    return _without_default_minutes(_renamed(saved) if saved.format == 1 else saved)
+
+
+def _without_default_minutes(saved: Checkpoint) -> Checkpoint:
+    """A preset once held a budget in minutes, which was no cap that the user chose."""
+    facts = copy.deepcopy(saved.facts)
+    default = facts["learner"].get("settings", {}).get("preset", {}).pop("minutes", None)
+    if facts["run"]["budget"] == {"minutes": default, "steps": None}:
+        facts["run"]["budget"]["minutes"] = None
+    return replace(saved, facts=facts)
+
+
+def _renamed(saved: Checkpoint) -> Checkpoint:
     facts, tensors = copy.deepcopy(saved.facts), saved.tensors
     for path, name in {"run.inputs": "data_digest", **_FACTS[saved.kind]}.items():
         *parents, old = path.split(".")

@@ -9,6 +9,7 @@ from typing import Any
 from safetensors.torch import load, save
 
 from texgen.errors import Message, Option, TexgenError, UsageError
+from texgen.names import counted
 from texgen.output import atomic
 from texgen.progress import SILENT, Progress
 from texgen.seeds import seed_or_new
@@ -51,15 +52,18 @@ def train(config: TrainConfig, data: object, progress: Progress = SILENT) -> Tra
         if config.resume:
             learner, run = load_run(folder / checkpoint.NAME, hardware, kind.kind)
             _check_resumable(config, data, learner, run)
-            run.budget = _budget(config) or run.budget
-            progress.note(f"Resuming after {run.steps} steps and {run.seconds / 60:.1f} minutes.")
+            run.budget = _resumed_budget(config, run)
+            done = f"{counted(run.steps, 'step')} and {run.seconds / 60:.1f} minutes"
+            progress.note(f"Resuming after {done}.")
             if run.is_over():
-                more = Message("a larger ", Option("minutes"), " or ", Option("steps"))
-                progress.note(Message("That is the whole budget; ", more, " trains further."))
+                limit = Option("steps" if run.steps >= (run.budget.steps or 0) else "minutes")
+                progress.note(
+                    Message("That is the whole run; a larger ", limit, " trains further.")
+                )
         else:
             seed = seed_or_new(config.seed)
             learner = kind.start(config, data, hardware, seed, progress)
-            budget = _budget(config) or Budget(learner.minutes, learner.steps)
+            budget = Budget(config.minutes, config.steps or learner.default_steps)
             run = Run(seed, kind.data_digest(data), budget)
         learner.prepare(config.features, progress)
         for path in _in_the_way(config):  # as late as can be, so that bad input moves nothing
@@ -155,8 +159,12 @@ def _paths(config: TrainConfig) -> tuple[Path, Path]:
     return model, model.with_suffix(".run")
 
 
-def _budget(config: TrainConfig) -> Budget | None:
-    return Budget(config.minutes, config.steps) if config.minutes or config.steps else None
+def _resumed_budget(config: TrainConfig, run: Run) -> Budget:
+    """The saved cap holds until it is used up, or either limit is given anew."""
+    saved = run.budget
+    is_capped = saved.minutes and run.seconds < 60 * saved.minutes and not config.steps
+    minutes = config.minutes or (saved.minutes if is_capped else None)
+    return Budget(minutes, config.steps or saved.steps)
 
 
 def _in_the_way(config: TrainConfig) -> list[Path]:
@@ -189,7 +197,9 @@ def _check_resumable(config: TrainConfig, data: object, learner: AnyLearner, run
 
 def _restore(saved: Checkpoint, hardware: Hardware) -> tuple[AnyLearner, Run]:
     learner = LEARNERS[saved.kind].restore(saved.facts["learner"], saved.under("learner"), hardware)
-    return learner, Run.restore(saved)
+    run = Run.restore(saved)
+    run.budget = replace(run.budget, steps=run.budget.steps or learner.default_steps)
+    return learner, run
 
 
 def _write_model(
@@ -197,7 +207,7 @@ def _write_model(
 ) -> None:
     with atomic.atomic_write(path) as draft:
         progress.advance("Exporting", 0.0)
-        draft.write_bytes(learner.export(run.facts()))
+        draft.write_bytes(learner.export(run.facts(learner)))
         if keep_earlier and os.path.lexists(path):
             _move_aside(path, progress)
     progress.advance("Exporting", 1.0)

@@ -21,7 +21,6 @@ class Preset:
     widths: list[int]  # the generator's channels at each scale, coarse to fine
     discriminator_widths: list[int]  # fine to coarse
     batch: int  # frames spliced at each step; twice as many are reconstructed
-    minutes: float  # the default budget
 
     @property
     def stride(self) -> int:
@@ -51,11 +50,9 @@ def choose_preset(side: int, gpu: bool) -> Preset:
             widths=[256, 128, 64] if gpu else [128, 64, 32],
             discriminator_widths=[64, 96, 128, 128] if gpu else [32, 64, 96, 96],
             batch=64 if gpu else 16,
-            minutes=5.0 if gpu else 10.0,
         )
     return Preset(
         widths=[256, 128, 64, 32] if gpu else [96, 48, 32, 16],
         discriminator_widths=[64, 96, 128, 256, 256] if gpu else [24, 48, 96, 96, 96],
         batch=32 if gpu else 8,
-        minutes=10.0 if gpu else 20.0,
     )

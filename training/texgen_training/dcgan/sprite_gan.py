@@ -27,7 +27,7 @@ from ..hardware import Hardware
 from ..learner import Learner
 from ..optimisers import Muon, Optimisers
 from ..pretrained import RESNET, ResNetFeatures
-from .config import DcganConfig, Settings
+from .config import DcganConfig, Settings, default_steps
 from .data import as_batch, diff_augment
 from .losses import adversarial_loss
 from .networks import Decoder, Discriminator
@@ -63,7 +63,8 @@ class SpriteGan(Learner[DcganConfig, SpriteSet], Generic[Network]):
     ) -> None:
         """sprites: (n * frames, h, w, 4) uint8 `pixels`, and (n,) `labels`."""
         self.settings, self.hardware = settings, hardware
-        self.minutes, self.credit = settings.preset.minutes, settings.credit
+        self.credit = settings.credit
+        self.default_steps = default_steps(len(sprites["pixels"]), settings.preset)
         self.pixels, self.labels = sprites["pixels"], sprites["labels"].to(hardware.device)
         self.validation, self._progress = ValidationState(), SILENT
         self.generator = generator

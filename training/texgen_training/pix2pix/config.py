@@ -19,7 +19,6 @@ class Preset:
     widths: list[int]  # the U-Net's channels at each scale, fine to coarse
     crop: int  # the side of a training sample, in pixels
     batch: int
-    minutes: float  # the default budget
     adversarial_weight: float = 0.0  # smooth art only: its gradient's norm against the L1 loss's
 
 
@@ -41,12 +40,10 @@ def choose_preset(is_smooth: bool, gpu: bool) -> Preset:
             widths=[32, 64, 128, 192, 256, 256] if gpu else [16, 32, 48, 64, 96, 96],
             crop=192 if gpu else 96,
             batch=16 if gpu else 4,
-            minutes=10.0,
             adversarial_weight=0.3,
         )
     return Preset(
         widths=[32, 48, 64, 96, 128] if gpu else [24, 32, 48, 64, 96],
         crop=96 if gpu else 64,
         batch=16 if gpu else 6,
-        minutes=4.0,
     )

@@ -40,9 +40,8 @@ class Pix2Pix(Learner[Pix2PixConfig, KeyFrames]):
     def __init__(self, frames: KeyFrames, settings: Settings, hardware: Hardware) -> None:
         self.frames, self.settings, self.hardware = frames, settings, hardware
         preset, character = settings.preset, settings.character
-        self.minutes, self.credit = preset.minutes, settings.credit
-        self._has_palette = bool(character.paints)
-        self.steps = PALETTE_STEPS if self._has_palette else SMOOTH_STEPS
+        self.credit, self._has_palette = settings.credit, bool(character.paints)
+        self.default_steps = PALETTE_STEPS if self._has_palette else SMOOTH_STEPS
         self._training_set = [i for i in range(len(frames.lines)) if i not in settings.held_out]
         torch.manual_seed(settings.seed)
         self.generator = UNetGenerator(character, preset.widths)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 from ..learner import TrainConfig
 
+STEPS = {"maps": 12_600, "delight": 11_440}  # a run's default, which the bundled models took
+
 
 @dataclass(frozen=True, kw_only=True)
 class MapsConfig(TrainConfig):
@@ -27,7 +29,6 @@ class Preset:
     widths: list[int]
     batch: int
     crop: int
-    minutes: float
     adversarial_weight: float
     adversarial_start: int
 
@@ -46,7 +47,6 @@ PRESETS = {
         widths=[32, 48, 64, 96, 128],
         batch=8,
         crop=128,
-        minutes=30,
         adversarial_weight=0.1,
         adversarial_start=11_500,
     ),
@@ -54,7 +54,6 @@ PRESETS = {
         widths=[16, 32, 48, 64, 96],
         batch=8,
         crop=128,
-        minutes=15,
         adversarial_weight=0.05,
         adversarial_start=13_000,
     ),

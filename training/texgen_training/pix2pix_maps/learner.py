@@ -32,7 +32,7 @@ from ..hardware import Hardware
 from ..learner import Learner, TrainConfig
 from ..optimisers import Muon, Optimisers, scale_adversarial_gradient
 from ..pretrained import Pretrained
-from .config import DelightConfig, MapsConfig, Settings, choose_preset
+from .config import STEPS, DelightConfig, MapsConfig, Settings, choose_preset
 from .data import Examples
 from .losses import MASK_GAIN, delight_losses, maps_losses, normal_xy, roughness_of
 from .networks import PatchDiscriminator, UNetGenerator
@@ -55,7 +55,7 @@ class ScanLearner(Learner[TrainConfig, Scans]):
 
     def __init__(self, stored: dict[str, Tensor], settings: Settings, hardware: Hardware) -> None:
         self._stored, self.settings, self.hardware = stored, settings, hardware
-        self.minutes, self.credit = settings.preset.minutes, settings.credit
+        self.default_steps, self.credit = STEPS[self.kind], settings.credit
         torch.manual_seed(settings.seed)
         self.generator = UNetGenerator(settings.preset.widths, OUTPUTS)
         self.discriminator = PatchDiscriminator(self.judged_channels, DISCRIMINATOR_WIDTH)

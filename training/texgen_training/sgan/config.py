@@ -6,6 +6,11 @@ from texgen.textures.material import Pattern
 
 from ..learner import TrainConfig
 
+# A run's default steps, by what the generator draws. More changes little, and takes longer.
+COLOUR_STEPS = 100  # only the stones' colours, where the bond is measured
+LAYOUT_STEPS = 600  # a layout, which irregular stones or quilting fill
+TEXTURE_STEPS = 4000  # every pixel
+
 
 @dataclass(frozen=True, kw_only=True)
 class SganConfig(TrainConfig):
@@ -24,11 +29,10 @@ class Preset:
     crop: int  # the side of a training sample, in pixels
     feature_stages: int  # of ResNet-18, for the Gram loss
     learning_rate: float
-    minutes: float  # the default budget
     discriminator_width: int  # its first layer's channels
     depth: int = 1  # the generator's convolutions at each scale
     adversarial_weight: float = 0.1
-    pixels: int = 2048**2  # the most photo that this budget learns well
+    pixels: int = 2048**2  # the most photo that the default steps learn well
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,6 @@ def choose_preset(quilting: bool, gpu: bool) -> Preset:
             crop=64,
             feature_stages=2,
             learning_rate=4e-3 if gpu else 6e-3,
-            minutes=1.0,
             discriminator_width=64 if gpu else 32,
         )
     return Preset(
@@ -73,7 +76,6 @@ def choose_preset(quilting: bool, gpu: bool) -> Preset:
         crop=256 if gpu else 128,
         feature_stages=3,
         learning_rate=2e-3 if gpu else 6e-3,
-        minutes=10.0 if gpu else 4.0,
         discriminator_width=64 if gpu else 32,
         depth=2 if gpu else 1,
         pixels=2048**2 if gpu else 1024**2,

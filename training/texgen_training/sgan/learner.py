@@ -1,7 +1,7 @@
 """An SGAN in training: the generator and discriminator steps, previews and export."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -34,7 +34,7 @@ from ..hardware import Hardware
 from ..learner import Learner
 from ..optimisers import Optimisers, inverse_sqrt_decay
 from ..pretrained import RESNET, ResNetFeatures
-from .config import Settings, SganConfig, choose_preset
+from .config import COLOUR_STEPS, LAYOUT_STEPS, TEXTURE_STEPS, Settings, SganConfig, choose_preset
 from .data import Crops, choose_scale, read_exemplar
 from .losses import TextureLosses, hinge_loss
 from .networks import Generator, patch_discriminator
@@ -45,7 +45,6 @@ STEADY_STEPS = 600  # at the full learning rate
 EMA_SPAN = 0.1  # share of the run so far that the EMA covers
 TRAINING_CELLS = 256  # a side of the torus that crops are generated on
 PREVIEW_SIDE, PREVIEW_CELLS = 512, 4
-COLOUR_MINUTES = 0.3  # the budget where the bond is measured, and only its colours are learned
 DIVERGED_CONTRAST = 8.0  # times the photo's, either way, past which the run has diverged
 
 
@@ -62,11 +61,10 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
     ) -> None:
         self.stonework = stonework
         self.exemplar, self.settings, self.hardware = exemplar, settings, hardware
-        preset, self.minutes, self.credit = (
-            settings.preset,
-            settings.preset.minutes,
-            settings.credit,
-        )
+        preset, self.credit = settings.preset, settings.credit
+        self.default_steps = LAYOUT_STEPS if settings.quilting else TEXTURE_STEPS
+        if stonework and not isinstance(stonework.paving.bond, Irregular):
+            self.default_steps = COLOUR_STEPS
         self.crops = crops = Crops(
             exemplar, settings.quilting, preset.crop, hardware.device, flips=bool(stonework)
         )
@@ -102,8 +100,6 @@ class Sgan(Learner[SganConfig, Sequence[PhotoFiles]]):
         exemplar, stonework, size = read_exemplar(
             data, scale, config.width, networks, config.quilting, progress
         )
-        if stonework and not isinstance(stonework.paving.bond, Irregular):
-            preset = replace(preset, minutes=COLOUR_MINUTES)
         source = config.trained_on, config.credit
         settings = Settings(preset, config.quilting, scale, delight > 0, *source, delight, size)
         return cls(exemplar, settings, hardware, seed, stonework)
