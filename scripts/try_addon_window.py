@@ -151,10 +151,10 @@ def dropping_an_asset(window: Window) -> None:
     window.ask(
         f"area({VIEW}).spaces.active.show_region_ui = False",
         f"view = area({VIEW}).spaces.active.region_3d",
-        "view.view_distance, view.view_location = 10, (0, 0, 0)",
+        "view.view_distance, view.view_location = 11, (0, 0, 0)",
         "bpy.context.scene.eevee.taa_samples = 4",
         f"with bpy.context.temp_override(area=area({VIEW})):",
-        "    bpy.ops.screen.area_split(direction='HORIZONTAL', factor=0.48)",
+        "    bpy.ops.screen.area_split(direction='HORIZONTAL', factor=0.62)",
         "None",
     )
     window.ask(
@@ -170,8 +170,9 @@ def dropping_an_asset(window: Window) -> None:
     )
     left, top, *_ = window.ask(f"place(area({FILES}).regions[-1])")
     x, y, width, height = window.ask(f"place(area({VIEW}))")
-    asset, cube = (left + 270, top + 60), (x + width / 2, y + height / 2)
+    asset, cube = (left + 160, top + 180), (x + width / 2, y + height / 2)
     time.sleep(5)  # the list is read in the background
+    window.do("mousemove", left - 212, top + 79, "click", 1)  # unfolds the catalogues
     window.drag([asset, (asset[0], asset[1] - 30), (cube[0], cube[1] + 20), cube])
     print("Drop:", message := window.outcome("texture"))
     assert message.startswith("Made ")

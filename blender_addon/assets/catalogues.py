@@ -5,12 +5,12 @@ import uuid
 from ..library import LEARNED
 
 _BUNDLED = {
-    "Fabric": "felt leather woven_fabric",
-    "Ground": "asphalt dark_soil gravel ice packed_earth rippled_sand sand soil",
+    "Fabric": "leather woven_fabric",
+    "Ground": "asphalt gravel ice rippled_sand sand soil",
     "Metal": "perforated_metal riveted_metal",
     "Paving": "cobblestones flagstones",
     "Plants": "grass leaves moss",
-    "Rock": "cliff dark_rock granite grey_rock mossy_rock warm_rock",
+    "Rock": "cliff dark_rock grey_rock mossy_rock warm_rock",
     "Walls and Roofs": "bricks concrete plaster red_bricks roof_tiles stone_wall",
     "Wood": "bark brown_planks planks wood_floor",
 }

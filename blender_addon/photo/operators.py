@@ -135,8 +135,9 @@ def _show(area: Any, image: Any) -> None:
 
 def _frame(pointer: int) -> float | None:
     """Fit the picture in the editor, and open the tab."""
-    window, area = _find_area(pointer) or (None, None)
-    editor = area and area.spaces.active
+    if not (found := _find_area(pointer)):
+        return None
+    (window, area), editor = found, found[1].spaces.active
     if not (getattr(editor, "image", None) and editor.show_region_ui):
         return None
     regions = {region.type: region for region in area.regions}

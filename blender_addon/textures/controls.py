@@ -35,7 +35,7 @@ class Control:
         if isinstance(self.default, bool):
             return BoolProperty(**options)
         return FloatProperty(
-            min=self.limits[0], max=self.limits[1], subtype=self.subtype, **options
+            min=self.limits[0], max=self.limits[1], subtype=self.subtype, precision=3, **options
         )
 
 

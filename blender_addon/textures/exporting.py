@@ -32,7 +32,9 @@ class ExportMaps(TaskOperator, bpy.types.Operator):
     lane = "export"
 
     directory: StringProperty(subtype="DIR_PATH")
-    filename: StringProperty(description="Default: the material's name", options={"SKIP_SAVE"})
+    filename: StringProperty(
+        description="Default: the material's name", subtype="FILE_NAME", options={"SKIP_SAVE"}
+    )
     engine: EnumProperty(name="Engine", items=ENGINES)
     replace: BoolProperty(
         name="Replace", description="Write over files of this name. Otherwise it gets a number"

@@ -35,7 +35,7 @@ def test_a_learned_material_joins_the_picker(addon, preferences, settings, worke
     generate()
     made = pixels(node("color").image)
     assert np.allclose(made[..., :3].mean((0, 1)), wall().mean((0, 1)), atol=0.05)
-    assert workers[-1].args[0] == str(TRAINER)
+    assert [each.args[0] for each in workers if each.poll() is None] == [str(TRAINER)]
     preferences.generates = False
     generate()
     assert workers[-1].args[0] == sys.executable
