@@ -68,6 +68,18 @@ def test_a_dab_on_the_outline_goes_to_the_inside(paint):
     assert np.array_equal(paint((on_line, HAIR[0])), paint((IN_CAPE, HAIR[0])))
 
 
+def test_dabs_side_by_side_on_a_line_each_get_a_pixel():
+    lines = np.zeros((9, 9, 4), np.uint8)
+    lines[4, :, 3] = 255
+    hints = Hints.of(
+        dabs(lines, ((4, 4), HAIR[0]), ((4, 5), STEEL[0])), lines, np.uint8(HAIR + STEEL)
+    )
+    likelihoods = np.zeros((7, 9, 9), np.float32)
+    likelihoods[:, 3, 4] = 1
+    first, second = hints.dabs(find_areas(lines[..., 3] > 0, 2), likelihoods)
+    assert (first.pixels[3, 4], second.pixels[3, 4], second.pixels.sum()) == (True, False, 1)
+
+
 def test_a_new_colour_gets_a_ramp_in_every_layer(paint_model):
     painting = paint_model.painter.paint(LINES, hints=dabs(LINES, (IN_CAPE, BLUE)))
     regions, shading = painting.layers["regions"], painting.layers["shading"]

@@ -173,7 +173,7 @@ class _FramePainter:
 
         An Aseprite file of several frames becomes a folder of them, which keeps its tags.
         """
-        files, items, area = [], [], 0
+        files, items, area = [], list[_Item](), 0
         for label, file in [(e.label, f) for e in self._folders for f in pictures_of(e.files)]:
             sprites = read_frames(file, file.stem, file.stem, self._progress)[0]
             area += sum(frame.pixels.size // 4 for frame in sprites.frames)

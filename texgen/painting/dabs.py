@@ -77,13 +77,15 @@ class Hints:
 
         likelihoods: (colours, h, w), which choose the side for a dab that lies wholly on a line.
         """
-        found, sizes = [], np.bincount(areas.ravel())
+        found, sizes, free = [], np.bincount(areas.ravel()), areas * (self.indices < 0)
+        if likelihoods is None:
+            likelihoods = np.broadcast_to(np.float32(0), (len(self.colours), *areas.shape))
         for colour in self.used:
             patches, count = ndimage.label(self.indices == colour, NEIGHBOURS)
             for patch in (patches == number for number in range(1, count + 1)):
                 if is_moved := not areas[patch].any():
-                    likely = np.zeros(areas.shape) if likelihoods is None else likelihoods[colour]
-                    patch = _beside_line(patch, areas, likely)
+                    patch = _beside_line(patch, free, likelihoods[colour])
+                    free[patch] = 0
                 shares = np.bincount(areas[patch & (areas > 0)], minlength=len(sizes))
                 least = np.minimum(MIN_SHARE * shares.max(), MIN_AREA_SHARE * sizes)
                 for area in np.flatnonzero(shares > least):
@@ -134,4 +136,4 @@ def _beside_line(patch: Mask, areas: Labels, likelihood: Plane) -> Mask:
     distances = np.where(areas > 0, ndimage.distance_transform_edt(~patch), np.inf)
     near = distances <= distances.min() + 1
     score = np.where(near, likelihood - (areas == PAGE) - 1e-3 * distances, -np.inf)
-    return np.arange(score.size).reshape(score.shape) == score.argmax()
+    return np.asarray(np.arange(score.size).reshape(score.shape) == score.argmax())

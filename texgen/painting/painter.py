@@ -63,7 +63,7 @@ class Painter:
         found = evident_scale(cover, character, scale)
         found = found or fitted_scale(cover, character, self._judge)
         painting = paint(lines, cover, found, dabs, progress)
-        used = dabs.colours[[each for each in dabs.used if each > len(known)]] if dabs else []
+        used = [dabs.colours[each] for each in dabs.used if each > len(known)] if dabs else []
         new = [bytes(each).hex() for each in used] if character.paints else []
         return replace(painting, scale=found.factor, new_colours=new)
 
