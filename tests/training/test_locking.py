@@ -14,7 +14,7 @@ with exclusive_lock(Path("models/a.run"), ""):
 """
 
 
-def test_a_second_training_is_refused_until_the_first_is_killed(cli):
+def test_a_second_training_is_refused_until_the_first_is_killed(cli, small_networks):
     train = ["train", "sgan", save("a.png", gravel(64)), "--steps", 1, "-o"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", HOLDER], **pipes) as first:

@@ -65,7 +65,9 @@ def test_ctrl_c_leaves_a_usable_model():
         out, err = process.communicate()
     assert process.returncode == 130, err
     assert json.loads(out)["interrupted"]
-    assert texgen.generate_tile(texgen.load_model("sgan.onnx"), 128).maps["color"].std() > 20
+    with pytest.warns(UserWarning, match="stopped short"):
+        model = texgen.load_model("sgan.onnx")
+    assert texgen.generate_tile(model, 128).maps["color"].std() > 20
 
 
 @pytest.mark.parametrize("factor", [float("nan"), 1e4, 0.0])
