@@ -4,6 +4,7 @@ from importlib import import_module
 PARTS = (
     "photos",
     "stones",
+    "library",
     "lighting",
     "rectification",
     "checking",

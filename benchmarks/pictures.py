@@ -1,4 +1,4 @@
-"""Redraw the manual's pictures, from the bundled materials and scikit-image's photographs."""
+"""Redraw the manual's pictures, from scikit-image's photographs."""
 
 import shutil
 
@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from skimage import data
 
-from texgen import bundled_materials, bundled_path, generate_tile, load_model
+from texgen import generate_tile, load_model
 
 from .harness import ROOT, WORK, texgen
 
@@ -35,10 +35,6 @@ def across_corners(tile: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     PICTURES.mkdir(exist_ok=True)
-    models = {name: load_model(bundled_path(name)) for name in bundled_materials()}
-    tiles = {k: across_corners(generate_tile(m, 1024, 1).maps["color"]) for k, m in models.items()}
-    sheet("gallery.jpg", list(tiles.items()), 3, 480)
-
     panels = []
     for name in ("gravel", "brick"):
         photo, model = WORK / f"photo_{name}.png", WORK / f"photo_{name}.onnx"

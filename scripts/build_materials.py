@@ -51,10 +51,15 @@ def write_credits(table: dict[str, Row], photos: Path) -> None:
     """A line for each file that is used, scanned maps included, with the materials made of it."""
     lines = ["file\tauthor\tlicence\ttaken_from\tmaterials"]
     for source in read_credits(photos):
-        stem = Path(source["file"]).stem.removesuffix("_normal").removesuffix("_roughness")
-        if users := [n for n, row in table.items() if stem in (Path(p).stem for p in row.photos)]:
+        stem = Path(source["file"]).stem
+        if users := [name for name, row in table.items() if stem in _stems(row)]:
             lines.append("\t".join([*source.values(), " ".join(users)]))
     (MATERIALS / "CREDITS.tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def _stems(row: Row) -> set[str]:
+    suffixes = ("", "_roughness", "_normal") if row.scan else ("", "_roughness")
+    return {Path(photo).stem + suffix for photo in row.photos for suffix in suffixes}
 
 
 def main(photos: str, *names: str) -> None:

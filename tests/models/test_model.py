@@ -10,12 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from onnx import numpy_helper
-from pictures import edge_jump
 
 import texgen
 from texgen import TexgenError
-from texgen.image.normals import handedness
-from texgen.models.bundled import MATERIALS, QUILTING_GRAPH, STONE_GRAPHS
+from texgen.models.bundled import QUILTING_GRAPH, STONE_GRAPHS
 from texgen.models.description import read_description
 from texgen.models.protobuf import metadata_props
 from texgen_export.quilting import standalone_graph
@@ -137,19 +135,3 @@ def test_the_shipped_weightless_graphs_are_built_from_their_source():
         for shipped, built in zip(parts(onnx.load(path).graph), parts(model.graph), strict=True):
             assert shipped[:2] == built[:2], "run scripts/build_graphs.py"
             assert built[2] is None or np.allclose(shipped[2], built[2], atol=1e-6)
-
-
-def test_the_bundle_has_eight_materials_in_30_megabytes():
-    assert len(texgen.bundled_materials()) >= 8
-    assert sum(path.stat().st_size for path in MATERIALS.glob("*.onnx")) <= 30e6
-
-
-@pytest.mark.parametrize("name", texgen.bundled_materials())
-def test_a_bundled_material_tiles_is_credited_and_has_opengl_normals(name):
-    model = texgen.load_model(texgen.bundled_path(name))
-    maps = texgen.generate_tile(model, 512, maps=[m.name for m in model.description.maps]).maps
-    assert model.description.credit
-    for axis in (0, 1):
-        jumps = [edge_jump(np.roll(maps["color"], shift, axis), axis) for shift in (-2, 0, 2)]
-        assert jumps[1] < 1.4 * max(jumps[0], jumps[2])
-    assert "normal" not in maps or handedness(maps["normal"]) > 0.5

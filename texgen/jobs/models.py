@@ -13,7 +13,7 @@ from ..painting.character import PaintDescription
 from ..progress import Progress
 from ..sprites.dcgan import SpriteDescription
 from ..textures.description import Description
-from ..textures.real_size import model_texel, size_line
+from ..textures.real_size import MODEL_SIDE, model_texel, size_line
 from .options import Job, Result, argument
 
 
@@ -53,10 +53,11 @@ def run(options: ModelsOptions, progress: Progress) -> Result:
 def _row(name: str, model: Metadata) -> str:
     title = f"{name}*" if name in (bundled.DEFAULT_MATERIAL, bundled.DEFAULT_SPRITES) else name
     holds = isinstance(model, Description) and model.holds_photo
-    makes = ", ".join(m.name for m in model.maps) if isinstance(model, Description) else "sprites"
-    return (
-        f"{title:<12}{makes:<26}{'holds the photo by' if holds else 'learned from'} {model.credit}"
-    )
+    makes = "sprites"
+    if isinstance(model, Description):
+        makes = f"{MODEL_SIDE * model_texel(model).metres:.1f} m, {model.pattern}"
+    source = "holds photos by" if holds else "learned from"
+    return f"{title:<18}{makes:<20}{source} {model.credit}"
 
 
 def account(path: Path, name: str) -> Result:
@@ -112,7 +113,8 @@ def account(path: Path, name: str) -> Result:
 
 def _scale_line(model: Description) -> str:
     texel = model_texel(model)
-    return size_line("A tile of 1024 pixels", (1024 * texel.metres,) * 2, texel.guess)
+    side = MODEL_SIDE * texel.metres
+    return size_line(f"A tile of {MODEL_SIDE} pixels", (side, side), texel.guess)
 
 
 def provenance(model: Metadata) -> str:

@@ -28,6 +28,7 @@ from ..textures.maps.derive import derive_maps
 from ..textures.marks import apply_marks
 from ..textures.material import MAPS, Material, Pattern
 from ..textures.real_size import (
+    MODEL_SIDE,
     PHOTO_WIDTH,
     Texel,
     check_metres,
@@ -69,8 +70,6 @@ _PHOTO_ONLY = (
 )
 _PLAIN = ("color", "opacity")  # the maps of a tile that is one picture
 _STYLE_ONLY = ("steps", "features")
-
-MODEL_SIDE = 1024
 
 
 @dataclass(frozen=True)

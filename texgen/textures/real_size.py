@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
 
-import numpy as np
-
 from ..errors import Message, Option, UsageError
 from ..image.arrays import Shape
 from ..image.reading import png_notes
@@ -18,7 +16,8 @@ from .recipe import read_recipe
 
 PHOTO_WIDTH = 2.0  # metres that a phone sees from 1.4 m away
 TILE_WIDTH = 1.0  # of a finished picture, which so keeps a tiling of 1 in an engine
-MODEL_TEXEL = PHOTO_WIDTH / 1024
+MODEL_SIDE = 1024  # pixels of a model's default tile
+MODEL_TEXEL = PHOTO_WIDTH / MODEL_SIDE
 # By its length over its breadth, at least: what a stone is, and its breadth with a joint in metres.
 STONES = {7.0: ("planks", 0.14), 2.4: ("bricks", 0.075), 1.0: ("stones", 0.18)}
 SAME_SHAPE = 0.02  # in log aspect ratio; a picture that differs more from its note was cropped
@@ -102,9 +101,7 @@ def model_texel(model: Description) -> Texel:
         return Texel(model.texel_metres)
     if model.least_tile:
         return guessed_texel([side / 2 for side in model.least_tile], MODEL_TEXEL)
-    periods = [1 / math.hypot(*wave) for wave in model.waves if np.any(wave)]
-    # Of a quilted bond, the first wave crosses the courses; a single one crosses planks.
-    return guessed_texel(periods if periods[1:] else None, MODEL_TEXEL)
+    return guessed_texel(None, MODEL_TEXEL)
 
 
 def size_line(subject: str, metres: tuple[float, float], guess: str) -> str:
