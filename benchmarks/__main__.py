@@ -5,6 +5,7 @@ PARTS = (
     "photos",
     "stones",
     "library",
+    "patterns",
     "lighting",
     "rectification",
     "checking",
