@@ -37,6 +37,7 @@ class Row:
     saturation: float = 1.0
     contrast: float = 1.0
     even: float = 0.0
+    level: float = 0.0
     shadows: float | None = None
     scan: bool = True
     smooth: float = 0.0
@@ -87,6 +88,7 @@ def _graded(albedo: Image, row: Row) -> Image:
     log = np.log(albedo + BLACK)
     log -= (mean := log.mean((0, 1)))
     log -= row.even * blurred(log, EVEN_BEYOND * log.shape[1])
+    log -= row.level * blurred(log, 4).mean(0)
     tone = log.mean(2, keepdims=True)
     graded = np.exp(mean + row.contrast * tone + row.saturation * (log - tone))
     wanted = linear(row.colour)[0] if row.colour else albedo.mean((0, 1))
