@@ -18,7 +18,7 @@ from texgen.textures import tiling
 def test_with_no_options_a_bundled_material_is_drawn_and_credited(cli):
     result = cli("tile")
     assert result.status == 0
-    assert "Trained on bricks.jpg by" in result.out
+    assert "Trained on bricks.png by Ron Kapaun" in result.out
     assert load("bricks.png").shape == (1024, 1024, 3)
 
 

@@ -58,14 +58,14 @@ def test_a_tile_wraps_and_its_normals_are_its_heights_slopes_at_its_real_size(na
     assert "metal" not in name or np.median(load(tile["maps"]["metallic"])) > 230
 
 
-@pytest.mark.parametrize(("size", "width"), [("400", None), ("200x150", 1.2)])
+@pytest.mark.parametrize(("size", "width"), [("512", None), ("200x150", 1.2)])
 def test_red_bricks_have_courses_of_75_millimetres_and_variants_that_join(size, width):
     options = {"size": size, "width": width, "seed": 0, "variants": 1, "output": "a.png"}
     tile = run_job("tile", {"material": "red_bricks"} | options).facts
     first, second = load("a.png").astype(int), load("a_1.png")
-    courses = 3 + np.abs(np.fft.rfft(first[..., 2].mean(1)))[3:16].argmax()
+    courses = 3 + np.abs(np.fft.rfft(first[..., 2].mean(1)))[3:20].argmax()
     assert tile["metres"][1] / courses == pytest.approx(0.075, rel=0.06)
-    assert tile["metres"][0] == pytest.approx(width or 0.79, rel=0.01)
+    assert tile["metres"][0] == pytest.approx(width or 1.01, rel=0.01)
     differs = np.abs(first - second).max(2) > 8
     assert not differs[[0, -1]].any()
     assert not differs[:, [0, -1]].any()
