@@ -25,6 +25,7 @@ PARTS = (
     "addon",
     "quality",
     "speed",
+    "memory",
     "pictures",
     "photo_pictures",
     "sheet_pictures",

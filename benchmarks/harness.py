@@ -8,8 +8,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("TEXGEN_SHARED", ROOT.parent / "shared"))
@@ -21,7 +23,16 @@ PAGE = ROOT / "docs" / "benchmarks.md"
 _MEASURE = """import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)"""
+
+
+class Cost(NamedTuple):
+    """Of a command. cpu: user and system seconds. mb: its peak memory, as Linux counts it."""
+
+    seconds: float
+    cpu: float
+    mb: float
 
 
 def yardstick(name: str = "texture"):
@@ -30,14 +41,24 @@ def yardstick(name: str = "texture"):
 
 
 def texgen(*arguments: object, version: Path = ROOT) -> tuple[float, float]:
-    """Run the command in a new process -> its seconds, and its peak memory in MB (on Linux)."""
-    compileall.compile_dir(version / "texgen", quiet=1)  # as an installation does
+    """The command's seconds, and its peak memory in MB."""
+    cost = cost_of(arguments, version)
+    return cost.seconds, cost.mb
+
+
+@cache
+def _install(version: Path) -> None:
+    compileall.compile_dir(version / "texgen", quiet=1)
+
+
+def cost_of(arguments: Sequence[object], version: Path = ROOT) -> Cost:
+    """Run the command in a new process, with the texgen in that folder."""
+    _install(version)
     command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "texgen", *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, cwd=version)
     if done.returncode:
         sys.exit(done.stderr)
-    seconds, kilobytes = done.stdout.split()
-    return float(seconds), int(kilobytes) * 1024 / 1e6
+    return Cost(*map(float, done.stdout.split()))
 
 
 def released() -> Path:

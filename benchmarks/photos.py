@@ -14,7 +14,7 @@ from PIL import Image
 
 from texgen.jobs import run_job
 
-from .harness import ROOT, SHARED, WORK, publish, released, texgen, timed, yardstick
+from .harness import SHARED, WORK, publish, texgen, timed, yardstick
 
 FIGURES = ("seam", "detail", "blotch", "repeat", "mirror", "near", "far")
 MATERIALS = sorted((SHARED / "data" / "materials").glob("*.jpg"))
@@ -87,22 +87,6 @@ def speed() -> None:
     publish("photo speed", [head, *([name, *(f"{x:.2f}" for x in row)] for name, row in named)])
 
 
-def phone() -> None:
-    rows, photo = [], WORK / "phone.jpg"
-    for name, tilt in (("sand", 0), ("stone_wall", 0), ("bricks_032", 2)):
-        repeated = np.tile(yardstick().load(MATERIALS[0].with_stem(name)), (2, 2, 1))
-        turned = Image.fromarray(repeated).rotate(tilt, Image.BICUBIC).crop((80, 200, 1960, 1610))
-        turned.resize((4000, 3000), Image.LANCZOS).save(photo, quality=92)
-        command = "tile", photo, "--maps", "--size", 2048, "--seed", 1, "-o"
-        versions = {WORK / "phone_new.png": ROOT, WORK / "phone_old.png": released()}
-        runs = [[texgen(*command, o, version=v) for o, v in versions.items()] for _ in range(3)]
-        seconds, megabytes = np.median(runs, 0).T
-        label = f"{name}, turned {tilt}°" if tilt else name
-        rows.append([label, *(f"{x:.1f}" for x in seconds), *(f"{x:.0f}" for x in megabytes)])
-    publish("phone", [["Photo", "Seconds", "0.2.0", "MB", "0.2.0"], *rows])
-
-
 def main() -> None:
     quality()
     speed()
-    phone()
