@@ -180,7 +180,8 @@ def _quilting_graph(generator: TextureGenerator, exemplar: Exemplar) -> onnx.Mod
             photo = concat([ends[0], photo, ends[1]], axis)
         facts = white(depth_of(exemplar.pixels)), exemplar.cell, exemplar.waves, exemplar.guide()
         source = quilting.Source(photo, *map(constant, facts))
-        return quilting.quilt(source, _layout_of(generator, source.frequencies, seed), **tile)
+        layout = _layout_of(generator, source.frequencies, seed)
+        return quilting.quilt(source, source.proxy(), layout, **tile)
 
     return build(body, INPUTS, quilting.TILE_OUTPUTS)
 

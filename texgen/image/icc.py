@@ -30,7 +30,7 @@ def gamma_to_srgb(pixels: Pixels, gamma: float | None) -> Pixels:
 def image_to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     """An 8-bit image of any mode -> sRGB. An invalid profile is ignored, as viewers do."""
     mode = image.mode if image.mode == "CMYK" else "L" if image.mode in ("1", "L", "LA") else "RGB"
-    image = image.convert(mode)
+    image = image if image.mode == mode else image.convert(mode)  # `convert` always copies
     if profile:
         try:
             source = ImageCms.ImageCmsProfile(BytesIO(profile))
@@ -38,7 +38,7 @@ def image_to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
             return ImageCms.buildTransform(source, srgb, mode, "RGB").apply(image)
         except (ImageCms.PyCMSError, OSError):
             pass
-    return image.convert("RGB")
+    return image if mode == "RGB" else image.convert("RGB")
 
 
 def deep_to_srgb(pixels: Pixels, profile: bytes | None) -> Pixels:

@@ -309,7 +309,7 @@ def _picture(
 ) -> Picture:
     colour, alpha = (pixels[..., :-1], pixels[..., -1:]) if has_alpha else (pixels, None)
     rgb = deep_to_srgb(gamma_to_srgb(colour, gamma), profile)
-    return Picture(rgb.astype(DEPTHS[depth_of(pixels)]), alpha)
+    return Picture(rgb.astype(DEPTHS[depth_of(pixels)], copy=False), alpha)
 
 
 def _undo_orientation(pixels: Pixels, orientation: int) -> Pixels:

@@ -138,11 +138,14 @@ def gather(photos: Sequence[Material], tiling: Sequence[bool], lattice: Lattice)
     cell = _cell_size(masks, [wrap] * len(masks), factor)
     missing = 2 - len(lattice.waves)
     phases = [lattice.phase(i, photo.shape) for i, photo in enumerate(photos)]
+    phase = np.broadcast_to(np.float32(0), (*side_by_side(phases, "edge").shape[:2], 2))
+    if missing < 2:  # otherwise its zeros take no memory
+        phase = np.pad(side_by_side(phases, "edge"), ((0, 0), (0, 0), (0, missing)))
     return Exemplar(
         pixels=side_by_side(images, "edge"),
         depths=depths,
         usable=side_by_side([mask[..., None] for mask in masks], "constant")[..., 0],
-        phase=np.pad(side_by_side(phases, "edge"), ((0, 0), (0, 0), (0, missing))),
+        phase=phase,
         waves=np.pad(lattice.waves, ((0, missing), (0, 0))).astype(np.float32),
         wraps=wrap,
         cell=max(cell, MIN_CELL),

@@ -6,14 +6,13 @@ patches, as in texture transfer. boundary_cut.py has the cut in numpy, to join t
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ..image.arrays import Image, Pixels, Shape, to_float
+from ..image.arrays import Image, Pixels, Shape, depth_of, to_float
 from ..image.resampling import resize, resize_mask
 from ..models.session import Session
 from ..progress import SILENT, Progress
@@ -23,6 +22,7 @@ from .material import MAPS, Material
 from .tiling import SizeConstraints, render_chunks, render_fitted
 
 CHUNK_CELLS = 8  # per chunk side: more wastes less on overlap, and takes more memory
+MAX_CHUNK = 1400  # pixels a side, for the large cells of a large photo
 
 SEARCH_SIDE = 16  # samples per cell, in the patch search and in a layout
 
@@ -41,8 +41,12 @@ def stage_inputs(exemplar: Exemplar) -> dict[str, NDArray[Any]]:
     """The exemplar as inputs of the quilting graph."""
     padding = [(exemplar.rim, exemplar.rim)] * 2
     photo = np.pad(exemplar.pixels.transpose(2, 0, 1), [(0, 0), *padding], "wrap")
+    photo, is_deep = np.ascontiguousarray(photo), depth_of(photo) > 8
     return {
-        "photo": np.ascontiguousarray(to_float(photo)),
+        "photo": photo[:0].astype(np.uint8) if is_deep else photo,
+        "deep": to_float(photo if is_deep else photo[:0]),
+        "white": np.array(1 if is_deep else 255, np.float32),
+        "known_proxy": np.zeros((1, 0, 0, 0), np.float32),
         "cell": np.array(exemplar.cell, np.int64),
         "waves": exemplar.waves,
         "guide": exemplar.guide(),
@@ -62,8 +66,13 @@ def quilt(
     `stage` is a session on `bundled.QUILTING_GRAPH`. `shown` renders only that much of the top
     left.
     """
-    run = partial(stage.run, layout=layout.transpose(2, 0, 1), **stage_inputs(exemplar))
-    chunk = CHUNK_CELLS * exemplar.cell
+    inputs = stage_inputs(exemplar) | {"layout": np.ascontiguousarray(layout.transpose(2, 0, 1))}
+
+    def run(**tile: NDArray[Any]) -> list[NDArray[Any]]:
+        pixels, plan, inputs["known_proxy"] = stage.run(**inputs, **tile)
+        return [pixels, plan]
+
+    chunk = min(CHUNK_CELLS * exemplar.cell, max(MAX_CHUNK, 2 * exemplar.cell))
     layouts = map_layouts(exemplar.pixels, exemplar.depths)
     maps = render_chunks(run, shape, shown or shape, layouts, chunk, progress)
     return Material(maps)

@@ -1,6 +1,6 @@
 """Read a texture set's files into a material, in texgen's own conventions."""
 
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -30,13 +30,15 @@ def read_material(path: Path | str) -> Material:
 
 def read_photo(files: PhotoFiles, progress: Progress = SILENT, is_tile: bool = False) -> Material:
     """`is_tile`: it is finished, so nothing in it is cut away, and transparency is opacity."""
-    picture, read = read_picture(files.color), cache(read_picture)
+    picture, read = read_picture(files.color), lru_cache(1)(read_picture)
     maps, shape = {"color": picture.rgb}, (picture.rgb.shape[0], picture.rgb.shape[1])
     for name, path in list(files.maps.items())[1:]:
         pixels = _as_map(name, read(path, name not in COLOUR_MAPS), files.reading(path))
-        if np.ptp(pixels, axis=(0, 1)).any():  # a constant is often saved as a small square
+        # A constant is often saved as a small square.
+        if pixels.shape[:2] != shape and np.ptp(pixels, axis=(0, 1)).any():
             _check_shape(path, pixels, shape, f"{files.color.name}, so not its {name} map")
-        maps[name] = resize(pixels, shape)
+        maps[name] = np.ascontiguousarray(resize(pixels, shape))  # a view would keep all channels
+    read.cache_clear()
     usable = _use_alpha(maps, picture, files, is_tile, progress)
     _orient(maps, files)
     if "opacity" in maps and to_float(maps["opacity"].min((0, 1))) >= OPAQUE:

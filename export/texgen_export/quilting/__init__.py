@@ -14,7 +14,7 @@ import onnx
 
 from texgen.textures.quilting import SEARCH_SIDE
 
-from ..graph import Signature, Value, arange, branch, build, constant, op
+from ..graph import Signature, Value, arange, branch, build, op
 from .filters import resize
 from .patch_search import choose_patches
 from .render import render
@@ -43,11 +43,16 @@ TILE_OUTPUTS: Signature = {
 
 
 def quilt(
-    source: Source, layout: Layout, size: Value, window: Value, channels: Value, known_plan: Value
+    source: Source,
+    proxy: Value,
+    layout: Layout,
+    size: Value,
+    window: Value,
+    channels: Value,
+    known_plan: Value,
 ) -> list[Value]:
     """TILE_OUTPUTS. The layout is drawn and patches are chosen only while `known_plan` is empty."""
     patch_grid = PatchGrid.of(size, source.cell)
-    proxy = source.proxy()
     centres = branch(
         op("Equal", op("Size", known_plan), 0),
         lambda: choose_patches(source, proxy, patch_grid, layout).reshape(-1),
@@ -60,7 +65,15 @@ def standalone_graph() -> onnx.ModelProto:
     """Quilting alone, for any photo and any layout. The layout is stretched over the tile."""
 
     def body(
-        layout: Value, photo: Value, cell: Value, waves: Value, guide: Value, **tile: Value
+        layout: Value,
+        photo: Value,
+        deep: Value,
+        white: Value,
+        known_proxy: Value,
+        cell: Value,
+        waves: Value,
+        guide: Value,
+        **tile: Value,
     ) -> list[Value]:
         def part(patch_grid: PatchGrid, first: Value, count: Value) -> Value:
             sides = patch_grid.cells * SEARCH_SIDE
@@ -70,13 +83,19 @@ def standalone_graph() -> onnx.ModelProto:
                 image = image.take(lines % sides.take(a), 2 + a)
             return image
 
-        return quilt(Source(photo, constant(1.0), cell, waves, guide), part, **tile)
+        source = Source(photo, white, cell, waves, guide, deep)
+        proxy = branch(op("Size", known_proxy) > 0, lambda: known_proxy, source.proxy)
+        return [*quilt(source, proxy, part, **tile), proxy]
 
     inputs: Signature = {
         "layout": (np.float32, [3, "layout_height", "layout_width"]),
-        "photo": (np.float32, ["photo_channels", "photo_height", "photo_width"]),
+        "photo": (np.uint8, ["photo_channels", "photo_height", "photo_width"]),
+        "deep": (np.float32, ["deep_channels", "photo_height", "photo_width"]),
+        "white": (np.float32, []),
+        "known_proxy": (np.float32, [1, "known_channels", "known_height", "known_width"]),
         "cell": (np.int64, []),
         "waves": (np.float32, [2, 2]),
         "guide": (np.float32, [3, "guide_height", "guide_width"]),
     }
-    return build(body, {**inputs, **TILE_INPUTS}, TILE_OUTPUTS)
+    proxy: Signature = {"proxy": (np.float32, [1, "proxy_channels", "proxy_height", "proxy_width"])}
+    return build(body, {**inputs, **TILE_INPUTS}, {**TILE_OUTPUTS, **proxy})

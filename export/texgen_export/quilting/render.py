@@ -34,7 +34,6 @@ def render(
     reach = patch_grid.pixel(blocks + _CORNERS) - patch_grid.pixel(blocks)
     starts = centres.take(flat_index(blocks + _CORNERS, patch_grid.cells)) - reach
     side = ceil_div(patch_grid.size, patch_grid.cells)
-    photo = source.photo.take(channels)
     sharpness = patch_grid.pitch().mean(0) * (1.6 / CUT_SIDE / FEATHER)
 
     down, across = (_stretch(side.take(axis)) for axis in (0, 1))
@@ -43,10 +42,11 @@ def render(
     masks = (fields.slice(0, 3, 1) - 0.5) * op("Max", sharpness, 1.0) + 0.5
     corrections = fields.slice(3, None, 1) * source.white
 
+    def patch(start: Value, stop: Value) -> Value:
+        return source.read(lambda photo: op("Slice", photo, start, stop, [1, 2]).take(channels))
+
     def block(starts: Value, stops: Value, masks: Value, correction: Value) -> list[Value]:
-        a, b, c, d = (
-            op("Slice", photo, starts.take(i), stops.take(i), [1, 2]).to_float() for i in range(4)
-        )
+        a, b, c, d = (patch(starts.take(i), stops.take(i)) for i in range(4))
         masks = op("Clip", down @ (masks @ across), 0.0, 1.0)
         top, bottom, lower = (masks.take(i) for i in range(3))
         return [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from texgen.textures.quilting import SEARCH_SIDE
 
-from ..graph import Value, op
+from ..graph import Value, arange, branch, op, scan
 from .filters import ceil_div, resize
 
 CUT_SIDE = 2 * SEARCH_SIDE  # samples across a cell when boundary cuts are found
@@ -20,6 +20,7 @@ class Source:
     frequencies: (2, 2), of the photo's lattice, in cycles a pixel down and across; zeros for none.
     guide: (3, gh, gw), stretched over the photo: each frequency's phase drift there, in turns,
         and then the share of its uses that a patch centred there should lose; 1 forbids it.
+    deep: floats that stand in for `photo` unless they are empty. A graph's input has one type.
     """
 
     photo: Value
@@ -27,11 +28,26 @@ class Source:
     cell: Value
     frequencies: Value
     guide: Value
+    deep: Value | None = None
+
+    def read(self, select: Callable[[Value], Value]) -> Value:
+        """A part of the photo as floats. All of a large one would take gigabytes."""
+
+        def stored() -> Value:
+            return select(self.photo).to_float()
+
+        deep = self.deep
+        return branch(op("Size", deep) > 0, lambda: select(deep), stored) if deep else stored()
 
     def proxy(self) -> Value:
         """(1, c, h, w) in 0..1: the photo at CUT_SIDE samples a cell."""
         size = ceil_div(self.photo.shape(1) * CUT_SIDE, self.cell)
-        return resize(self.photo.to_float().unsqueeze(0), size) / self.white
+        count = self.photo.shape(0, 1) + (self.deep.shape(0, 1) if self.deep else 0)
+
+        def shrunk(channel: Value) -> list[Value]:
+            return [resize(self.read(lambda photo: photo.take(channel)).unsqueeze(0, 1), size)]
+
+        return scan(shrunk, [arange(count)])[0].reshape(1, -1, size) / self.white
 
 
 @dataclass(frozen=True)

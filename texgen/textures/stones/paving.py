@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ...image.arrays import Floats, Pixels, Shape, to_float
-from ...image.resampling import thumbnail
+from ...image.resampling import resize, thumbnail
 from ..exemplar import side_by_side, stacked_maps
 from ..landmarks import strikingness
 from ..material import MAPS, Material
 from ..preprocessing import Preprocessed
 from .bond import Bond, Courses, Irregular, Repeat, measure_bond
-from .cells import CENTRE, DIRECTIONS, Table, areas_of, extents_of, vertices_of
+from .cells import CENTRE, DIRECTIONS, Table, areas_of, extents_of, scaled, vertices_of
 from .segmentation import Segmentation, segment
 
 WRAP_MARGIN = 0.3  # of a picture that tiles, repeated past its edges to make those stones whole
@@ -105,10 +105,15 @@ def find_stones(ready: Preprocessed, number: int = 0) -> tuple[Material, Segment
     more = [round(WRAP_MARGIN * side) for side in joints.shape]
     extra = np.round(np.multiply(more, photo.shape) / joints.shape).astype(int)
     margins = (0, extra[0]), (0, extra[1]), (0, 0)
-    wider = Material({name: np.pad(x, margins, "wrap") for name, x in photo.maps.items()})
-    found = segment(wider, np.pad(joints, ((0, more[0]), (0, more[1])), "wrap"))
-    if not found:
+    small = np.dstack([to_float(resize(photo.maps["color"], joints.shape[:2], True)), joints])
+    small = np.pad(small, ((0, more[0]), (0, more[1]), (0, 0)), "wrap")
+    if not (found := segment(Material({"color": small[..., :3]}), small[..., 3])):
         return None
+    # Only now, since it is much larger than the photo.
+    wider = Material({name: np.pad(x, margins, "wrap") for name, x in photo.maps.items()})
+    zoom = np.divide(wider.shape, found.shape)
+    cells, width = scaled(found.cells, zoom), float(found.joint_width * zoom.mean())
+    found = replace(found, shape=wider.shape, cells=cells, joint_width=width)
     is_copy = (found.cells[:, CENTRE] + vertices_of(found.cells).min(1) > photo.shape).any(1)
     return wider, replace(found, is_sound=found.is_sound & ~is_copy)
 
