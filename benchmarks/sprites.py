@@ -1,5 +1,6 @@
 """The bundled sprite models and the methods with no training: their scores, speed and pictures."""
 
+import os
 import shutil
 from functools import cache
 from itertools import product
@@ -11,7 +12,7 @@ from PIL import Image
 from texgen import bundled_path, describe_model
 from texgen.image.contact_sheets import contact_sheet
 
-from .harness import ROOT, SHARED, WORK, publish, texgen, yardstick
+from .harness import ROOT, SHARED, WORK, publish, released, texgen, yardstick
 
 JUDGED, SEEDS, FEW = 200, (0, 1, 2), 70
 FIGURES = {"distance": ".3f", "noise": ".2f", "traced": ".0%", "twins": ".0%", "colours": ".0f"}
@@ -65,15 +66,14 @@ def _above_nearest(name: str, sprites: np.ndarray) -> np.ndarray:
 
 
 def _speed() -> None:
-    def median(*arguments: object) -> np.ndarray:
-        return np.median([texgen(*arguments, "-o", OUT / "timed.png") for _ in range(5)], 0)
+    def cpu_seconds(name: str, version: Path) -> str:
+        before, output = os.times(), OUT / f"timed_{version.name}.png"
+        texgen("sprites", "--model", name, "--count", 1000, "-o", output, version=version)
+        return f"{sum(os.times()[2:4]) - sum(before[2:4]):.0f}"
 
-    seconds, megabytes = median("tile", "--size", 2048)
-    rows = [["five 2048² textures", f"{5 * seconds:.1f}", f"{megabytes:.0f}"]]
-    for name in ("items", "monsters"):
-        seconds, megabytes = median("sprites", "--model", name, "--count", 1000)
-        rows.append([f"1,000 {name}", f"{seconds:.1f}", f"{megabytes:.0f}"])
-    publish("sprite speed", [["Work", "Seconds", "MB"], *rows])
+    versions = ROOT, released()
+    rows = [[f"1,000 {n}", *(cpu_seconds(n, v) for v in versions)] for n in ("items", "monsters")]
+    publish("sprite speed", [["Work", "CPU seconds", "0.2.0"], *rows])
 
 
 def _pictures() -> None:

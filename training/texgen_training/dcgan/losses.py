@@ -22,7 +22,8 @@ def reconstruction_loss(output: Tensor, real: Tensor) -> Tensor:
     edges = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
     alpha = functional.binary_cross_entropy_with_logits(2 * output[:, 3:], real[:, 3:])
     colour = COLOUR_WEIGHT * error.abs().mean() + ACCENT_WEIGHT * error.norm(dim=1).pow(3).mean()
-    return colour + EDGE_WEIGHT * edges + alpha
+    loss: Tensor = colour + EDGE_WEIGHT * edges + alpha
+    return loss
 
 
 def palette_loss(output: Tensor, real: Tensor, palettes: Tensor) -> Tensor:

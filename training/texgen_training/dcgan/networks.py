@@ -236,7 +236,8 @@ def hard(probabilities: Tensor) -> Tensor:
 
 def choice(noise: Tensor, count: Tensor | int) -> Tensor:
     """Standard normal values -> uniform integers below `count`."""
-    return (torch.special.ndtr(noise).clamp(max=ALMOST_ONE) * count).long()
+    uniform: Tensor = torch.special.ndtr(noise)
+    return (uniform.clamp(max=ALMOST_ONE) * count).long()
 
 
 def choice_onnx(noise: Value, count: Value | float) -> Value:
