@@ -8,8 +8,9 @@ import bpy
 
 from ..images import pack_file
 from ..processes import run_job
-from ..tasks import Steps, Task, TaskOperator
+from ..tasks import Steps, Task, TaskOperator, latest
 from ..textures.settings import current_settings, photo_of, recipe_of, source_file
+from ..worker.jobs import LABELS
 from ..worker.reporting import UserError
 from . import previews
 from .marks import Photo, corners_text, shown_marks
@@ -51,9 +52,15 @@ class EditPhoto(TaskOperator, bpy.types.Operator):
         pack_file(marks.id_data, Path(facts["picture"]))
         if not (marks.guess or marks.corners):
             marks.tool = "CORNERS"
+        for lane in [lane for lane, each in latest.items() if asks_for_corners(each)]:
+            del latest[lane]  # the preview says it again, for as long as it is true
         if found := _find_area(where):
             _show(found[1], marks.id_data)
         return f"Opened {name}."
+
+
+def asks_for_corners(task: Task | None) -> bool:
+    return bool(task and task.outcome == "ERROR" and LABELS["corners"] in task.message)
 
 
 class _InTheEditor:

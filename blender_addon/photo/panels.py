@@ -65,14 +65,16 @@ def _draw_tools(layout: Any, context: Any, marks: Any) -> None:
         row.prop(marks, "corners", text="", placeholder="Automatic")
         row.operator(ResetCorners.bl_idname, text="", icon="LOOP_BACK")
         if not (marks.corners or marks.guess):
-            draw_text(layout, context, "Drag the corners onto a rectangle of the surface.")
+            hint = "Drag the corners onto a rectangle of the surface."
+            draw_text(layout.column(align=True), context, hint)
         return
     row = layout.row(align=True)
     row.prop(marks, "radius")
     row.operator(ClearMask.bl_idname, text="", icon="TRASH")
     layout.prop(marks, "mask_file", text="", placeholder="Or a mask file")
     if marks.mask_file:
-        draw_text(layout, context, "The file takes the brush's place. De-lit shows its effect.")
+        hint = "The file takes the brush's place. De-lit shows its effect."
+        draw_text(layout.column(align=True), context, hint)
 
 
 CLASSES: list[type] = [Marks, Preview, EditPhoto, ShowView, ResetCorners, ClearMask, ClosePhoto]

@@ -4,10 +4,9 @@ from typing import Any
 
 import bpy
 
-from ..photo.operators import EditPhoto
+from ..photo.operators import EditPhoto, asks_for_corners
 from ..preferences import Preferences, can_learn, draw_install, preferences
 from ..tasks import draw_status, latest
-from ..worker.jobs import LABELS
 from . import control_panels
 from .exporting import ExportMaps, MakePlain
 from .generating import ApplyToSelected, GenerateTexture
@@ -42,9 +41,8 @@ def _draw_source(layout: Any, context: Any, settings: Any) -> None:
 def _draw_edit_photo(layout: Any, context: Any, of_layer: bool) -> None:
     """Red, if the last run stopped for its corners."""
     lanes = [AddLayer.lane] if of_layer else [GenerateTexture.lane, LearnMaterial.lane]
-    errors = (task.message for task in map(latest.get, lanes) if task and task.outcome == "ERROR")
     button = layout.row()
-    button.alert = any(LABELS["corners"] in message for message in errors)
+    button.alert = any(asks_for_corners(latest.get(lane)) for lane in lanes)
     button.operator(EditPhoto.bl_idname, icon="MOD_MESHDEFORM").of_layer = of_layer
     if (task := latest.get(EditPhoto.lane)) and task.outcome != "INFO":
         draw_status(layout, context, EditPhoto.lane)

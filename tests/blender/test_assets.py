@@ -47,17 +47,16 @@ def test_every_material_is_an_asset_in_a_catalogue_with_its_thumbnail(addon, pub
         assert len(set(material.preview.image_pixels[:])) > 100
 
 
-@pytest.mark.parametrize("link", [False, True], ids=["appended", "linked"])
-def test_a_dropped_asset_becomes_the_real_material_once(published, link):
+def test_a_dropped_asset_becomes_the_real_material_once_whether_linked_or_appended(published):
     bpy.context.scene.texgen_texture.size = "64"  # which is for the panel's next material
-    made = drop(published, "My Dune", link)
+    made = drop(published, "My Dune", link=True)
     assert node("color", made).image.size[:] == (1024, 1024)
     assert (made.texgen_texture.material, made.library) == ("learned/my dune", None)
     assert not made.asset_data
     assert "texgen material" not in bpy.data.materials["Material"].node_tree.nodes
     images = len(bpy.data.images)
     bpy.ops.mesh.primitive_plane_add()
-    assert drop(published, "My Dune", link) == made
+    assert drop(published, "My Dune") == made
     assert len(bpy.data.images) == images
 
 
