@@ -14,7 +14,7 @@ MAPS = [*ports("Color", "color", "emission"), ("normal", "Vector")]
 MAPS += ports("Float", "metallic", "roughness", "opacity", "height")
 # Weighted sums of the maps so far; "normal" holds slopes in world space.
 SUMS = [*((f"Sum {name}", kind) for name, kind in MAPS), ("Sum", "Float")]
-# Height is in scene units about the surface; Relief is the height map's own 0 to 1.
+# Height is in scene units about the surface; Relief is the same, spread over about 0 to 1.
 SHADING = [("Base Color", "Color"), *ports("Float", "Metallic", "Roughness", "Alpha")]
 SHADING += [("Normal", "Vector"), ("Emission Color", "Color"), *ports("Float", "Height", "Relief")]
 GRADE = ("exposure", "hue", "saturation", "glossiest", "dullest", "metallic")
@@ -28,6 +28,7 @@ def sum_group() -> Any:
 def grade_group() -> Any:
     controls = [each for each in CONTROLS if each.name in GRADE]
     measures = ports("Float", "Least Roughness", "Most Roughness", "Depth")
+    measures += ports("Float", "Midlevel", "Relief Gain")
     inputs = [*SUMS, ("Normal", "Vector"), *measures]
     return shared_group("texgen grade", [*inputs, *controls], SHADING, _grade)
 
@@ -52,6 +53,6 @@ def _grade(tree: Any, given: dict[str, Socket]) -> Values:
         # Slopes blend and project as a surface gradient (Mikkelsen 2020), in any projection.
         "Normal": normalize(normal + maps["normal"] - normal * dot(maps["normal"], normal)),
         "Emission Color": maps["emission"],
-        "Height": (maps["height"] - 0.5) * given["Depth"],
-        "Relief": maps["height"],
+        "Height": (maps["height"] - given["Midlevel"]) * given["Depth"],
+        "Relief": (maps["height"] - given["Midlevel"]) * given["Relief Gain"] + 0.5,
     }

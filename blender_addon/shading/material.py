@@ -15,6 +15,7 @@ from .groups import Values, call, new_group
 from .sampling import sample_group, surface_group
 from .scattering import SAMPLES
 
+FLATTEST = 0.02  # a height map that deviates less is only noise
 # What a material has for a map that it lacks.
 _ABSENT = {"normal": np.array([0.5, 0.5, 1]), "emission": np.zeros(3), "height": 0.5}
 _ABSENT |= {"roughness": 0.5, "metallic": 1.0, "opacity": 1.0}
@@ -70,6 +71,8 @@ def _shading(tile: Tile, readers: list[Any], tree: Any, given: dict[str, Socket]
         sums = call(tree, sum_group(), {**maps, **place, **slopes, **sums})
     measures = {"Least Roughness": tile.roughness[0], "Most Roughness": tile.roughness[1]}
     measures["Depth"] = controls["depth"] / controls["tiling"] * zoom
+    measures["Midlevel"] = tile.height[0]
+    measures["Relief Gain"] = 1 / (tiles.RELIEF_SPREAD * max(tile.height[1], FLATTEST))
     grade = {name.title(): controls[name] for name in GRADE}
     return call(tree, grade_group(), {**sums, **measures, **grade, "Normal": normal})
 

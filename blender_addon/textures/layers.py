@@ -39,7 +39,7 @@ MASKS = {
     "GROUND": (
         "Near the Ground",
         "Moss, damp, mud",
-        {"by_ground": True, "coverage": 0.85, "patchiness": 0.4},
+        {"by_ground": True, "coverage": 0.75, "patchiness": 0.4},
     ),
     "PAINT": (
         "Painted",

@@ -50,4 +50,5 @@ def _tile(name: str, facts: dict[str, Any], recipe: Any, unit: float) -> Tile:
         pattern=facts["pattern"] if blends else "structured",
         uv_span=square / pixels,
         is_pixel_art=is_pixel_art,
+        height=(facts["height_mean"], facts["height_deviation"]),
     )

@@ -12,6 +12,7 @@ SHADER_INPUTS |= {"opacity": "Alpha", "emission": "Emission Color"}
 
 VARIANTS = 2  # beside the tile itself: one for each of the shader's samples
 FLAT_DEPTH = 0.01  # of the tile, where nothing says how deep it is
+RELIEF_SPREAD = 3.5  # deviations in an even spread from 0 to 1, which layers take heights to have
 FEW_TILES = 1.5  # across an object, up to which no repeat shows
 
 Maps = dict[str, Any]  # role -> image
@@ -24,6 +25,7 @@ class Tile:
     source: names what it was made from. width: of what that source shows. size: the tile's own.
     pattern: "stochastic", "directional" or "structured", as the runtime judged it.
     uv_span: tiles across the UV square, when stretched over it. roughness: its map's range.
+    height: its map's mean and standard deviation.
     """
 
     source: str
@@ -33,6 +35,7 @@ class Tile:
     pattern: str
     uv_span: float
     is_pixel_art: bool
+    height: tuple[float, float] = (0.5, 1 / RELIEF_SPREAD)
     roughness: tuple[float, float] = (0, 1)
 
     @property

@@ -8,6 +8,7 @@ from typing import Literal
 from ..engines import ENGINES, MaterialFormat
 from ..engines.interface import uv_scale
 from ..errors import Option, UsageError
+from ..image.arrays import to_float
 from ..models.model import Model, load_model
 from ..textures.alpha import AlphaUse
 from ..textures.description import MapsDescription
@@ -85,6 +86,8 @@ def size_report(
     lines = [size_line("The tile", tile.metres, guess)]
     if has_maps:
         facts |= {"depth": tile.depth, "depth_metres": tile.depth_metres}
+        heights = to_float(tile.maps["height"][:: len(tile.maps["height"]) // 128 + 1])
+        facts |= {"height_mean": float(heights.mean()), "height_deviation": float(heights.std())}
         span = f"{100 * (tile.depth_metres or 0):.3g} cm: {tile.depth or 0:.2%}"
         lines.append(f"From black to white, the height map spans {span} of the tile's width.")
     if engine == "unreal":  # which gets no material to hold it
