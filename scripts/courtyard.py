@@ -65,7 +65,7 @@ def build():
     caps = [box((-5, -1.5, 2.06), (0.5, 17, 0.12)), box((8, 8, 2.06), (13, 0.5, 0.12))]
     caps += [box((-2.7, 1.2, z), (1.0, 1.0, 0.16)) for z in (0.08, 2.88)]
     texture("concrete", *frame, *caps)
-    stones = rock((2.7, 0.6, 0.2), (1.0, 0.8, 0.7)), rock((2.3, -0.7, 0.05), (0.36, 0.3, 0.25))
+    stones = rock((3.3, 1.6, 0.2), (0.8, 0.65, 0.6)), rock((2.6, 0.3, 0.05), (0.36, 0.3, 0.25))
     texture("grey_rock", *stones)
     walls = box((-5, -1.5, 0.95), (0.36, 17, 2.1)), box((8, 8, 0.95), (13, 0.36, 2.1))
     pillar = add("cylinder", (-2.7, 1.2, 1.4), (0.4, 0.4, 1.4), vertices=64)
@@ -86,7 +86,7 @@ def light_and_frame():
     scene.view_settings.look = "AgX - Medium High Contrast"
 
 
-def render(picture, width="1280", samples="12"):
+def render(picture, width="1280", samples="6"):
     scene = bpy.context.scene
     scene.render.engine, scene.cycles.samples, scene.cycles.max_bounces = "CYCLES", int(samples), 1
     scene.cycles.filter_width = 1.1

@@ -4,7 +4,18 @@ from typing import Any
 
 from ..textures.controls import LAYER_CONTROLS, Control
 from .blending import SHADING
-from .expressions import Socket, add_node, cos, dot, mix, normalize, outputs, smoothstep
+from .expressions import (
+    Socket,
+    add_node,
+    cos,
+    dot,
+    length,
+    mix,
+    normalize,
+    outputs,
+    smoothstep,
+    vector,
+)
 from .groups import Port, Values, shared_group
 from .projection import Z
 
@@ -38,6 +49,7 @@ def _layered(tree: Any, given: dict[str, Socket]) -> Values:
         (noise - 0.5) * NOISE_GAIN,
         given["Patchiness"],
     )
+    field = field / length(vector(given["Patchiness"], 1 - given["Patchiness"]))  # as wide as each
     field = field + 0.5 - (given["Over Relief"] - 0.5) * OWN_RELIEF
     # So that 0 covers nothing and 1 all, whatever the field's range.
     flood = level - mix(0.5, field, smoothstep(0.5 - abs(level - 0.5), 0, 0.12))

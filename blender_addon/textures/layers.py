@@ -6,7 +6,7 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 from mathutils import Vector
 
-from ..tasks import Steps, Task, TaskOperator, is_busy
+from ..tasks import Steps, Task, TaskOperator, is_busy, latest
 from ..worker.reporting import UserError
 from . import tiles, wiring
 from .controls import CONTROLS, LAYER_CONTROLS, set_values, values_of
@@ -24,7 +24,7 @@ MASKS = {
     "JOINTS": (
         "In the Joints",
         "Everywhere, hollows first: moss, sand",
-        {"coverage": 0.4, "patchiness": 0.35},
+        {"coverage": 0.3, "patchiness": 0.35},
     ),
     "PATCHES": (
         "In Patches",
@@ -34,12 +34,12 @@ MASKS = {
     "SLOPE": (
         "On Top",
         "On what faces up: snow, dust",
-        {"by_slope": True, "coverage": 0.85, "patchiness": 0.3},
+        {"by_slope": True, "coverage": 0.92, "patchiness": 0.3},
     ),
     "GROUND": (
         "Near the Ground",
         "Moss, damp, mud",
-        {"by_ground": True, "coverage": 0.75, "patchiness": 0.4},
+        {"by_ground": True, "coverage": 0.7, "patchiness": 0.4},
     ),
     "PAINT": (
         "Painted",
@@ -189,6 +189,8 @@ class RemoveLayer(_OnLayer, bpy.types.Operator):
         if image := getattr(wiring.own(material, f"mask {number}"), "image", None):
             image.use_fake_user = True  # the user painted it
         remove_layer(material, number)
+        if not is_busy(AddLayer.lane):
+            latest.pop(AddLayer.lane, None)  # its message told of a layer
         wiring.set_relief(material, material.texgen_texture.relief)
 
 
