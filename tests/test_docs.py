@@ -77,7 +77,16 @@ def test_the_python_examples_run(paint_model):
     assert load("beach.png").shape == (512, 512, 3)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
 def test_links_lead_somewhere():
-    links = [(p, link) for p in PAGES for link in re.findall(r"\]\(([^)#]+)", p.read_text("utf-8"))]
-    assert links
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    found = re.compile(r'(?:\]\(|src=")(?!https:)([^)#"]*)#?([^)"]*)')
+    pages = [*PAGES, ROOT / "CHANGELOG.md"]
+    links = [(p, *link) for p in pages for link in found.findall(p.read_text("utf-8"))]
+    targets = [(page, page.parent / name if name else page, anchor) for page, name, anchor in links]
+    assert targets
+    assert [(page.name, file.name) for page, file, _ in targets if not file.exists()] == []
+    assert [(page.name, a) for page, file, a in targets if a and a not in anchors(file)] == []
