@@ -2,6 +2,7 @@ import json
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import onnx
@@ -10,10 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from onnx import numpy_helper
+from pictures import gravel, save
 
 import texgen
 from texgen import TexgenError
-from texgen.models.bundled import QUILTING_GRAPH, STONE_GRAPHS
+from texgen.jobs import map_options, run_job
+from texgen.models.bundled import QUILTING_GRAPH, STONE_GRAPHS, network_path
 from texgen.models.description import read_description
 from texgen.models.protobuf import metadata_props
 from texgen_export.quilting import standalone_graph
@@ -135,3 +138,11 @@ def test_the_shipped_weightless_graphs_are_built_from_their_source():
         for shipped, built in zip(parts(onnx.load(path).graph), parts(model.graph), strict=True):
             assert shipped[:2] == built[:2], "run scripts/build_graphs.py"
             assert built[2] is None or np.allclose(shipped[2], built[2], atol=1e-6)
+
+
+def test_a_photos_own_maps_model_is_loaded_once(monkeypatch):
+    loads = Mock(wraps=map_options.load_model)
+    monkeypatch.setattr(map_options, "load_model", loads)
+    photo = save(Path("gravel.png"), gravel(96))
+    run_job("tile", {"photo": photo, "maps_onnx": network_path("maps"), "keep_lighting": True})
+    assert loads.call_count == 1

@@ -43,7 +43,7 @@ def binomial_blur(image: Image, wrap: bool | str = False) -> Image:
     pairs = padded[1:] + padded[:-1]
     rows = pairs[1:] + pairs[:-1]
     pairs = rows[:, 1:] + rows[:, :-1]
-    return (pairs[:, 1:] + pairs[:, :-1]) * np.float32(1 / 16)
+    return np.asarray((pairs[:, 1:] + pairs[:, :-1]) * np.float32(1 / 16))
 
 
 def _convolved(

@@ -15,6 +15,7 @@ Rows = slice | NDArray[np.int64]
 BAND_PIXELS = 2**16  # processed at once: more overflows the cache, and fewer takes more calls
 RESIZED_ROWS = 128  # at once, at least, since each band also reads a margin
 MIN_THREADED_PIXELS = 40_000  # below this, threads cost more than they save
+MAX_COPIED_BYTES = 2**26  # of a picture that Pillow gets whole: quicker, but it takes a copy
 LANCZOS_RADIUS = 3
 REDUCING_GAP = 2.0  # a box filter shrinks to this many times the size first; more is slower
 
@@ -108,7 +109,8 @@ def shape_within(shape: tuple[int, ...], side: float) -> Shape:
 def thumbnail(pixels: Pixels, side: float, wrap: bool | str = False) -> Pixels:
     """The picture as floats, shrunk to at most the area of a square of that side."""
     shape = shape_within(pixels.shape, side)
-    if pixels.dtype == np.uint8 and pixels.shape[2] == 3 and not wrap:
+    is_plain = pixels.dtype == np.uint8 and pixels.shape[2] == 3 and not wrap
+    if is_plain and pixels.size <= MAX_COPIED_BYTES:
         image = Image.fromarray(pixels).resize(shape[::-1], Image.Resampling.BICUBIC, None, 1.5)
         return to_float(np.asarray(image))
     return to_float(resize(pixels, shape, wrap))

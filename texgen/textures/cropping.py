@@ -292,7 +292,9 @@ def close_seam(picture: Material, axis: int, side: int, wraps_already: bool) -> 
 
     # The cut is found as if it ran down the picture. Only these small copies are turned for that.
     small = round(breadth / zoom), max(2, round((overlap + 2 * margin) / zoom))
-    guides = {n: ends(picture.maps[n]) for n in ("color", "opacity") if n in picture.maps}
+    guides: dict[str, list[Pixels]] = {
+        n: ends(x) for n, x in picture.maps.items() if n in ("color", "opacity")
+    }
     end, start = (
         to_float(resize(guide, small if axis else small[::-1])).swapaxes(axis, 1)
         for guide in (Material({n: pair[i] for n, pair in guides.items()}).guide for i in (0, 1))
@@ -302,7 +304,7 @@ def close_seam(picture: Material, axis: int, side: int, wraps_already: bool) -> 
     is_start = np.arange(small[1]) >= first + min_error_boundary_cut(cost, wraps_already)[:, None]
     closed = {}
     for name, pixels in picture.maps.items():
-        end, start = guides.pop(name, None) or ends(pixels)
+        end, start = guides.get(name) or ends(pixels)
         joined = blend(name, end, start, is_start.swapaxes(axis, 1), max(1.0, radius / zoom), wrap)
         middle = lines(pixels, overlap + margin, side - margin)
         parts = [lines(joined, margin, None), middle, lines(joined, 0, margin)]

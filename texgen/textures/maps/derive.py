@@ -85,7 +85,8 @@ def derive_maps(
         maps["normal"] = scale_slopes(maps["normal"], gain)
     else:
         maps["normal"] = surface_normals(ground.height, depth, wrap)
-    maps.setdefault("roughness", _constant(USUAL_ROUGHNESS, tile.shape))
+    if "roughness" not in maps:
+        maps["roughness"] = _constant(USUAL_ROUGHNESS, tile.shape)
     if look.roughness:
         maps["roughness"] = _remapped(maps["roughness"], look.roughness)
     if look.metallic is not None:
