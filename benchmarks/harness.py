@@ -55,7 +55,9 @@ def cost_of(arguments: Sequence[object], version: Path = ROOT) -> Cost:
     """Run the command in a new process, with the texgen in that folder."""
     _install(version)
     command = [sys.executable, "-c", _MEASURE, sys.executable, "-m", "texgen", *map(str, arguments)]
-    env = os.environ | {"PYTHONPATH": str(version)}  # a batch's workers start in another folder
+    # A batch's workers start in another folder.
+    search = os.pathsep.join(filter(None, [str(version), os.environ.get("PYTHONPATH")]))
+    env = os.environ | {"PYTHONPATH": search}
     done = subprocess.run(command, capture_output=True, text=True, cwd=version, env=env)
     if done.returncode:
         sys.exit(done.stderr)
