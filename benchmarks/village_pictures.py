@@ -24,7 +24,7 @@ def main(
         'config_version=5\n[rendering]\nrenderer/rendering_method="gl_compatibility"\n'
     )
     shutil.copy(Path(__file__).with_name("village.gd"), game)
-    texgen("batch", shutil.copy(batch, game / "village.toml"), "--force", "--jobs", 1)
+    texgen("batch", shutil.copy(batch, game / "village.toml"), "--jobs", 2)
     # After an error in its script, Godot would run for ever.
     filming = ["--resolution", "64x64", "--quit-after", "200", "--script", "village.gd"]
     for arguments in (["--headless", "--import"], filming):
