@@ -178,9 +178,25 @@ def uv_bounds(uvs: Array) -> list[float]:
 
 
 def _is_automatic(mesh: Any, uvs: Array) -> bool:
-    """Whether these UVs came with a primitive, or from texgen."""
-    bounds = np.array(uv_bounds(uvs))
-    if OUR_UVS in mesh and np.allclose(bounds, list(mesh[OUR_UVS]), atol=1e-5):
-        return True
-    is_primitive = np.abs(bounds[:, None] - PRIMITIVE_BOUNDS).min(1).max() < 2e-5
-    return bool(is_primitive and not read(mesh.edges, "use_seam", 1, bool).any())
+    """Whether these UVs came with a primitive, or from texgen. Cutting a part away leaves some of
+    their bounds, or a cube's corners, and unwrapping leaves none.
+    """
+    bounds = np.array([*uv_bounds(uvs), uvs[:, 1].min()])
+    is_usual = np.abs(bounds[:, None] - PRIMITIVE_BOUNDS).min(1) < 2e-5
+    if OUR_UVS in mesh:
+        is_kept = np.isclose(bounds[:3], list(mesh[OUR_UVS]), atol=1e-5)
+        if is_kept.all() or (is_kept & ~is_usual[:3]).any():
+            return True
+    if read(mesh.edges, "use_seam", 1, bool).any() or np.abs(bounds - 0.5).max() > 0.5001:
+        return False
+    has_cube_corner = (((uvs - (0.125, 0)) % 0.25).max(1) < 1e-6).any()
+    is_cut = is_usual.sum() >= 2 or has_cube_corner
+    return bool(is_usual[:3].all() or (is_cut and not _is_packed(mesh, uvs)))
+
+
+def _is_packed(mesh: Any, uvs: Array) -> bool:
+    """Whether these are several islands in the square's corner, as packed with no margin."""
+    vertices = read(mesh.loops, "vertex_index", 1, np.int32)
+    of_vertex = np.zeros((len(mesh.vertices), 2))
+    of_vertex[vertices] = uvs
+    return bool(uvs.min(0).max() < 2e-5 and not np.allclose(of_vertex[vertices], uvs, atol=1e-4))

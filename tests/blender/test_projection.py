@@ -124,6 +124,28 @@ def test_a_mesh_is_fitted_when_it_gets_the_material_and_when_it_is_unwrapped():
     assert control("Unwrapped").default_value
 
 
+@pytest.mark.parametrize("kind", ["cube", "grid", "cylinder", "bare cube"])
+def test_cutting_a_part_away_is_no_unwrapping(addon, kind):
+    for normal in [*np.eye(3), *-np.eye(3), (1, 0, 1)]:
+        owner = add(kind.split()[-1], calc_uvs="bare" not in kind)
+        if "bare" in kind:
+            owner.data.materials.append(bpy.data.materials.get("bricks") or textured())
+            bpy.ops.texgen.apply_to_selected()
+        bpy.ops.object.mode_set(mode="EDIT")
+        bpy.ops.mesh.select_all(action="SELECT")
+        bpy.ops.mesh.bisect(plane_co=np.multiply(normal, 0.37), plane_no=normal, clear_outer=True)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        addon("textures.fitting").fit(owner, bpy.context.evaluated_depsgraph_get())
+        assert "texgen_unwrapped" not in owner, normal
+    if kind != "grid":
+        bpy.ops.object.mode_set(mode="EDIT")
+        bpy.ops.mesh.select_all(action="SELECT")
+        bpy.ops.uv.smart_project()
+        bpy.ops.object.mode_set(mode="OBJECT")
+        addon("textures.fitting").fit(owner, bpy.context.evaluated_depsgraph_get())
+        assert "texgen_unwrapped" in owner
+
+
 def test_it_closes_round_a_cylinder():
     add("cylinder", (0.43, 0.43, 2), vertices=128)
     ruler()
