@@ -35,7 +35,7 @@ def pillow_formats() -> tuple[str, ...]:
 @cache
 def is_picture_suffix(suffix: str) -> bool:
     """For a suffix in lower case."""
-    if suffix in (*HEIF_SUFFIXES, *ASEPRITE_SUFFIXES):
+    if suffix in (".png", *HEIF_SUFFIXES, *ASEPRITE_SUFFIXES):
         return True
     if suffix in (*RAW_SUFFIXES, ".onnx"):  # a model is a common input, and asking takes 50 ms
         return False

@@ -180,7 +180,8 @@ def _open_with_pillow(path: Path, head: bytes) -> Image.Image | None:
     if head.startswith(_PSD):
         return None
     with suppress(UnidentifiedImageError, NotImplementedError):
-        return Image.open(path, "r", pillow_formats())
+        # Naming the usual format spares loading all of Pillow's plugins.
+        return Image.open(path, "r", ["PNG"] if head.startswith(b"\x89PNG") else pillow_formats())
     return None
 
 
