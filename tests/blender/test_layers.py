@@ -48,16 +48,16 @@ def test_it_fills_the_joints_first_and_its_coverage_runs_from_none_to_all(block)
 
 
 def test_it_keeps_to_the_ground_or_to_what_faces_up(block):
-    add_layer(where="GROUND")
-    add_layer(where="SLOPE")
+    add_layer(where="GROUND", coverage=1)
+    add_layer(where="SLOPE", coverage=1)
     show("Mask", "mix 1")
     mask = measure()
     assert mask[:16].max() == 0
-    assert mask[-3:].mean() > 0.5
+    assert mask[-2:].mean() > 0.9
     show("Mask", "mix 2")
     assert measure().max() == 0
     look((0, 0.001, -1), (0, 0, 7), 3.9)
-    assert measure().mean() > 0.8
+    assert measure().min() == 1
     with pytest.raises(RuntimeError, match="2 layers at most"):
         add_layer()
 

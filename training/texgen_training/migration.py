@@ -74,7 +74,7 @@ _FACTS = {
 
 
 def migrate(saved: Checkpoint) -> Checkpoint:
-    return _without_default_minutes(_renamed(saved) if saved.format == 1 else saved)
+    return _without_default_minutes(_renamed(saved)) if saved.format == 1 else saved
 
 
 def _without_default_minutes(saved: Checkpoint) -> Checkpoint:
