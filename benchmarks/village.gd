@@ -43,7 +43,7 @@ const TREES = {
 # Each walker goes round a rectangle of cells, once in FRAMES steps.
 const ROUNDS = [
 	Rect2(1, 8, 5, 1), Rect2(9.5, 7.5, 4, 3), Rect2(18.5, 8.6, 6, 0), Rect2(11.5, 11.5, 0, 5),
-	Rect2(4, 15.8, 6, 0), Rect2(14.8, 6.3, 0, 4), Rect2(22, 9.3, 5, 0), Rect2(3.5, 6.2, 5, 2),
+	Rect2(4, 15.8, 6, 0), Rect2(14.8, 6.3, 0, 4), Rect2(22, 9, 5, 0), Rect2(3.5, 6, 0, 3),
 ]
 const FRAMES = 96
 const SIDE = 16

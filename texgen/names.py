@@ -13,7 +13,7 @@ def did_you_mean(word: str, known: Sequence[str]) -> str:
     """A suffix for a message about an unknown word: the closest match, or else the choices."""
     from difflib import get_close_matches  # only now, since every start loads this file
 
-    if close := get_close_matches(word.casefold(), known, 1, 0.5):
+    if close := get_close_matches(word.casefold(), known, 1, 0.7):
         return f"; did you mean {close[0]!r}?"
     return f"; try {listed(known, 30)}" if known else ""
 

@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[2]
 def test_help_shows_short_lists_under_headings_and_no_python_types(cli, command):
     shown, headings = cli(*command.split(), "--help").out, under_headings(command)
     assert [kind for kind in ("bool", "str", "int", "float") if f"<{kind}>" in shown] == []
+    assert all(line.count("<") == line.count(">") for line in shown.splitlines())
     for heading, names in HEADINGS.get(command, {}).items():
         assert f" {heading} " in shown
         assert [field.name for field in headings[heading]] == names.split()

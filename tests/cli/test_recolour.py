@@ -72,6 +72,14 @@ def test_a_sheets_pages_atlases_and_normal_maps_go_with_it(cli):
     assert np.array_equal(sliced("cut")[0]["still"], swapped(frames["still"], table))
 
 
+@pytest.mark.parametrize("art", ["in", "in/new.png"])
+def test_a_contact_sheet_is_not_art(cli, art):
+    cli("sprites", "--pick", 1, "--format", "godot", "-o", "in/new.png")
+    assert "new_contact.png" in names("in")
+    recolour(cli, art, "--count", 1, "-o", "out")
+    assert names("out/1") == ["new.png", "new.tres"]
+
+
 def test_a_godot_resource_is_copied_unless_it_would_point_at_the_old_sheet(cli):
     save_frames({"hero": robot(1)})
     Path("beside.tres").write_text('[ext_resource path="hero.png"]')

@@ -158,6 +158,12 @@ def test_a_batch_draws_sprites_and_draws_again_when_their_art_changes(cli):
     assert changed == ["crew"]
 
 
+def test_the_last_line_says_what_a_pick_must_repeat(cli):
+    shown = cli("sprites", "--model", "monsters", "--pick", 1).out
+    assert shown.strip().endswith("--like with the same --model.")
+    assert "seed" not in shown
+
+
 def test_the_contact_sheet_shows_each_sprite_above_the_number_that_picks_it(cli):
     save_frames({f"{i}x": robot(i) for i in range(8)}, "art")
     facts, frames = drawn(cli, "--from", "art", "--count", 3)

@@ -54,6 +54,29 @@ def test_art_with_a_seam_is_mended_and_named(cli):
     assert check_tile(made["ground"]).tiles
 
 
+def test_a_slab_with_a_bevel_is_not_taken_for_a_tile_with_a_seam(cli):
+    slab = np.full((16, 16, 3), 130, np.uint8)
+    slab[0] = slab[:, 0] = 190
+    slab[-1] = slab[:, -1] = 50
+    made = terrain(cli, "meadow.png", save("slab.png", slab), "--variants", 0)
+    assert np.array_equal(made["cover"][..., :3], slab)
+
+
+def test_one_sets_cover_has_the_same_tiles_as_anothers_ground(cli):
+    first, second = (
+        terrain(cli, *pair, "--size", 24, "--variants", 0)
+        for pair in (["meadow.png", "dirt.png"], ["dirt.png", "meadow.png"])
+    )
+    assert np.array_equal(first["cover"], second["ground"])
+
+
+def test_a_slash_makes_the_output_a_new_folder_unless_the_command_fails(cli):
+    assert cli("terrain", "meadow.png", "gone.png", "-o", "art/sets/").status == 1
+    assert not Path("art").exists()
+    made = terrain(cli, "meadow.png", "dirt.png", "--variants", 0, "-o", "art/sets/")
+    assert Path(made["output"]) == Path("art/sets/meadow_dirt.png")
+
+
 def test_enlarged_art_keeps_its_large_pixels_and_a_flat_colour_takes_any_size(cli):
     save("big.png", enlarged(speckled(GREENS), 3))
     save("flat.png", np.tile(BROWNS[0], (5, 5, 1)))
@@ -97,6 +120,8 @@ def test_a_batch_takes_a_materials_name_and_redraws_it_to_match_pixel_art(cli):
     ("arguments", "status", "words"),
     [
         (["snad", "dirt.png"], 2, "did you mean 'sand'"),
+        (["water", "dirt.png"], 2, "try asphalt"),
+        (["sand", "bark", "--format", "unity"], 2, "'--format': 'unity' is not"),
         (["gone.png", "dirt.png"], 1, "gone.png: no such file"),
         (["sand", "bark", "--outline"], 2, "add --pixel"),
         (["meadow.png", "dirt.png", "--size", 4], 2, "--size must be"),

@@ -1,22 +1,28 @@
 """Turn each job's options into a command."""
 
 import json
+import os
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import MISSING, Field, fields
 from inspect import Parameter, Signature
-from typing import Annotated, Any, get_args
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
 from ..errors import TexgenError, UsageError
 from ..jobs import JOBS, run_job
+from ..output.atomic import writing
 from ..version import __version__
 from .display import TerminalProgress, flag, say, with_flags
 from .headings import under_headings
 from .statuses import DONE, FAILED, INTERRUPTED, WRONG_CALL
 from .wildcards import expanded
+
+MAX_SHOWN_CHOICES = 4  # beside an option's name, where more would be wrapped in mid-word
 
 
 def _switch(*flags: str, text: str, action: Callable[..., None] | None = None) -> Any:
@@ -45,12 +51,33 @@ def run_command(arguments: list[str]) -> int:
     """The exit status, unless it raises."""
     words = _with_bare_values(arguments) or ["--help"]
     try:
-        return int(build_app(words[0])(words, "texgen", standalone_mode=False) or DONE)
+        with _output_folder(words):
+            return int(build_app(words[0])(words, "texgen", standalone_mode=False) or DONE)
     except typer.Abort as error:
         raise KeyboardInterrupt from error
     except typer.TyperException as error:
         kind = UsageError if error.exit_code == WRONG_CALL else TexgenError
-        raise kind(error.format_message()) from error
+        raise kind(error.format_message().replace("Value error, ", "")) from error
+
+
+@contextmanager
+def _output_folder(words: list[str]) -> Iterator[None]:
+    """`-o art/` names a folder. A `Path` drops the slash, so a job can tell only if it exists."""
+    new = list[Path]()
+    for before, word in pairwise(words):
+        is_output = before in ("-o", "--output") or word.startswith("--output=")
+        if is_output and word.endswith(("/", os.sep)):
+            folder = Path(word.removeprefix("--output="))
+            new = [each for each in (folder, *folder.parents) if not os.path.lexists(each)]
+    try:
+        for folder in reversed(new):
+            with writing(folder):
+                folder.mkdir(exist_ok=True)
+        yield
+    finally:
+        for folder in new:
+            with suppress(OSError):  # unless the job wrote nothing
+                folder.rmdir()
 
 
 def build_app(first_word: str) -> typer.Typer:
@@ -123,10 +150,14 @@ def _parameter(field: Field[Any], heading: str) -> Parameter:
     if about.get("positional"):
         info = typer.Argument(help=about["help"])
     else:
-        shown = "" if field.type is bool else about["shown"]
-        info = typer.Option(
-            *flags_of(field), help=about["help"], metavar=shown, rich_help_panel=heading
-        )
+        text, shown = about["help"], "" if field.type is bool else about["shown"]
+        kinds = [
+            kind for kind in (field.type, *get_args(field.type)) if get_origin(kind) is Literal
+        ]
+        choices = [choice for kind in kinds for choice in get_args(kind)]
+        if len(choices) > MAX_SHOWN_CHOICES:
+            text, shown = f"{text} One of {', '.join(choices)}.", "NAME"
+        info = typer.Option(*flags_of(field), help=text, metavar=shown, rich_help_panel=heading)
     default = Parameter.empty if field.default is MISSING else field.default
     parameter = Parameter(field.name, Parameter.KEYWORD_ONLY, default=default)
     return parameter.replace(annotation=Annotated[field.type, info])

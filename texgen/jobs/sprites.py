@@ -176,7 +176,8 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
         what = f"{characters} {counted(len(layout.drawn), 'frame')} of {width}x{height}"
     shown = [first, *previews(first)] if is_loose else output.written
     wrote = listed([str(path) for path in shown if path.suffix != ".meta"])
-    line = f"Wrote {wrote}: {what}, seed {seed}, on {device}."
+    seeded = "" if options.pick else f", seed {seed}"
+    line = f"Wrote {wrote}: {what}{seeded}, on {device}."
     facts = {"output": str(first), "seed": seed, "device": device, **source.facts}
     facts |= {"sprites": [frame.name for frame in sprites.frames], **file_facts(output)}
     lines = list(source.lines)
@@ -187,8 +188,17 @@ def run(options: SpritesOptions, progress: Progress) -> Result:
     for contact in _preview_paths(first, ["contact"]).values():
         which = f"the first {CONTACTS}" if count > CONTACTS else "them"
         numbers = Message(Option("pick"), " and ", Option("like"))
-        lines.append(Message(f"{contact} shows {which} with their numbers, for ", numbers, "."))
+        shows = Message(f"{contact} shows {which} with their numbers, for ", numbers)
+        lines.append(Message(shows, _same_source(options), "."))
     return Result(facts, lines)
+
+
+def _same_source(options: SpritesOptions) -> Message:
+    """What a pick must repeat, since any number draws something from any model."""
+    given: dict[str, object] = {"model": options.model, "onnx": options.onnx, "from": options.from_}
+    given |= {"method": options.method}
+    parts = [part for name, value in given.items() if value for part in (" and ", Option(name))]
+    return Message(" with the same ", *parts[1:]) if parts else Message()
 
 
 def _contact_sheet(drawn: list[Frame], layout: SheetLayout | None) -> Pixels:

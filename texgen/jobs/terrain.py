@@ -44,9 +44,13 @@ class TerrainOptions(WriteOptions):
         f"{PIXEL_SIDE} for pixel art.",
         shown="N",
     )
-    pixel: bool = option(False, "Draw photos and materials as pixel art. Default: if one is some.")
+    pixel: bool = option(
+        False, "Draw photos and materials as pixel art. Implied if the other one is pixel art."
+    )
     outline: bool = option(False, "For pixel art: a dark line along the border.")
-    blob: bool = option(False, "The 47 tiles that paint paths one tile wide. Default: 16 corners.")
+    blob: bool = option(
+        False, "The 47-tile set, for paths one tile wide. Default: 16 corner tiles."
+    )
     variants: int = option(3, "How many more there are of each tile.", shown="N")
     width: float | None = option(
         None, "How much of a photo or material a tile shows. Default: 1.", shown="METRES"
@@ -54,7 +58,9 @@ class TerrainOptions(WriteOptions):
     seed: int | None = option(
         None, "The same seed gives the same tiles. Default: a new one.", shown="N"
     )
-    format: Literal["godot", "tiled"] | None = option(None, "For just this one. Default: both.")
+    format: Literal["godot", "tiled"] | None = option(
+        None, "Write only this engine's file. Default: both."
+    )
     output: Path | None = option(
         None, "The atlas to write, or a folder for it. Default: a new name.", "-o", "OUT.png"
     )
@@ -168,15 +174,14 @@ def _terrain(
         )
     side, zoom = _pixel_side(read, options.size) if is_pixel else (_side(read, options.size), 1)
     fills, count = [], 1 + options.variants
-    for number, (source, path) in enumerate(
-        zip(read, (options.ground, options.cover), strict=True)
-    ):
-        own, told = (seed + number) % 2**30, _Named(path.name, progress)
+    # One seed for both, so that one set's cover can be another's ground.
+    for source, path in zip(read, (options.ground, options.cover), strict=True):
+        told = _Named(path.name, progress)
         with naming(path):
             if is_pixel or isinstance(source, Art):
-                fills.append(pixel_fills(source, side, count, own, told))
+                fills.append(pixel_fills(source, side, count, seed, told))
             else:
-                fills.append(smooth_fills(source, side, options.width, count, own, told))
+                fills.append(smooth_fills(source, side, options.width, count, seed, told))
     settings = seed, options.variants, options.blob, is_pixel, options.outline, progress
     return make_terrain(fills[0], fills[1], *settings).enlarged(zoom)
 

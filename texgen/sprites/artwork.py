@@ -41,7 +41,7 @@ class ArtFiles:
 
 def find_art(path: Path, skipped: Path | None = None, progress: Progress = SILENT) -> ArtFiles:
     """A picture, an atlas, or all under a folder but what lies under the folder `skipped`."""
-    pictures, companions = list[Path](), list[Path]()
+    pictures, companions, records = list[Path](), list[Path](), Records()
     for folder in find_folders([path]):
         if skipped and not folder.is_named and folder.path.resolve().is_relative_to(skipped):
             continue
@@ -49,6 +49,7 @@ def find_art(path: Path, skipped: Path | None = None, progress: Progress = SILEN
         named = pictures_of(folder.files)
         named += filter(is_picture_name, _of_the_same_sheet(named))
         own = list(dict.fromkeys([*named, *(page for each in atlases for page in each.images)]))
+        own = [file for file in own if path == file or not _is_preview(file, records)]
         normals = normal_maps(replace(folder, files=own)).values()
         own = [file for file in own if file not in normals]
         beside = [*normals, *(file for each in atlases for file in each.files), *_descriptions(own)]
@@ -61,6 +62,12 @@ def find_art(path: Path, skipped: Path | None = None, progress: Progress = SILEN
     if unity := [f"{p.name}.meta" for p in pictures if p.with_name(f"{p.name}.meta").is_file()]:
         progress.note(f"Not copied, since Unity would see their ids twice: {listed(unity)}.")
     return ArtFiles(path if path.is_dir() else path.parent, pictures, companions)
+
+
+def _is_preview(picture: Path, records: Records) -> bool:
+    """Whether `texgen sprites` wrote it to show its output, whose colours it must not sway."""
+    output = Path(records.entry(picture).output).name.removesuffix(".png")
+    return bool(output) and picture.name in (f"{output}_contact.png", f"{output}_components.png")
 
 
 def _of_the_same_sheet(pictures: list[Path]) -> list[Path]:

@@ -25,6 +25,7 @@ from ..textures.variants import fit_inside, set_inside
 # A picture is pixel art if it has at most this side at 1:1, and at most so many colours.
 PIXEL_ART = {39: 2**24, 64: 256, MAX_SIDE: 64}
 MAX_DECLARED_SIDE = 128  # of a picture that is taken for pixel art on the user's word
+SMALL_SIDE, MAX_EDGE = 32, 2  # times its hardest inner line: less rearranges seamless tiles
 WORKING_SIDES = 192, 384  # a small tile's heights are estimated, and its variants cut, this large
 WIDTH, MIN_STONES = 1.0, 4  # metres across a tile, or so many stones: fewer repeat visibly
 MAX_DRAWN_SIDE = 2048  # of a model, for one tile: more is slow, and shows nothing more
@@ -87,7 +88,7 @@ def pixel_fills(
         return [
             Material({name: np.tile(x[:1, :1], (side, side, 1)) for name, x in art.maps.items()})
         ]
-    has_seam = min(art.shape) >= MIN_SIDE and any(Lines.of(art.guide, a).is_seam() for a in (0, 1))
+    has_seam = min(art.shape) >= MIN_SIDE and any(_has_seam(art, axis) for axis in (0, 1))
     if has_seam or side % height or side % width:
         first = PixelTiler(art, side).tile(seed)
         cause = "does not tile" if has_seam else f"is {width}x{height}"
@@ -141,6 +142,13 @@ def smooth_fills(
         Material({name: np.where(inside, x, first.maps[name]) for name, x in tile.maps.items()})
         for tile in (first, *others)
     ]
+
+
+def _has_seam(art: Material, axis: int) -> bool:
+    """In a small tile, one hard line is usually drawn on purpose, as a slab's bevel is."""
+    lines = Lines.of(art.guide, axis)
+    is_small = len(lines.steps) <= SMALL_SIDE
+    return lines.is_seam() and not (is_small and lines.steps[0] < MAX_EDGE * lines.steps[1:].max())
 
 
 def _span(metres: float | None, texel: float, stone: list[float] | None) -> float:
