@@ -1,5 +1,6 @@
 """Shader node groups, built from functions of their inputs."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -56,8 +57,9 @@ def _add_control(tree: Any, control: Control, panel: Any) -> None:
 def shared_group(
     name: str, inputs: Iterable[Port | Control], ends: Iterable[Port], body: Body
 ) -> Any:
-    """Built once in a file."""
-    mark = f"{name} {VERSION}"
+    """Built once in a file, and again if the file's has other sockets."""
+    inputs, ends = [*inputs], [*ends]
+    mark = f"{name} {VERSION} {zlib.crc32(repr((inputs, ends)).encode()):08x}"
     for tree in bpy.data.node_groups:
         if tree.get("texgen_shared") == mark and not tree.library:
             return tree
