@@ -18,7 +18,7 @@ def before_export(settings: dict[str, Any]) -> None:
     _lent.append(copies := PlainCopies())
     # An export that fails calls no hook, but the interface comes back to its timers.
     bpy.app.timers.register(give_back)
-    copies.give([o for o in bpy.data.objects if o.users], settings["gltf_apply"])
+    copies.give([o for o in bpy.data.objects if o.users], lambda _: settings["gltf_apply"])
     bpy.context.view_layer.update()
     for note in copies.notes:
         settings["log"].warning(f"texgen: {note}", popup=True)

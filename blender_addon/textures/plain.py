@@ -2,7 +2,7 @@
 
 import tempfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from ..images import packed_image
 from ..shading.expressions import add_node, outputs
 from ..shading.grading import tile_size
 from ..shading.material import read_image
+from ..shading.sampling import UNFITTED_UV_SIDE
 from . import fit_names, tiles, wiring
 from .controls import values_of
 from .graded_maps import changed_roles, graded_file
@@ -24,7 +25,7 @@ from .tiles import Tile
 from .unwrapping import UV_MAP, projected_uvs, uses_own_uvs, uv_sides
 
 # An exporter treats these modifiers in its own way, so they are never applied here.
-_KEPT_MODIFIERS = {"ARMATURE", "NODES", "PARTICLE_SYSTEM"}
+_KEPT_MODIFIERS = {"ARMATURE", "PARTICLE_SYSTEM"}
 
 Mapping = tuple[str, tuple[float, ...], tuple[float, ...]]  # a UV map's name, a scale, an offset
 
@@ -38,34 +39,40 @@ class PlainCopies:
         self._changes: list[tuple[Any, str, Any]] = []
         self._made: dict[object, Any] = {}
         self._images = set(bpy.data.images)
+        self._stand_ins: list[Any] = []
+        self.baked: list[Any] = []  # meshes and curves whose copies can be edited less freely
 
-    def give(self, owners: Iterable[Any], applies_modifiers: bool = False) -> None:
+    def give(self, owners: Iterable[Any], applies_modifiers: Callable[[Any], bool]) -> None:
         for owner in owners:
-            slots = dict(enumerate(owner.material_slots))
-            nodes = {n: node for n, slot in slots.items() if (node := wiring.group(slot.material))}
-            if not nodes:
+            if not any(wiring.group(slot.material) for slot in owner.material_slots):
                 continue
-            if owner.library or owner.type != "MESH":
-                self.notes[
-                    f"{owner.name} is no local mesh, so it shows the bare maps on its own UVs."
-                ] = None
-                continue
-            mesh = self._copy_mesh(owner, applies_modifiers)
-            plain = {
-                n: self._material(slots[n].material, _map(owner, mesh, n, node))
-                for n, node in nodes.items()
-            }
-            uvs = b"".join(read(layer.uv, "vector", 2).tobytes() for layer in mesh.uv_layers)
-            key = owner.data, owner.modifiers and owner.name, zlib.crc32(uvs), *plain.values()
-            if (same := self._made.setdefault(key, mesh)) != mesh:  # instances stay instances
-                bpy.data.meshes.remove(mesh)
-            self.originals[same] = owner.data
-            self._set(owner, "data", same)
-            for number, material in plain.items():
-                if owner.material_slots[number].link == "DATA":
-                    same.materials[number] = material
-                else:
-                    self._set(owner.material_slots[number], "material", material)
+            if owner.library or owner.type not in ("MESH", "CURVE", "FONT"):
+                note = "shows the bare maps on its own UVs: make it a local mesh first"
+                self.notes[f"{owner.name} {note}."] = None
+            elif owner.type != "MESH":
+                self._give_mesh(stand_in := self._stand_in(owner), stand_in.data.copy())
+            elif applies_modifiers(owner) and _can_apply(owner):
+                self._give_mesh(owner, self._bake(owner))
+            else:
+                self._give_mesh(owner, owner.data.copy())
+
+    def _give_mesh(self, owner: Any, mesh: Any) -> None:
+        plain = {
+            number: self._material(slot.material, _map(owner, mesh, number, node))
+            for number, slot in enumerate(owner.material_slots)
+            if (node := wiring.group(slot.material))
+        }
+        uvs = b"".join(read(layer.uv, "vector", 2).tobytes() for layer in mesh.uv_layers)
+        key = owner.data, len(owner.modifiers) and owner.name, zlib.crc32(uvs), *plain.values()
+        if (same := self._made.setdefault(key, mesh)) != mesh:  # instances stay instances
+            bpy.data.meshes.remove(mesh)
+        self.originals[same] = owner.data
+        self._set(owner, "data", same)
+        for number, material in plain.items():
+            if owner.material_slots[number].link == "DATA":
+                same.materials[number] = material
+            else:
+                self._set(owner.material_slots[number], "material", material)
 
     def give_back(self) -> None:
         for thing, name, value in reversed(self._changes):
@@ -76,23 +83,47 @@ class PlainCopies:
             for each in bpy.data.images
             if each not in self._images and each in self._made.values()
         ]
-        bpy.data.batch_remove([*self.originals, *made])
+        bpy.data.batch_remove([*self.originals, *made, *self._stand_ins])
 
     def _set(self, thing: Any, name: str, value: Any) -> None:
         self._changes.append((thing, name, getattr(thing, name)))
         setattr(thing, name, value)
 
-    def _copy_mesh(self, owner: Any, applies_modifiers: bool) -> Any:
-        kinds = {each.type for each in owner.modifiers}
-        if not (applies_modifiers and kinds) or kinds & _KEPT_MODIFIERS:
-            return owner.data.copy()
+    def _bake(self, owner: Any) -> Any:
+        """-> the mesh that it shows. Its modifiers are switched off."""
         graph = bpy.context.evaluated_depsgraph_get()
         mesh = bpy.data.meshes.new_from_object(
             owner.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph
         )
         for modifier in owner.modifiers:
             self._set(modifier, "show_viewport", False)
+            self._set(modifier, "show_render", False)
+        self.baked.append(owner.data)
         return mesh
+
+    def _stand_in(self, owner: Any) -> Any:
+        """A child mesh in place of a curve's or a text's faces. The bare path stays, for whatever
+        follows it.
+        """
+        child = bpy.data.objects.new(f"{owner.name} mesh", mesh := self._bake(owner))
+        self._stand_ins += [child, mesh]
+        child.parent, child.matrix_world = owner, owner.matrix_world
+        child.constraints.new("COPY_TRANSFORMS").target = owner  # else it would ride along the path
+        child[fit_names.U_SIDE] = UNFITTED_UV_SIDE, 0, 0  # so its UVs are no artist's
+        for collection in owner.users_collection:
+            collection.objects.link(child)
+        child.hide_render, child.hide_viewport = owner.hide_render, owner.hide_viewport
+        if owner.name in bpy.context.view_layer.objects:
+            child.hide_set(owner.hide_get())
+            child.select_set(owner.select_get())
+        path = owner.data.copy()
+        path.bevel_mode, path.bevel_depth, path.extrude = "ROUND", 0, 0
+        if getattr(path, "dimensions", "2D") == "2D":
+            path.fill_mode = "NONE"
+        path.materials.clear()
+        self.originals[path] = owner.data
+        self._set(owner, "data", path)
+        return child
 
     def _material(self, material: Any, mapping: Mapping) -> Any:
         if not (plain := self._made.get((material, mapping))):
@@ -122,6 +153,15 @@ class PlainCopies:
                     )
                 graded[role] = self._made[material, role]
         return maps | graded
+
+
+def _can_apply(owner: Any) -> bool:
+    """Whether it has modifiers, and one mesh can hold all that they make."""
+    kinds = {each.type for each in owner.modifiers if each.show_viewport}
+    if not kinds or kinds & _KEPT_MODIFIERS:
+        return False
+    shown = owner.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    return bool(shown.is_evaluated and not shown.evaluated_geometry().instances_pointcloud())
 
 
 def _map(owner: Any, mesh: Any, slot: int, node: Any) -> Mapping:
@@ -165,12 +205,16 @@ def _replace_group(material: Any, maps: tiles.Maps, mapping: Mapping) -> None:
 
 
 def make_plain(owners: Iterable[Any]) -> list[str]:
-    """For good. The live materials stay in the file. -> notes."""
+    """For good. The live materials stay in the file, and so does what was baked. -> notes."""
     copies = PlainCopies()
-    copies.give(owners)
+    # Faces that a modifier makes, such as Solidify's rim, need UVs of their own.
+    copies.give(owners, lambda owner: not owner.data.shape_keys)
     for copy, original in copies.originals.items():
         if isinstance(original, bpy.types.Material) and not users_of(original):
             original.use_fake_user = True
-        elif isinstance(original, bpy.types.Mesh) and not original.users:
+        elif not isinstance(original, bpy.types.Material) and not original.users:
             original.name, copy.name = f"{original.name} old", original.name
+            original.use_fake_user = original in copies.baked
+    if copies.baked:
+        copies.notes["Modifiers and curves were applied, and their old data is kept."] = None
     return [*copies.notes]

@@ -159,3 +159,48 @@ def test_a_plain_copy_looks_the_same_and_reaches_fbx():
     assert material.use_fake_user
     bpy.ops.export_scene.fbx(filepath=str(Path("yard.fbx").resolve()))
     assert b"bricks_normal.png" in Path("yard.fbx").read_bytes()
+
+
+def modelled():
+    """A wall that owes its end to modifiers, a text, and a fence that is a curve."""
+    floor_under_a_camera().rotation_euler = 1.0, 0.7, 0
+    wall = bpy.context.object
+    wall.location, wall.rotation_euler = (-1, 0, 0), (0, np.pi / 2, 0)
+    wall.modifiers.new("thick", "SOLIDIFY").thickness = 1
+    nodes = bpy.data.node_groups.new("as it is", "GeometryNodeTree")
+    for end in ("INPUT", "OUTPUT"):
+        nodes.interface.new_socket("Geometry", in_out=end, socket_type="NodeSocketGeometry")
+    start, end = (nodes.nodes.new(f"NodeGroup{each}") for each in ("Input", "Output"))
+    nodes.links.new(start.outputs[0], end.inputs[0])
+    wall.modifiers.new("nodes", "NODES").node_group = nodes
+    bpy.ops.object.text_add(radius=2.5, location=(-0.5, 0, 0), rotation=(np.pi / 2, 0, 0))
+    bpy.context.object.data.body, bpy.context.object.data.extrude = "M", 0.1
+    bpy.ops.curve.primitive_nurbs_path_add(location=(0, 0, -1.5))
+    bpy.context.object.data.extrude = 0.4
+    select(*bpy.context.scene.objects)
+    look((0, 1, 0), across=4)
+    generate(width=12)
+
+
+@pytest.mark.parametrize("way", ["gltf", "plain"])
+def test_faces_from_modifiers_curves_and_text_are_exported_as_they_look(way):
+    modelled()
+    live, before, file = measure(64), everything(), str(Path("yard.glb").resolve())
+    if way == "gltf":
+        data = bpy.data.meshes.keys(), bpy.data.curves.keys()
+        bpy.ops.export_scene.gltf(filepath=file, export_apply=True)
+        assert (everything(), (bpy.data.meshes.keys(), bpy.data.curves.keys())) == (before, data)
+        bpy.data.batch_remove([each for each in bpy.data.objects if each.active_material])
+        bpy.ops.import_scene.gltf(filepath=file)
+    else:
+        bpy.ops.texgen.make_plain()
+        assert bpy.data.meshes["Plane old"].use_fake_user
+    assert np.abs(measure(64) - live).mean() < 0.1 * live.std()
+
+
+def test_linked_duplicates_stay_one_mesh_in_gltf():
+    generate()
+    bpy.ops.object.duplicate(linked=True)
+    bpy.context.object.location.x += 3
+    bpy.ops.export_scene.gltf(filepath=str(Path("a.gltf").resolve()), export_format="GLTF_SEPARATE")
+    assert len(json.loads(Path("a.gltf").read_bytes())["meshes"]) == 1
