@@ -16,6 +16,7 @@ from .expressions import (
     mix,
     normalize,
     outputs,
+    sign,
     vector,
 )
 from .groups import Values, ports, shared_group
@@ -91,7 +92,9 @@ def _surface(tree: Any, given: dict[str, Socket]) -> Values:
     agrees = dot(abs(stored), abs(normalize(transformed(true, "NORMAL", "WORLD"))))
     is_flat = greater(mix(agrees, length(stored), given["Displaced"]), STILL_FLAT)
     is_flat = is_flat * (uses("AUTO") + uses("BOX"))
-    plane = mix(true, normalize(transformed(stored, "NORMAL")), given["Displaced"])
+    # Solidify and Mirror copy a face's plane to one that faces the other way.
+    plane = normalize(transformed(stored + Z * 1e-6, "NORMAL"))  # Cycles makes a zero normal NaN
+    plane = mix(true, plane * sign(dot(plane, true)), given["Displaced"])
 
     axis, across = fitted(fit_names.AXIS), fitted(fit_names.ACROSS)
     second_radius = length(transformed(fitted(fit_names.SECOND_RADIUS)))

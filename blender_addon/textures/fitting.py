@@ -15,6 +15,8 @@ SOFT_EDGE = math.radians(35)  # faces that meet at less are facets of one curved
 SOFT_SMOOTH_EDGE = math.radians(65)  # the same, where they are shaded smooth
 MOST_SOFT = 0.3  # of a flat region's outline
 SMALLEST_FLAT = 0.25, 0.02  # a smaller region is a facet: in square metres, and of the whole
+LEAST_LEFT = 0.2  # of a flat region's area after modifiers: a Boolean leaves more, and hills less
+MOST_FOLLOWED = 50_000  # modified faces, up to which dragging a modifier's slider fits again
 TAPER = 0.06  # the most that a cylinder's normals point along its axis, as a mean square
 ROUNDNESS = 0.12  # the most that its radius varies, as a share
 MOST_COLLAPSED = 0.1  # of the surface with no area in the UV map, if an artist made that
@@ -27,11 +29,11 @@ _PROPERTIES = [fit_names.CENTRE, fit_names.AXIS, fit_names.ACROSS, fit_names.SEC
 _PROPERTIES += [fit_names.U_SIDE, fit_names.V_SIDE, fit_names.UNWRAPPED]
 
 
-def is_fitted(owner: Any) -> bool:
-    return bool(owner.get(FITTED) == _signature(owner))
+def is_fitted(owner: Any, graph: Any) -> bool:
+    return bool(owner.get(FITTED) == _signature(owner, graph))
 
 
-def _signature(owner: Any) -> str:
+def _signature(owner: Any, graph: Any) -> str:
     """Of all that a fit depends on."""
     mesh, layer = owner.data, shown_uvs(owner.data)
     arrays = [read(mesh.vertices, "co", 3), read(mesh.polygons, "use_smooth", 1, bool)]
@@ -39,6 +41,10 @@ def _signature(owner: Any) -> str:
         read(mesh.edges, "use_seam", 1, bool),
         *([read(layer.uv, "vector", 2)] if layer else []),
     ]
+    if owner.modifiers and not _deforms(owner):
+        shown = owner.evaluated_get(graph)
+        if len(shown.data.polygons) <= MOST_FOLLOWED:
+            arrays.append(np.array(shown.bound_box, np.float32))
     rest = (
         [each.type for each in owner.modifiers],
         bool(mesh.shape_keys),
@@ -58,6 +64,8 @@ def fit(owner: Any, graph: Any) -> None:
     if owner.modifiers:  # an array of pillars is not one cylinder
         shown = owner.evaluated_get(graph).data
         found = _cylinder(shown, _planes(shown, scale))
+        if not _deforms(owner):
+            planes *= _stay_flat(mesh, shown)[:, None]
     else:
         found = _cylinder(mesh, planes)
     if not mesh.library:
@@ -70,7 +78,7 @@ def fit(owner: Any, graph: Any) -> None:
         owner.pop(name, None)
     for name, value in found.items():
         owner[name] = [float(each) for each in value]
-    owner[FITTED] = _signature(owner)
+    owner[FITTED] = _signature(owner, graph)
     owner.update_tag()
 
 
@@ -88,14 +96,17 @@ def _planes(mesh: Any, scale: Array) -> Array:
     sizes = np.bincount(regions, areas)
 
     edges = read(mesh.loops, "edge_index", 1, np.int32)
-    order = edges.argsort(kind="stable")
-    shared = np.flatnonzero(np.diff(edges[order]) == 0)
+    ends = read(mesh.vertices, "co", 3)[read(mesh.edges, "vertices", 2, np.int32)] * scale
+    # Edges are known by their midpoints: an importer splits them wherever normals or UVs differ.
+    middles = np.ascontiguousarray(ends.sum(1) + 0.0).view(f"V{3 * ends.itemsize}").ravel()
+    welded = np.unique(middles, return_inverse=True)[1][edges]
+    order = welded.argsort(kind="stable")
+    shared = np.flatnonzero(np.diff(welded[order]) == 0)
     across = np.full(len(edges), -1)  # for each corner, the face across its edge
     across[order[shared]], across[order[shared + 1]] = (
         faces[order[shared + 1]],
         faces[order[shared]],
     )
-    ends = read(mesh.vertices, "co", 3)[read(mesh.edges, "vertices", 2, np.int32)] * scale
     lengths = np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)[edges]
     own, other = regions[faces], regions[across]
     is_outline = (across < 0) | (own != other)
@@ -110,6 +121,20 @@ def _planes(mesh: Any, scale: Array) -> Array:
     is_flat = soft <= MOST_SOFT * outline
     is_flat &= sizes >= min(SMALLEST_FLAT[0], SMALLEST_FLAT[1] * areas.sum())
     return np.asarray(normals * is_flat[regions, None], np.float32)
+
+
+def _stay_flat(mesh: Any, shown: Any) -> Array:
+    """(faces,): whether enough of the modified mesh still faces each one's way, or its mirror's."""
+    keys, areas = [], []
+    for each in (mesh, shown):
+        steps = np.round(np.abs(read(each.polygons, "normal", 3)) * 28.7).astype(np.int64)
+        keys.append(steps @ 32 ** np.arange(3))
+        areas.append(np.bincount(keys[-1], read(each.polygons, "area"), 32**3))
+    return np.asarray(areas[1] >= LEAST_LEFT * areas[0])[keys[0]]
+
+
+def _deforms(owner: Any) -> bool:
+    return bool(owner.data.shape_keys or any(each.type in _DEFORMING for each in owner.modifiers))
 
 
 def _cylinder(mesh: Any, planes: Array) -> dict[str, Array]:
@@ -164,8 +189,7 @@ def _uv_fit(owner: Any) -> dict[str, Array]:
     sides = np.sqrt(np.average(sides**2, 0, uv_areas[is_mapped]))
     found = {fit_names.U_SIDE: sides[0], fit_names.V_SIDE: sides[1]}
     is_whole = areas[~is_mapped].sum() < MOST_COLLAPSED * areas.sum()
-    deforms = mesh.shape_keys or any(each.type in _DEFORMING for each in owner.modifiers)
-    if is_whole and (deforms or not _is_automatic(mesh, uvs)):
+    if is_whole and (_deforms(owner) or not _is_automatic(mesh, uvs)):
         found[fit_names.UNWRAPPED] = np.ones(3)
     return found
 

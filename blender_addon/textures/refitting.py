@@ -44,7 +44,7 @@ def after_update(scene: Any, graph: Any) -> None:
         return
     from .fitting import fit, is_fitted
 
-    stale = [o for o in owners if len(o.data.polygons) <= MOST_FACES and not is_fitted(o)]
+    stale = [o for o in owners if len(o.data.polygons) <= MOST_FACES and not is_fitted(o, graph)]
     for owner in stale:
         fit(owner, graph)
     for material in {each for owner in stale for each in _materials(owner)}:

@@ -146,6 +146,14 @@ def test_cutting_a_part_away_is_no_unwrapping(addon, kind):
         assert "texgen_unwrapped" in owner
 
 
+def test_a_pillar_is_round_though_an_importer_split_its_edges():
+    pillar = add("cylinder", (2, 2, 3), calc_uvs=False)
+    pillar.modifiers.new("split", "EDGE_SPLIT").split_angle = 0
+    bpy.ops.object.modifier_apply(modifier="split")
+    textured()
+    assert "texgen_axis" in pillar
+
+
 def test_it_closes_round_a_cylinder():
     add("cylinder", (0.43, 0.43, 2), vertices=128)
     ruler()
@@ -209,6 +217,27 @@ def test_displacement_has_the_materials_depth_at_any_tiling_and_scale():
         assert np.ptp(measure()[..., 2]) == pytest.approx(0.04 / settings.tiling, rel=0.03)
     settings.width *= 2
     assert control("Depth").default_value == pytest.approx(0.08)
+
+
+def test_a_displaced_material_is_shaded_by_what_modifiers_made_of_the_mesh():
+    wall = add("cube", (1, 0.2, 1))
+    wall.modifiers.new("inside", "SOLIDIFY").thickness = 0.1
+    textured(relief="DISPLACEMENT", depth=1e-5, normal_strength=0)
+    show("Normal")
+    look((0, -1, 0), across=1)
+    bpy.context.scene.camera.data.clip_start = 20  # from within, the far side's inner face
+    assert measure(8)[..., 1].min() > 0.9
+
+    hills = add("grid", x_subdivisions=16, y_subdivisions=16, location=(0, 0, 5))
+    hills.data.materials.append(wall.active_material)
+    bend = hills.modifiers.new("bend", "SIMPLE_DEFORM")
+    bend.angle = 0
+    bpy.context.view_layer.update()
+    bend.deform_method, bend.deform_axis, bend.angle = "TWIST", "Y", 2
+    bpy.context.view_layer.update()
+    look((0, 0.001, -1), hills.location, across=1)
+    bpy.context.scene.camera.data.clip_start = 1
+    assert measure(8)[..., 0].max() > 0.3
 
 
 def repeats():
