@@ -10,7 +10,7 @@ import bpy
 from ..textures.controls import Control
 from .expressions import Socket, Value, add_node, feed, outputs
 
-VERSION = 1  # of the shared groups; a file's older ones stay with the materials that use them
+VERSION = 2  # of the shared groups; a file's older ones stay with the materials that use them
 COLUMN, ROW = 190, 45  # between collapsed nodes
 
 Values = Mapping[str, Value]

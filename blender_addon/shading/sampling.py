@@ -8,6 +8,7 @@ from .expressions import (
     Socket,
     Value,
     add_node,
+    components,
     dot,
     greater,
     length,
@@ -92,8 +93,10 @@ def _surface(tree: Any, given: dict[str, Socket]) -> Values:
     agrees = dot(abs(stored), abs(normalize(transformed(true, "NORMAL", "WORLD"))))
     is_flat = greater(mix(agrees, length(stored), given["Displaced"]), STILL_FLAT)
     is_flat = is_flat * (uses("AUTO") + uses("BOX"))
-    # Solidify and Mirror copy a face's plane to one that faces the other way.
-    plane = normalize(transformed(stored + Z * 1e-6, "NORMAL"))  # Cycles makes a zero normal NaN
+    # Mirror and Solidify copy a face's plane to one that faces another way.
+    place = transformed(geometry["Position"], "POINT", "WORLD") * fitted(fit_names.MODELLED_SIDE)
+    plane = stored * (1 - 2 * vector(*(greater(0, each) for each in components(place))))
+    plane = normalize(transformed(plane + Z * 1e-6, "NORMAL"))  # Cycles makes a zero normal NaN
     plane = mix(true, plane * sign(dot(plane, true)), given["Displaced"])
 
     axis, across = fitted(fit_names.AXIS), fitted(fit_names.ACROSS)

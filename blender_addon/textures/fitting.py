@@ -26,7 +26,7 @@ OUR_UVS = "texgen_uvs"  # on a mesh: the bounds of the UV map that texgen gave i
 FITTED = "texgen_fitted"  # on an object: a checksum of what was fitted
 _DEFORMING = {"ARMATURE", "CLOTH", "SOFT_BODY", "MESH_DEFORM", "SURFACE_DEFORM", "MESH_CACHE"}
 _PROPERTIES = [fit_names.CENTRE, fit_names.AXIS, fit_names.ACROSS, fit_names.SECOND_RADIUS]
-_PROPERTIES += [fit_names.U_SIDE, fit_names.V_SIDE, fit_names.UNWRAPPED]
+_PROPERTIES += [fit_names.U_SIDE, fit_names.V_SIDE, fit_names.UNWRAPPED, fit_names.MODELLED_SIDE]
 
 
 def is_fitted(owner: Any, graph: Any) -> bool:
@@ -74,6 +74,10 @@ def fit(owner: Any, graph: Any) -> None:
         stored = mesh.attributes.new(fit_names.PLANE, "FLOAT_VECTOR", "FACE")
         stored.data.foreach_set("vector", planes.ravel())
     found |= _uv_fit(owner)
+    mirrors = (each for each in owner.modifiers if each.type == "MIRROR" and not each.mirror_object)
+    if axes := [each.use_axis[:] for each in mirrors]:
+        side = np.sign(read(mesh.polygons, "center", 3).mean(0))
+        found[fit_names.MODELLED_SIDE] = side * np.any(axes, 0)
     for name in _PROPERTIES:
         owner.pop(name, None)
     for name, value in found.items():

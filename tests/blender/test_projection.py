@@ -240,6 +240,24 @@ def test_a_displaced_material_is_shaded_by_what_modifiers_made_of_the_mesh():
     assert measure(8)[..., 0].max() > 0.3
 
 
+def test_displacement_leaves_a_sphere_and_a_mirrored_roof_their_normals():
+    roof = add("plane", location=(1, 0, 0), rotation=(0, 0.6, 0))
+    bpy.ops.object.transform_apply()
+    roof.modifiers.new("other half", "MIRROR")
+    select(roof, add("uv_sphere", location=(0, 0, 5)))
+    textured(relief="DISPLACEMENT", depth=1e-5, normal_strength=0)
+    show("Normal")
+    look((0, 0.001, -1), across=0.2)
+    assert measure(4)[..., 2] == pytest.approx(1, abs=0.02)
+    bpy.context.object.hide_render = True
+    look((0, 0.001, -1), (-1, 0, 0), across=0.2)
+    seen = measure(4)
+    assert seen[..., 0].max() <= 0
+    assert seen[..., 2] == pytest.approx(math.cos(0.6), abs=0.02)
+    look((0, 0.001, -1), (1, 0, 0), across=0.2)
+    assert measure(4)[..., 0] == pytest.approx(math.sin(0.6), abs=0.02)
+
+
 def repeats():
     """The mean correlation of neighbouring tiles on a floor of 8 by 8, and the contrast."""
     look((0, 0.0001, -1), across=8 * TILE)
