@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import MISSING, Field
 from inspect import cleandoc
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, get_origin
 
-from texgen.cli.commands import flags_of
+from texgen.cli.commands import choices_of, flags_of
 from texgen.cli.headings import under_headings
 from texgen.cli.statuses import MEANINGS
 from texgen.jobs import JOBS
@@ -58,7 +58,7 @@ def _argument(field: Field[Any]) -> str:
 def _spelling(field: Field[Any]) -> str:
     if field.metadata.get("positional"):
         return _argument(field).strip("[]")
-    value = field.metadata["shown"] or r"\|".join(_choices(field.type))
+    value = field.metadata["shown"] or r"\|".join(choices_of(field.type))
     value = f"[{value}]" if field.metadata["bare"] else value
     return f"{', '.join(flags_of(field))} {value}".strip()
 
@@ -67,12 +67,6 @@ def _meaning(field: Field[Any]) -> str:
     text, default = _cell(field.metadata["help"]), field.default
     is_stated = default is not MISSING and default not in (None, "") and default is not False
     return f"{text} Default: `{default}`." if is_stated else text
-
-
-def _choices(kind: Any) -> list[str]:
-    if get_origin(kind) is Literal:
-        return [*map(str, get_args(kind))]
-    return [choice for part in get_args(kind) for choice in _choices(part)]
 
 
 def _cell(text: str) -> str:

@@ -68,8 +68,8 @@ def python(code):
     ("folder", "forbidden"),
     [
         ("texgen", {"texgen", "texgen_training", "texgen_export", "torch", "onnx", "bpy"}),
-        ("export", {"texgen_training", "bpy", "typer", "rich"}),
-        ("training", {"bpy", "typer", "rich", "pickle"}),
+        ("export", {"texgen_training", "bpy", "click", "rich"}),
+        ("training", {"bpy", "click", "rich", "pickle"}),
         ("blender_addon", {"texgen_training", "texgen_export", "onnxruntime", "scipy", "PIL"}),
     ],
 )
@@ -102,7 +102,7 @@ def test_the_runtime_names_training_in_one_place_and_the_terminal_in_one_folder(
     assert [p.name for p in files if "texgen_training" in p.read_text("utf-8")] == [
         "training_extra.py"
     ]
-    assert {p.parent.name for p, name in imports("texgen") if name in ("typer", "rich")} == {"cli"}
+    assert {p.parent.name for p, name in imports("texgen") if name in ("click", "rich")} == {"cli"}
 
 
 def test_the_addon_reaches_the_runtime_only_in_its_worker():
@@ -112,10 +112,10 @@ def test_the_addon_reaches_the_runtime_only_in_its_worker():
 def test_importing_texgen_and_its_jobs_loads_nothing_heavy():
     loaded = python("import sys, texgen, texgen.jobs; print(*sys.modules)").stdout.split()
     assert "texgen.jobs" in loaded
-    assert not {"numpy", "PIL", "typer"} & set(loaded)
+    assert not {"numpy", "PIL", "click"} & set(loaded)
     code = "import sys, texgen.jobs; dict(texgen.jobs.JOBS); print(*sys.modules)"
     assert "texgen.jobs.tile" in (loaded := python(code).stdout.split())
-    assert not {"scipy", "onnxruntime", "torch", "typer", "rich", "OpenImageIO"} & set(loaded)
+    assert not {"scipy", "onnxruntime", "torch", "click", "rich", "OpenImageIO"} & set(loaded)
 
 
 def test_a_models_tile_is_closed_varied_and_mapped_without_scipy():

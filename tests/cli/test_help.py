@@ -13,9 +13,9 @@ ROOT = Path(__file__).parents[2]
 def test_help_shows_short_lists_under_headings_and_no_python_types(cli, command):
     shown, headings = cli(*command.split(), "--help").out, under_headings(command)
     assert [kind for kind in ("bool", "str", "int", "float") if f"<{kind}>" in shown] == []
-    assert all(line.count("<") == line.count(">") for line in shown.splitlines())
+    assert [kind for kind in ("INTEGER", "FLOAT") if kind in shown] == []
     for heading, names in HEADINGS.get(command, {}).items():
-        assert f" {heading} " in shown
+        assert f"\n{heading}:\n" in shown
         assert [field.name for field in headings[heading]] == names.split()
     assert max(map(len, headings.values())) <= 12, "add a heading in texgen/cli/headings.py"
 

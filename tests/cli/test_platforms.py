@@ -104,7 +104,7 @@ runpy.run_module(sys.argv.pop(1), run_name="__main__")
 
 
 @pytest.mark.parametrize(
-    "words", ["typer texgen tile", "numpy texgen tile", "torch texgen_training sgan a.png"]
+    "words", ["click texgen tile", "numpy texgen tile", "torch texgen_training sgan a.png"]
 )
 def test_ctrl_c_during_start_up_gets_one_line(words):
     command = [sys.executable, "-c", INTERRUPTED_IMPORT, *words.split()]

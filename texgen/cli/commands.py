@@ -3,61 +3,39 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import MISSING, Field, fields
-from inspect import Parameter, Signature
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
-import typer
+import click
 
 from ..errors import TexgenError, UsageError
 from ..jobs import JOBS, run_job
 from ..output.atomic import writing
 from ..version import __version__
 from .display import TerminalProgress, flag, say, with_flags
-from .headings import under_headings
+from .headings import MAIN, under_headings
 from .statuses import DONE, FAILED, INTERRUPTED, WRONG_CALL
 from .wildcards import expanded
 
-MAX_SHOWN_CHOICES = 4  # beside an option's name, where more would be wrapped in mid-word
-
-
-def _switch(*flags: str, text: str, action: Callable[..., None] | None = None) -> Any:
-    """An on/off option. Without the empty metavar, typer shows that it takes a `<bool>`."""
-    return typer.Option(*flags, help=text, metavar="", callback=action, is_eager=bool(action))
-
-
-def _help(context: typer.Context, asked: bool) -> None:
-    if asked:
-        typer.echo(context.get_help())
-        raise typer.Exit
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"texgen {__version__}")
-        raise typer.Exit
-
-
-_JSON = Annotated[bool, _switch("--json", text="Print one JSON object instead of text.")]
-_HELP = Annotated[bool, _switch("--help", "-h", text="Show this message and exit.", action=_help)]
-_VERSION = Annotated[bool, _switch("--version", text="Print the version.", action=_version)]
+_ABOUT = "Seamless material textures and sprite sheets for game artists."
+_SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 120}
 
 
 def run_command(arguments: list[str]) -> int:
     """The exit status, unless it raises."""
     words = _with_bare_values(arguments) or ["--help"]
     try:
-        with _output_folder(words):
-            return int(build_app(words[0])(words, "texgen", standalone_mode=False) or DONE)
-    except typer.Abort as error:
-        raise KeyboardInterrupt from error
-    except typer.TyperException as error:
+        with _program(words[0]).make_context("texgen", [*words]) as context, _output_folder(words):
+            return int(context.command.invoke(context))
+    except click.exceptions.Exit as end:
+        return end.exit_code
+    except click.ClickException as error:
         kind = UsageError if error.exit_code == WRONG_CALL else TexgenError
-        raise kind(error.format_message().replace("Value error, ", "")) from error
+        raise kind(error.format_message()) from error
 
 
 @contextmanager
@@ -80,64 +58,69 @@ def _output_folder(words: list[str]) -> Iterator[None]:
                 folder.rmdir()
 
 
-def build_app(first_word: str) -> typer.Typer:
+def _program(first_word: str) -> click.Group:
     """With only the commands that start so, if there are any: the others are slow to import."""
-    app = typer.Typer(
-        help="Seamless material textures and sprite sheets for game artists.",
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+    train = click.Group(
+        "train", help="Learn a model from your own pictures.", no_args_is_help=False
     )
-    groups = {"": app, "train": typer.Typer(help="Learn a model from your own pictures.")}
-    app.add_typer(groups["train"], name="train")
-    app.callback()(_top)
-    groups["train"].callback()(_group)
+    program = click.Group(help=_ABOUT, commands=[train], context_settings=_SETTINGS)
+    click.version_option(__version__, message="texgen %(version)s")(program)
     for name in [name for name in JOBS if name.split()[0] == first_word] or JOBS:
-        group, _, word = name.rpartition(" ")
-        groups[group].command(word, help=JOBS[name].options.__doc__)(_command(name))
-    return app
+        (train if name.startswith("train ") else program).add_command(_JobCommand(name))
+    return program
 
 
 def _with_bare_values(arguments: list[str]) -> list[str]:
-    """An option that may stand alone gets its value, since typer has no such options."""
+    """An option that may stand alone gets its value, or click would take the next path for it."""
     job, filled = JOBS.get("".join(arguments[:1])), []
     bare = {flag(f.name): f for f in fields(job.options) if f.metadata.get("bare")} if job else {}
     for word, following in zip(arguments, [*arguments[1:], ""], strict=False):
         filled.append(word)
-        if word in bare and following not in get_args(get_args(bare[word].type)[0]):
+        if word in bare and following not in choices_of(bare[word].type):
             filled.append(bare[word].metadata["bare"])
     return filled
 
 
-def _top(version: _VERSION = False, as_help: _HELP = False) -> None:
-    """Only declares its options."""
+class _JobCommand(click.Command):
+    def __init__(self, job: str) -> None:
+        self._job, self._headings = job, under_headings(job)
+        self._fields = [field for own in self._headings.values() for field in own]
+        text = "Print one JSON object instead of text."
+        as_json = click.Option(["--json", "as_json"], is_flag=True, help=text)
+        about = JOBS[job].options.__doc__ or ""
+        super().__init__(
+            job.split()[-1],
+            params=[*map(_parameter, self._fields), as_json],
+            help=about,
+            short_help=" ".join(about.split("\n\n")[0].split()),
+        )
 
-
-def _group(as_help: _HELP = False) -> None:
-    """Only declares its option."""
-
-
-def _command(name: str) -> Callable[..., int]:
-    headings = {each: title for title, own in under_headings(name).items() for each in own}
-
-    def command(as_json: bool, as_help: bool, **given: object) -> int:
-        try:
-            options = {field.name: expanded(field, given[field.name]) for field in headings}
-            # What a library prints must not pass for the result.
-            with TerminalProgress() as progress, redirect_stdout(sys.stderr):
-                result = run_job(name, options, progress)
-        except KeyboardInterrupt as error:  # which typer would end on without a word
-            raise typer.Abort from error
-        for line in [json.dumps(with_flags(result.facts))] if as_json else result.lines:
+    def invoke(self, ctx: click.Context) -> int:
+        given = {
+            name: [*v] or None if isinstance(v, tuple) else v for name, v in ctx.params.items()
+        }
+        options = {field.name: expanded(field, given[field.name]) for field in self._fields}
+        # What a library prints must not pass for the result.
+        with TerminalProgress() as progress, redirect_stdout(sys.stderr):
+            result = run_job(self._job, options, progress)
+        for line in [json.dumps(with_flags(result.facts))] if given["as_json"] else result.lines:
             say(line, sys.stdout)
         return INTERRUPTED if result.interrupted else FAILED if result.failed else DONE
 
-    parameters = [_parameter(field, heading) for field, heading in headings.items()]
-    for key, switch in {"as_json": _JSON, "as_help": _HELP}.items():
-        parameters.append(Parameter(key, Parameter.KEYWORD_ONLY, default=False, annotation=switch))
-    command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return command
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        headings = {field.name: title for title, own in self._headings.items() for field in own}
+        texts = {field.name: field.metadata["help"] for field in self._fields}
+        sections: dict[str, list[tuple[str, str]]] = {t: [] for t in ("Arguments", *self._headings)}
+        for each in self.get_params(ctx):
+            name = each.name or ""
+            if isinstance(each, click.Argument):
+                sections["Arguments"].append((name.upper(), texts[name]))
+            elif row := each.get_help_record(ctx):
+                sections[headings.get(name, MAIN)].append(row)
+        for title, rows in sections.items():
+            if rows:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
 
 
 def flags_of(field: Field[Any]) -> list[str]:
@@ -145,19 +128,24 @@ def flags_of(field: Field[Any]) -> list[str]:
     return [*filter(None, [long, field.metadata["short"]])]
 
 
-def _parameter(field: Field[Any], heading: str) -> Parameter:
-    about = field.metadata
+def choices_of(kind: Any) -> list[str]:
+    if get_origin(kind) is Literal:
+        return [*map(str, get_args(kind))]
+    return [choice for part in get_args(kind) for choice in choices_of(part)]
+
+
+def _parameter(field: Field[Any]) -> click.Parameter:
+    about, choices = field.metadata, choices_of(field.type)
+    kind = field.type if get_origin(field.type) in (None, list) else get_args(field.type)[0]
+    is_list = get_origin(kind) is list
+    kind = click.Choice(choices) if choices else get_args(kind)[0] if is_list else kind
+    # The jobs check paths, in their own words.
+    kind = click.Path(path_type=Path, readable=False) if kind is Path else kind
     if about.get("positional"):
-        info = typer.Argument(help=about["help"])
-    else:
-        text, shown = about["help"], "" if field.type is bool else about["shown"]
-        kinds = [
-            kind for kind in (field.type, *get_args(field.type)) if get_origin(kind) is Literal
-        ]
-        choices = [choice for kind in kinds for choice in get_args(kind)]
-        if len(choices) > MAX_SHOWN_CHOICES:
-            text, shown = f"{text} One of {', '.join(choices)}.", "NAME"
-        info = typer.Option(*flags_of(field), help=text, metavar=shown, rich_help_panel=heading)
-    default = Parameter.empty if field.default is MISSING else field.default
-    parameter = Parameter(field.name, Parameter.KEYWORD_ONLY, default=default)
-    return parameter.replace(annotation=Annotated[field.type, info])
+        is_required = field.default is MISSING
+        return click.Argument([field.name], is_required, type=kind, nargs=-1 if is_list else 1)
+    names = [*flags_of(field), field.name]
+    if kind is bool:
+        return click.Option(names, is_flag=True, help=about["help"])
+    settings = {"default": field.default, "show_default": bool(field.default), "multiple": is_list}
+    return click.Option(names, type=kind, metavar=about["shown"], help=about["help"], **settings)

@@ -1,6 +1,6 @@
 """`*` and `?` in the paths of inputs, which the shells of Windows leave to the program.
 
-typer's own expansion would also rewrite outputs, and any text with a `%`, `$` or `~` in it.
+click's own expansion would also rewrite outputs, and any text with a `%`, `$` or `~` in it.
 """
 
 from dataclasses import Field
