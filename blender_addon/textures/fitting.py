@@ -134,7 +134,7 @@ def _stay_flat(mesh: Any, shown: Any) -> Array:
         steps = np.round(np.abs(read(each.polygons, "normal", 3)) * 28.7).astype(np.int64)
         keys.append(steps @ 32 ** np.arange(3))
         areas.append(np.bincount(keys[-1], read(each.polygons, "area"), 32**3))
-    return np.asarray(areas[1] >= LEAST_LEFT * areas[0])[keys[0]]
+    return np.asarray((areas[1] >= LEAST_LEFT * areas[0])[keys[0]])
 
 
 def _deforms(owner: Any) -> bool:
