@@ -193,7 +193,9 @@ def _uv_fit(owner: Any) -> dict[str, Array]:
     sides = np.sqrt(np.average(sides**2, 0, uv_areas[is_mapped]))
     found = {fit_names.U_SIDE: sides[0], fit_names.V_SIDE: sides[1]}
     is_whole = areas[~is_mapped].sum() < MOST_COLLAPSED * areas.sum()
-    if is_whole and (_deforms(owner) or not _is_automatic(mesh, uvs)):
+    # A plane comes with u along x.
+    is_turned = max(sides[0, 0], *sides[:, 2]) < 1e-4 * sides[0, 1] and OUR_UVS not in mesh
+    if is_whole and (is_turned or _deforms(owner) or not _is_automatic(mesh, uvs)):
         found[fit_names.UNWRAPPED] = np.ones(3)
     return found
 

@@ -114,7 +114,7 @@ def generate(context: Any, task: Task, changes: dict[str, Any]) -> Steps:
     for key, value in (vars(recipe) | changes if is_first else changes).items():
         if value != "":
             setattr(settings, key, value)
-    settings.width = values_of(node)["width"]
+    settings.width, settings.depth = (values_of(node)[name] for name in ("width", "depth"))
     fit_users(material)
     if is_first:
         _show_materials()

@@ -94,10 +94,11 @@ def test_tiling_rotation_and_scales_change_at_once():
     assert gradients(0.5) == pytest.approx(np.array([[0, 1.5], [-3, 0]]), abs=0.05)
 
 
-def test_an_artists_uvs_are_used_at_real_size_and_never_changed():
+@pytest.mark.parametrize(("left", "side"), [(0.1, 0.3), (0, 1)])
+def test_an_artists_uvs_are_used_at_real_size_and_never_changed(left, side):
     plane = add("plane", (3, 3, 1))
     for uv in (uvs := plane.data.uv_layers[0].uv):
-        uv.vector = 0.1 + 0.3 * uv.vector.y, 0.8 - 0.3 * uv.vector.x
+        uv.vector = left + side * uv.vector.y, left + side * (1 - uv.vector.x)
     before = [uv.vector[:] for uv in uvs]
     settings = ruler().texgen_texture
     look((0, 0.001, -1), across=1)
