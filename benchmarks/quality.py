@@ -61,7 +61,7 @@ def model_tiles(path: Path) -> list[np.ndarray]:
 
 def noise_led_tiles(name: str) -> list[np.ndarray]:
     exemplar = prepare([read_photo(find_photos([photo_of(name)])[0])])
-    stage = open_session(QUILTING_GRAPH.read_bytes(), "the detail stage", "cpu")
+    stage = open_session(QUILTING_GRAPH.read_bytes(), "quilting", "cpu")
     shape = tuple(fitting_side(SIDE, 1, exemplar.waves, axis) for axis in (0, 1))
     tiles = (
         quilt(stage, exemplar, noise_layout(exemplar, shape, np.random.default_rng(seed)), shape)

@@ -1,4 +1,4 @@
-"""Train the tiny models and checkpoints that stand for today's file formats in the tests.
+"""Train the tiny models and checkpoints that stand for the current file formats in the tests.
 
 python scripts/build_format_fixtures.py
 

@@ -1,4 +1,4 @@
-"""Checkpoints of earlier formats, brought up to today's. Format 2 renamed keys."""
+"""Checkpoints of earlier formats, migrated to the current one. Format 2 renamed keys."""
 
 import copy
 import re

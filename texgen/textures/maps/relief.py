@@ -45,8 +45,8 @@ class Relief:
 def from_estimate(slopes: Image, color: Pixels, wrap: str) -> Relief:
     """A network's (h, w, 2) slopes -> heights at the size of the (H, W, 3) tile, with its grain.
 
-    Finer tone than the network saw is taken for height as far as the finest that it did see was:
-    nearly all of it on gravel, and none on marble.
+    Finer tone than the network saw becomes height, with the gain that regresses its finest heights
+    on tone: high on gravel, and none on marble.
     """
     heights, zoom = integrate(slopes, wrap, LONGEST_WAVE), len(color) / len(slopes)
     shape = color.shape[0], color.shape[1]
