@@ -13,7 +13,7 @@ from zipfile import ZipFile
 
 from .harness import RELEASE, ROOT, SHARED, WORK, publish, texgen
 
-ROUNDS = 5
+ROUNDS = 3
 PHOTO = SHARED / "bundle" / "stone_wall.jpg"
 CASES = {
     "bundled bricks, 1024²": {"source": "MATERIAL", "material": "bricks", "size": "1024"},
@@ -39,6 +39,9 @@ say([time.perf_counter() - start, list(sys.modules)])
 bpy.ops.wm.read_userpref()
 for line in sys.stdin:
     settings, is_first = json.loads(line)
+    if isinstance(settings, str):
+        exec(settings)
+        continue
     if is_first:
         bpy.ops.wm.read_homefile()
         sys.modules["bl_ext.user_default.texgen.pool"].stop_warm()
@@ -47,6 +50,22 @@ for line in sys.stdin:
     wired = time.perf_counter() - start
     sizes = [image.size[0] for image in bpy.data.images if image.packed_file]  # decodes them
     say([wired, time.perf_counter() - start, sizes])"""
+# Seconds for a plane that fills the picture: live, with a layer, and plain.
+_RENDER = """bpy.ops.wm.read_homefile()
+bpy.ops.mesh.primitive_plane_add(size=100, location=(0, 0, -1))
+bpy.data.objects.remove(bpy.data.objects["Cube"])
+scene, seconds = bpy.context.scene, []
+scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 4, False
+scene.render.resolution_x = scene.render.resolution_y = 256
+ops = bpy.ops.texgen
+for step in (lambda: ops.generate_texture(material="cobblestones"),
+             lambda: ops.add_layer(material="moss"), ops.make_plain):
+    step()
+    for _ in range(2):
+        start = time.perf_counter()
+        bpy.ops.render.render()
+    seconds.append(time.perf_counter() - start)
+say(seconds)"""
 
 
 def main() -> None:
@@ -63,6 +82,9 @@ def main() -> None:
         new, old = (stack.enter_context(_blender(python, each)) for each in packages)
         (seconds, modules), _ = _answer(new), _answer(old)
         results = {name: _measure(new, old, case, folder) for name, case in CASES.items()}
+        print(json.dumps([_RENDER, False]), file=new.stdin, flush=True)
+        renders = [f"{each:.2f}" for each in _answer(new)]
+    publish("shader", [["Live, s", "With a layer, s", "Made plain, s"], renders])
     rows = [["Source", "Command, s", "First click, s", "New seed, s", "0.2.0, s", "Times as fast"]]
     rows[0].append("With decoding")
     for name, (command, first, warm, decoded, before, decoded_before) in results.items():

@@ -1,6 +1,5 @@
 """A finished `tile` job as a material's group, or a layer's."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ from . import tiles, wiring
 from .controls import own_values, set_values, values_of
 from .tiles import FLAT_DEPTH, Made, Maps, Tile
 
-LEAST_RANGE = 0.02  # of a roughness map, so that a constant one can be fitted to a range too
 _LOOSE_NODES = (
     "displacement",
     "switch",
@@ -50,15 +48,8 @@ def _image_name(name: str, variant: int, role: str) -> str:
     return f"{name}_{variant}_{role}" if variant else f"{name}_{role}"
 
 
-def _range(maps: Maps) -> tuple[float, float]:
-    values = read_pixels(maps["roughness"])[..., 0] if "roughness" in maps else np.array(0.5)
-    most = max(float(values.max()), LEAST_RANGE)
-    return min(float(values.min()), most - LEAST_RANGE), most
-
-
 def _set_group(node: Any, name: str, tile: Tile, variants: list[Maps]) -> None:
     """The user's values stay, but those that measured another source."""
-    tile = replace(tile, roughness=_range(variants[0]))
     values = own = own_values(tile, variants[0])
     if old := node.node_tree:
         was, kept = Tile.of(old), values_of(node)
@@ -87,7 +78,9 @@ def upgrade(material: Any) -> None:
     span = mapping.get("span", 1.0) if mapping else 1.0
     is_pixel_art = old["color"].interpolation == "Closest"
     depth = (mapping.get("depth", 0) if mapping else 0) / 2 or FLAT_DEPTH  # it was of a 2 m cube
-    tile = Tile("", span, depth, (1, 1), "structured", span, is_pixel_art)
+    rough = read_pixels(maps["roughness"])[..., 0] if "roughness" in maps else np.array(0.5)
+    roughness = tiles.widened(float(rough.min()), float(rough.max()))
+    tile = Tile("", span, depth, (1, 1), "structured", span, is_pixel_art, roughness)
     node = wiring.add_group(material, "material", old["color"].location_absolute)
     _set_group(node, maps["color"].name.removesuffix("_color"), tile, [maps])
     node.label = frame.label if frame else ""

@@ -19,6 +19,7 @@ from .targets import Targets, users_of
 MOST_LAYERS = 2  # a GPU has no samplers for more
 LAYER_STEP, LAYER_DROP = 440, 600  # how far a layer moves the nodes before it left, and lies below
 MASK_SIDE = 1024
+MOST_UV_MAPS = 8  # that Blender allows a mesh
 MASK_UVS = "texgen mask"
 MASKS = {
     "JOINTS": (
@@ -202,7 +203,10 @@ class PaintMask(_OnLayer, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return has_texture(cls, context) and context.object.type == "MESH"
+        if not has_texture(cls, context):
+            return False
+        cls.poll_message_set("A mask needs a local mesh with room for one more UV map")
+        return _takes_a_mask(context.object)
 
     def change(self, context: Any, material: Any, number: int) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
@@ -221,11 +225,15 @@ class PaintMask(_OnLayer, bpy.types.Operator):
             each.color, each.secondary_color = (1, 1, 1), (0, 0, 0)
 
 
+def _takes_a_mask(owner: Any) -> bool:
+    if owner.type != "MESH" or owner.data.library:
+        return False
+    return MASK_UVS in owner.data.uv_layers or len(owner.data.uv_layers) < MOST_UV_MAPS
+
+
 def _unwrap_for_masks(context: Any, material: Any) -> None:
     """A second UV map, in which no two faces overlap. A mesh that has it keeps it."""
-    owners = [
-        o for o in users_of(material) if o.type == "MESH" and not o.data.library and o.visible_get()
-    ]
+    owners = [o for o in users_of(material) if _takes_a_mask(o) and o.visible_get()]
     if any(MASK_UVS in each.data.uv_layers for each in owners):
         owners = [] if MASK_UVS in context.object.data.uv_layers else [context.object]
     if not owners:

@@ -6,7 +6,7 @@ from typing import Any
 from ..processes import run_job
 from ..tasks import Task
 from .settings import PHOTO_SOURCES, source_file, tile_options
-from .tiles import FLAT_DEPTH, VARIANTS, Made, Tile
+from .tiles import FLAT_DEPTH, VARIANTS, Made, Tile, widened
 
 MODEL_SPAN = 1024  # a model's pixels that its Width measures, and that the UV square shows
 
@@ -50,5 +50,6 @@ def _tile(name: str, facts: dict[str, Any], recipe: Any, unit: float) -> Tile:
         pattern=facts["pattern"] if blends else "structured",
         uv_span=square / pixels,
         is_pixel_art=is_pixel_art,
+        roughness=widened(*facts["roughness_range"]),
         height=(facts["height_mean"], facts["height_deviation"]),
     )

@@ -13,6 +13,7 @@ SHADER_INPUTS |= {"opacity": "Alpha", "emission": "Emission Color"}
 VARIANTS = 2  # beside the tile itself: one for each of the shader's samples
 FLAT_DEPTH = 0.01  # of the tile, where nothing says how deep it is
 RELIEF_SPREAD = 3.5  # deviations in an even spread from 0 to 1, which layers take heights to have
+LEAST_RANGE = 0.02
 FEW_TILES = 1.5  # across an object, up to which no repeat shows
 
 Maps = dict[str, Any]  # role -> image
@@ -35,8 +36,8 @@ class Tile:
     pattern: str
     uv_span: float
     is_pixel_art: bool
+    roughness: tuple[float, float]
     height: tuple[float, float] = (0.5, 1 / RELIEF_SPREAD)
-    roughness: tuple[float, float] = (0, 1)
 
     @property
     def takes_hexagons(self) -> bool:
@@ -67,6 +68,12 @@ class Made:
     @property
     def title(self) -> str:
         return f"{self.name}, seed {self.facts['seed']}"
+
+
+def widened(least: float, most: float) -> tuple[float, float]:
+    """A roughness map's range, so that a constant one can be fitted to another too."""
+    most = max(most, LEAST_RANGE)
+    return min(least, most - LEAST_RANGE), most
 
 
 def node_name(role: str) -> str:

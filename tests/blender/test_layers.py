@@ -84,6 +84,14 @@ def test_a_painted_mask_shows_it_on_a_bare_cube_and_is_saved(block):
     assert [uv.vector[:] for uv in bpy.context.object.data.uv_layers[0].uv] == uvs
 
 
+def test_a_mesh_with_no_room_for_a_mask_gets_one_line(block):
+    add_layer()
+    for _ in range(7):
+        bpy.context.object.data.uv_layers.new()
+    with pytest.raises(RuntimeError, match="room for one more UV map"):
+        bpy.ops.texgen.paint_mask()
+
+
 def test_it_outlives_a_new_seed_and_leaves_nothing_when_removed(block):
     images = bpy.data.images.keys()
     add_layer()

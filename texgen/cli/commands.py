@@ -147,5 +147,12 @@ def _parameter(field: Field[Any]) -> click.Parameter:
     names = [*flags_of(field), field.name]
     if kind is bool:
         return click.Option(names, is_flag=True, help=about["help"])
-    settings = {"default": field.default, "show_default": bool(field.default), "multiple": is_list}
-    return click.Option(names, type=kind, metavar=about["shown"], help=about["help"], **settings)
+    return click.Option(
+        names,
+        type=kind,
+        default=field.default,
+        show_default=bool(field.default),
+        multiple=is_list,
+        metavar=about["shown"],
+        help=about["help"],
+    )

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from ..engines import ENGINES, MaterialFormat
 from ..engines.interface import uv_scale
 from ..errors import Option, UsageError
@@ -88,6 +90,8 @@ def size_report(
         facts |= {"depth": tile.depth, "depth_metres": tile.depth_metres}
         heights = to_float(tile.maps["height"][:: len(tile.maps["height"]) // 128 + 1])
         facts |= {"height_mean": float(heights.mean()), "height_deviation": float(heights.std())}
+        ends = np.array([tile.maps["roughness"].min(), tile.maps["roughness"].max()])
+        facts["roughness_range"] = to_float(ends).tolist()
         span = f"{100 * (tile.depth_metres or 0):.3g} cm: {tile.depth or 0:.2%}"
         lines.append(f"From black to white, the height map spans {span} of the tile's width.")
     if engine == "unreal":  # which gets no material to hold it
