@@ -43,8 +43,8 @@ if TYPE_CHECKING:
     from .textures.variants import variant
 
 # These lie above the tables that they belong to, and so join them here.
-JOBS.places["batch"] = "batch.JOB"
-KINDS.places |= {
+JOBS.targets["batch"] = "batch.JOB"
+KINDS.targets |= {
     "sgan": "textures.description.Description",
     "maps": "textures.description.MapsDescription",
     "delight": "textures.description.DelightDescription",

@@ -62,7 +62,7 @@ _REDISTRIBUTABLE = (
     "Install Microsoft's latest Visual C++ Redistributable (x64), from "
     "https://aka.ms/vs/17/release/vc_redist.x64.exe, and try again."
 )
-# By words of the dynamic loader's, or of Python's about it, that are never translated.
+# Keyed by words in the dynamic loader's errors that no locale translates.
 _CURES = {
     "DLL load failed": _REDISTRIBUTABLE,
     'Error loading "': _REDISTRIBUTABLE,  # torch loads its own DLLs
@@ -90,8 +90,8 @@ def _load_failure(error: BaseException, remedy: str) -> str | None:
     for cause in reversed(causes):
         text = " ".join(str(cause).split())
         cure = next((cure for words, cure in _CURES.items() if words in text), None)
-        is_a_files = isinstance(cause, OSError) and cause.filename
-        if cure and isinstance(cause, ImportError | OSError) and not is_a_files:
+        names_a_file = isinstance(cause, OSError) and cause.filename
+        if cure and isinstance(cause, ImportError | OSError) and not names_a_file:
             return f"A library could not be loaded ({text[:200]}). {cure}"
     if isinstance(error, ModuleNotFoundError):
         return f"{sys.executable} lacks {error.name}. {remedy}"

@@ -8,17 +8,17 @@ T = TypeVar("T")
 
 
 class LazyTable(Mapping[str, T]):
-    """places: key -> the dotted name of its value inside this package, such as `jobs.tile.JOB`."""
+    """targets: key -> the dotted name of its value inside this package, such as `jobs.tile.JOB`."""
 
-    def __init__(self, places: dict[str, str]) -> None:
-        self.places = places
+    def __init__(self, targets: dict[str, str]) -> None:
+        self.targets = targets
 
     def __getitem__(self, key: str) -> T:
-        module, _, name = self.places[key].rpartition(".")
+        module, _, name = self.targets[key].rpartition(".")
         return cast(T, getattr(import_module(f".{module}", __package__), name))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.places)
+        return iter(self.targets)
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.targets)

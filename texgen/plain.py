@@ -1,6 +1,7 @@
 """Build dataclasses from plain data (JSON, TOML), checking every field's type."""
 
 from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
 from keyword import iskeyword
 from pathlib import Path
 from types import UnionType
@@ -16,6 +17,8 @@ def from_plain(kind: type[T], data: object, name: str = "the data") -> T:
 
 
 def _convert(kind: Any, data: object, name: str) -> object:
+    if kind is Any or (type(data) is kind and kind is not int):
+        return data
     origin, parts = get_origin(kind), get_args(kind)
     if origin in (UnionType, Union):  # only ever `X | None`
         return None if data is None else _convert(parts[0], data, name)
@@ -35,15 +38,20 @@ def _convert(kind: Any, data: object, name: str) -> object:
         raise ValueError(f"{name} is too large")
     if kind is float and type(data) is int:
         return float(data)
-    if kind is Any or type(data) is kind:
+    if type(data) is kind:
         return data
     choices = f"; try {', '.join(map(str, parts))}" if origin is Literal else ""
     raise ValueError(f"{name} cannot be {data!r:.40}{choices}")
 
 
-def _convert_dataclass(kind: Any, data: dict[str, object]) -> object:
+@cache
+def _field_types(kind: Any) -> dict[str, Any]:
     hints = get_type_hints(kind)
-    types = {field.name: hints[field.name] for field in fields(kind)}
+    return {field.name: hints[field.name] for field in fields(kind)}
+
+
+def _convert_dataclass(kind: Any, data: dict[str, object]) -> object:
+    types = _field_types(kind)
     data = {f"{key}_" if iskeyword(key) else key: value for key, value in data.items()}  # `from_`
     if unknown := [key for key in data if key not in types]:
         raise ValueError(f"{unknown[0]!r:.40} is not known")

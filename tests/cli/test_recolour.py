@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from figures import blob, grid, rgba, robot, save_frames, sliced
 from PIL import Image, ImageSequence
+from PIL.PngImagePlugin import PngInfo
 
 
 def recolour(cli, *arguments):
@@ -146,3 +147,12 @@ def test_a_wrong_call_gets_one_line(cli, arguments, status, words):
     save_frames({"bot": robot(1), "empty": 0 * robot(1)})
     result = cli("recolour", *arguments)
     assert (result.status, len(result.error), words in result.error[0]) == (status, 1, True)
+
+
+def test_the_artists_own_comment_is_not_copied(cli):
+    notes = PngInfo()
+    notes.add_itxt("comment", "勇者")
+    Image.fromarray(robot(1)).save("bot.png", pnginfo=notes)
+    recolour(cli, "bot.png", "--count", 1, "-o", "out")
+    with Image.open("out/bot_1.png") as picture:
+        assert "comment" not in picture.info

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -80,3 +81,12 @@ def test_a_batch_draws_characters_once(cli):
     before = Path("game/build/folk.png").stat().st_mtime_ns
     assert cli("batch", "game/a.toml").status == 0
     assert Path("game/build/folk.png").stat().st_mtime_ns == before
+
+
+@pytest.mark.parametrize("engine", ["godot", "godot3"])
+def test_godot_gets_the_frames_that_are_in_no_animation_as_one(cli, engine):
+    cli("sprites", "--model", "townsfolk", "--pick", 1, "--format", engine, "-o", "hero.png")
+    text = Path("hero.tres").read_text()
+    walks = {f"{action}_{side}" for action in ("walk", "idle") for side in SIDES}
+    assert set(re.findall(r'"name": &?"(.*)"', text)) == {*walks, "other_frames"}
+    assert text.count('type="AtlasTexture"') == 28

@@ -175,3 +175,12 @@ def test_the_contact_sheet_shows_each_sprite_above_the_number_that_picks_it(cli)
     assert np.array_equal(contact, numbered_sheet(sprites, numbers))
     assert not np.array_equal(contact, numbered_sheet(sprites, numbers[::-1]))
     assert same(drawn(cli, "--from", "art", "--pick", numbers[1])[1].values(), sprites[1:2])
+
+
+def test_a_sheet_and_a_folder_of_one_name_each_keep_a_contact_sheet(cli):
+    for _ in range(2):
+        assert cli("sprites", "--pick", 1, "-o", "hero.png").status == 0
+        contact = Path("hero_contact.png").read_bytes()
+        assert cli("sprites", "--pick", 2, "--format", "frames", "-o", "hero").status == 0
+        assert Path("hero_contact.png").read_bytes() == contact
+        assert Path("hero_frames_contact.png").read_bytes() != contact

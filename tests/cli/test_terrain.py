@@ -8,7 +8,9 @@ from pictures import gravel, save, wall
 from terrains import BROWNS, GREENS, is_of, speckled
 
 from texgen import check_tile
+from texgen.batch.file import read_batch
 from texgen.image.resampling import enlarged, pixel_size
+from texgen.progress import SILENT
 
 
 @pytest.fixture(autouse=True)
@@ -114,6 +116,31 @@ def test_a_batch_takes_a_materials_name_and_redraws_it_to_match_pixel_art(cli):
     assert len(np.unique(atlas.reshape(-1, 4), axis=0)) < 15
     assert Path("game/build/autumn/1/beach.tres").exists()
     assert "2 up to date" in cli("batch", "game/art.toml").out
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        '[terrain.b]\nground = "snad"\ncover = "dirt.png"',
+        '[terrain.b]\nground = "dirt.png"\ncover = "snad"',
+        '[tile.b]\nmaterial = "snad"',
+    ],
+)
+def test_a_misspelt_material_stops_a_batch_before_anything_is_built(cli, job):
+    Path("art.toml").write_text(f'[recolour.a]\nart = "dirt.png"\n{job}')
+    result = cli("batch", "art.toml")
+    assert (result.status, len(result.error)) == (1, 1)
+    assert ".b]" in result.error[0]
+    assert "'snad'" in result.error[0]
+    assert not Path("build").exists()
+
+
+def test_a_bare_word_in_a_batch_may_be_a_folder_or_another_jobs_output():
+    Path("game/mine").mkdir(parents=True)
+    Path("game/art.toml").write_text(
+        '[terrain.b]\nground = "mine"\ncover = "made"\n[maps.a]\ntile = "x.png"\noutput = "made"\n'
+    )
+    assert len(read_batch(Path("game/art.toml"), SILENT)) == 2
 
 
 @pytest.mark.parametrize(

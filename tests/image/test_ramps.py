@@ -2,7 +2,7 @@ import numpy as np
 
 from texgen.image.arrays import to_depth, to_float
 from texgen.image.colour import from_oklab, to_oklab
-from texgen.image.ramps import find_ramps, map_ramp, oklab_of, swap_colours
+from texgen.image.ramps import find_ramps, label_pixels, map_ramp, oklab_of
 
 INK = [20, 16, 24]
 GREEN = [[24, 84, 52], [60, 132, 48], [140, 190, 60]]  # shifts from blue-green to yellow-green
@@ -49,8 +49,7 @@ def test_a_mapped_ramp_keeps_its_steps_of_lightness_and_takes_the_other_hue():
     assert (oklab_of(map_ramp(source, np.array(BLUE, np.uint8)))[:, 2] < -0.05).all()
 
 
-def test_swapping_tells_neighbouring_colours_apart_and_keeps_alpha():
+def test_labels_tell_neighbouring_colours_apart_and_skip_what_has_no_alpha():
     old = np.array([[250, 250, 250], [250, 250, 251]], np.uint8)
     picture = np.array([[[*old[0], 9], [*old[1], 255], [*old[1], 0]]], np.uint8)
-    swapped = swap_colours(picture, old, np.array(GREY, np.uint8))
-    assert swapped.tolist() == [[[*GREY[0], 9], [*GREY[1], 255], [*old[1], 0]]]
+    assert label_pixels(picture, old).tolist() == [[0, 1, -1]]

@@ -1,6 +1,7 @@
 """Read a batch file, and check all of it before anything is built."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import Field, dataclass
@@ -62,7 +63,7 @@ def read_batch(path: Path, progress: Progress) -> list[Entry]:
     if not isinstance(folder, str) or "\0" in folder:
         faults, folder = ["output must name a folder, in quotes"], DEFAULT_OUTPUT
     entries = list(_entries(document, _path(folder), faults))
-    faults += _clashes(entries)
+    faults += [*_clashes(entries), *_unknown_names(entries, path.parent)]
     if not (entries or faults):
         faults.append('there is no job in it; add one such as [tile.wall], with photo = "wall.jpg"')
     *others, last = list(dict.fromkeys(faults)) or [""]
@@ -158,6 +159,18 @@ def _as_list(value: Any) -> list[Any]:
 
 def _types(kind: Any) -> set[Any]:
     return {get_origin(kind) or kind}.union(*(_types(part) for part in get_args(kind)))
+
+
+def _unknown_names(entries: list[Entry], root: Path) -> Iterator[str]:
+    """Inputs that are bare words, but no files, no outputs of the batch, and nothing bundled."""
+    written = {os.path.normpath(e.output).split(os.sep)[0].removesuffix(".png") for e in entries}
+    for entry in entries:
+        for word in (str(path) for path in entry.reads if re.fullmatch(r"[\w -]+", str(path))):
+            if not ({word, "."} & written or os.path.exists(root / word)):
+                try:
+                    JOBS[entry.kind].check_name(word)
+                except TexgenError as error:
+                    yield f"[{entry.title}]: {in_keys(error.message)}"
 
 
 def _clashes(entries: list[Entry]) -> Iterator[str]:

@@ -43,14 +43,14 @@ def terrain_set(terrain: "Terrain", image: str, names: Sequence[str]) -> str:
     _add(root, "image", source=image, width=width, height=height)
     kind = "mixed" if terrain.is_blob else "corner"
     wang = _add(_add(root, "wangsets"), "wangset", name=title, type=kind, tile=-1)
+    tile_ids = {cell: cell.row * columns + cell.column for cell in terrain.cells}
     for name, colour, cell in zip(names, terrain.colours, terrain.plain, strict=True):
-        own = cell.row * columns + cell.column
+        own = tile_ids[cell]
         _add(wang, "wangcolor", name=name, color=f"#{bytes(colour).hex()}", tile=own, probability=1)
     for cell in (each for each in terrain.cells if not each.is_island):
         # Clockwise from the top, as the bits are. 0 is a side that is not matched.
         ids = (1 + (cell.bits >> n & 1) if terrain.is_blob or n % 2 else 0 for n in range(8))
-        own = cell.row * columns + cell.column
-        _add(wang, "wangtile", tileid=own, wangid=",".join(map(str, ids)))
+        _add(wang, "wangtile", tileid=tile_ids[cell], wangid=",".join(map(str, ids)))
     return _xml(root)
 
 

@@ -131,10 +131,3 @@ def map_ramp(source: Pixels, target: Pixels) -> Pixels:
     moved = own + np.clip(other[:, 0].mean() - own.mean(), lowest - own[0], highest - own[-1])
     channels = [moved, *(np.interp(moved, other[:, 0], other[:, axis]) for axis in (1, 2))]
     return to_depth(from_oklab(np.stack(channels, 1).astype(np.float32)), 8)
-
-
-def swap_colours(picture: Pixels, old: Pixels, new: Pixels) -> Pixels:
-    """Give each drawn pixel of (h, w, 4) the `new` colour of its nearest `old` one. Alpha stays."""
-    labels, swapped = label_pixels(picture, old), picture.copy()
-    swapped[labels >= 0, :3] = new[labels[labels >= 0]]
-    return swapped

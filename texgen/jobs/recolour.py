@@ -1,6 +1,7 @@
 """`texgen recolour`: palette swaps of a sprite, a sheet, an animation or a folder."""
 
 import re
+import shutil
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from ..names import counted, listed, numbered
 from ..output.atomic import Writers
 from ..progress import SILENT, Progress
 from ..seeds import check_seed, seed_or_new
-from ..sprites.artwork import ArtFiles, Piece, copy_file, find_art, piece_writers, read_art
+from ..sprites.artwork import ArtFiles, Piece, find_art, piece_writers, read_art
 from ..sprites.recolouring import Recolourer, Recolouring
 from .options import Job, Result, argument, option
 from .writing import WriteOptions, file_facts, open_output
@@ -119,7 +120,7 @@ def _writers(
             return folder / f"{source.stem}_{label}{source.suffix}"
         return folder / label / source.relative_to(files.root)
 
-    writers: Writers = {target(path): partial(copy_file, path) for path in files.companions}
+    writers: Writers = {target(path): partial(shutil.copyfile, path) for path in files.companions}
     for piece in pieces:
         own = piece_writers(piece, target(piece.path), swap.apply)
         for path in own.keys() & writers.keys():

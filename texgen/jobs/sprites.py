@@ -209,12 +209,17 @@ def _contact_sheet(drawn: list[Frame], layout: SheetLayout | None) -> Pixels:
 def _preview_paths(first: Path, kinds: list[str]) -> dict[str, Path]:
     """Beside a sheet, and beside a folder of frames, since every picture in that is a sprite.
 
-    There are none where that folder is the current one, or lies in one that is read-only.
+    There are none where that folder is the current one, or lies in one that is read-only. Where a
+    sheet has the folder's name, the folder's are `NAME_frames_KIND.png`.
     """
     is_closed = first.parent.exists() and not os.access(first.parent, os.W_OK)
     if first.name in ("", "..") or is_closed:
         return {}
-    stem = first.stem if first.suffix.lower() == ".png" else first.name
+    if first.suffix.lower() == ".png":
+        stem = first.stem
+    else:
+        has_sheet = first.with_name(f"{first.name}.png").is_file()
+        stem = f"{first.name}_frames" if has_sheet else first.name
     return {kind: first.with_name(f"{stem}_{kind}.png") for kind in kinds}
 
 
@@ -241,6 +246,8 @@ def _content(
     if layout and options.format == "frames":
         sprites = Sprites([Frame(f.name, layout.with_gutters(f.pixels), CENTRE) for f in drawn])
     elif layout:
+        if options.format in ("godot", "godot3"):  # where each spare frame would be an animation
+            layout = layout.with_spare_clip()
         sprites, packing = layout.animated(drawn, options.columns), Packing()
     sprites = replace(sprites, frames=[frame.enlarged(options.scale) for frame in sprites.frames])
     return sprites if options.format == "frames" else pack_sheet(sprites, packing, progress)

@@ -84,11 +84,15 @@ def _located(path: Path) -> PhotoFiles | Path:
         return path if path.suffix.lower() == ".onnx" else find_set(path)
     if path.suffix or not path.parent.is_dir():
         raise TexgenError(f"{path}: no such file or folder")
+    return _bundled(path.name)
+
+
+def _bundled(name: str) -> Path:
     try:
-        return material_path(path.name)
+        return material_path(name)
     except UsageError as error:
-        hint = did_you_mean(path.name, bundled_materials())
-        raise UsageError(f"{path.name!r} is no file, and no bundled material{hint}") from error
+        hint = did_you_mean(name, bundled_materials())
+        raise UsageError(f"{name!r} is no file, and no bundled material{hint}") from error
 
 
 def inputs(options: TerrainOptions) -> list[Path]:
@@ -210,4 +214,4 @@ def _pixel_side(read: Sequence["Source"], wanted: int | None) -> tuple[int, int]
     return (side, wanted // side) if zoom > 1 and wanted % side == 0 else (wanted, 1)
 
 
-JOB = Job(TerrainOptions, run, inputs, sources, writes_file=lambda _: True)
+JOB = Job(TerrainOptions, run, inputs, sources, writes_file=lambda _: True, check_name=_bundled)

@@ -158,6 +158,8 @@ class TileOptions(MapOptions, _TileOptions):
         check_request(*(size if isinstance(size, tuple) else (1, 1)), self.seed)
         check_metres("width", self.width)
         parse_corners(self.corners)
+        if self.material:
+            material_path(self.material)
         self.look()
 
     @property

@@ -11,9 +11,10 @@ import numpy as np
 from scipy import ndimage
 
 from ..errors import TexgenError
-from ..image.arrays import Image, Mask, Pixels, Plane, to_depth, to_float
+from ..image.arrays import Image, Mask, Pixels, Plane, to_depth
 from ..image.colour import from_oklab, to_oklab
 from ..image.palettes import nearest_colours, to_perceptual
+from ..image.ramps import oklab_of
 from .areas import PAGE, Geodesics, Labels, find_areas
 from .character import BARE, LINE, MAX_PAINTS, Character, codes, laid_over
 from .dabs import Dab, Hints
@@ -112,7 +113,7 @@ def _new_ramp(character: Character, colour: Pixels) -> dict[str, Pixels]:
 
 
 def _oklab(colours: Pixels) -> Image:
-    return to_oklab(to_float(colours[..., :3]))
+    return oklab_of(colours[..., :3])
 
 
 def _areas(ink: Mask, is_painted: Mask, character: Character) -> tuple[Labels, Mask]:

@@ -1,7 +1,7 @@
 """An artwork's files: its pictures, and those that go with them. They are written again by name."""
 
 import html
-import shutil
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,9 +16,9 @@ from ..names import listed
 from ..output.atomic import Writers
 from ..output.record import Records
 from ..progress import SILENT, Progress
-from ..sheets.animated_pictures import read_frames, write_gif
+from ..sheets.animated_pictures import MADE, read_frames, write_gif
 from ..sheets.atlases import atlases_of, is_atlas_name, pictures_of
-from ..sheets.frames import Sprites, check_amount
+from ..sheets.frames import DURATION, Sprites, check_amount
 from ..sheets.frames_json import RECORD, folder_writers
 from ..sheets.reading import check_ahead, find_folders, normal_maps
 
@@ -67,7 +67,8 @@ def find_art(path: Path, skipped: Path | None = None, progress: Progress = SILEN
 def _is_preview(picture: Path, records: Records) -> bool:
     """Whether `texgen sprites` wrote it to show its output, whose colours it must not sway."""
     output = Path(records.entry(picture).output).name.removesuffix(".png")
-    return bool(output) and picture.name in (f"{output}_contact.png", f"{output}_components.png")
+    names = rf"{re.escape(output)}(_frames)?_(contact|components)\.png"
+    return bool(output and re.fullmatch(names, picture.name))
 
 
 def _of_the_same_sheet(pictures: list[Path]) -> list[Path]:
@@ -137,12 +138,11 @@ def piece_writers(piece: Piece, target: Path, change: Callable[[Pixels], Pixels]
     def write_still(path: Path) -> None:
         (pixels,) = changed()
         is_opaque = pixels[..., 3].min() == white(depth_of(pixels))
-        comment = png_notes(piece.path).get("comment")  # it marks texgen's own sheets
-        notes = {"comment": comment} if isinstance(comment, str) else {}
+        notes = {"comment": MADE} if png_notes(piece.path).get("comment") == MADE else {}
         write_picture(path, pixels[..., :3] if is_opaque else pixels, notes)
 
     def write_animation(path: Path) -> None:
-        durations, plays = [100], 1
+        durations, plays = [DURATION], 1
         for animation in piece.sprites.animations:
             durations, plays = animation.durations, animation.repeat
         if suffix == ".gif":
@@ -160,7 +160,3 @@ def piece_writers(piece: Piece, target: Path, change: Callable[[Pixels], Pixels]
         return {target if is_picture_name(target) else target.with_suffix(".png"): write_still}
     new = [replace(frame, pixels=pixels) for frame, pixels in zip(frames, changed(), strict=True)]
     return folder_writers(replace(piece.sprites, frames=new), target.with_suffix(""))
-
-
-def copy_file(source: Path, target: Path) -> None:
-    shutil.copyfile(source, target)

@@ -62,7 +62,7 @@ class Kin:
         return cls(np.take_along_axis(near, chosen, 1), np.arange(count) >= counts, sprites.labels)
 
     def note_unused(self, files: Sequence[str], progress: Progress) -> None:
-        """Name the files, one for each sprite, of which nothing is drawn from."""
+        """Name the files that lend to no new sprite. files: each sprite's."""
         used = {files[index] for index in np.unique(self.nearest[self._anchors]).tolist()}
         with LeftOut(progress) as left_out:
             for file in dict.fromkeys(file for file in files if file not in used):

@@ -64,10 +64,8 @@ def generate_sprites(
     check_seed(seed)
     learned, parent = drawer.learned, parse_seed(like) if like else ()
     check_pixels(count, learned.width, learned.height, learned.layout)
-    weights, selection = (
-        _class_weights(learned, classes, parent),
-        _Selection(learned, count, parent),
-    )
+    weights = _class_weights(learned, classes, parent)
+    selection = _Selection(learned, count, parent)
     seeds = [_seeds(learned, seed, label, parent) for label in range(len(weights))]
     oversampling = min(MAX_OVERSAMPLING, OVERSAMPLING + EXTRA_CANDIDATES / count)
     needed = _allocate(count, weights, seed)

@@ -93,10 +93,8 @@ class SpriteSet:
             kernel = Pillow.Resampling.BOX if is_smooth(pictures) else Pillow.Resampling.NEAREST
             pictures = [_shrunk(p, scale, kernel) for p in pictures]
         pixels, titles = _on_one_canvas(pictures), list(dict.fromkeys(names))
-        labels, files = (
-            np.array([titles.index(n) for n in names]),
-            [*compress((files[i] for i in kept), fits)],
-        )
+        labels = np.array([titles.index(name) for name in names])
+        files = [files[i] for i in compress(kept, fits)]
         return cls(pixels, labels, titles, art_of(pixels), files=files)
 
     @classmethod

@@ -23,9 +23,14 @@ def bodies(sprites: Pixels) -> Image:
     return np.where(lit.any((1, 2), keepdims=True), lit, shown).astype(np.float32)
 
 
+def thumbnail_step(size: tuple[int, ...]) -> int:
+    """The stride that subsamples a sprite of that height and width to about `SIDE` pixels."""
+    return max(1, round(max(size) / SIDE))
+
+
 def thumbnails(sprites: Pixels) -> Pixels:
     """(n, h, w, 4) sprites, subsampled to about `SIDE` pixels."""
-    step = max(1, round(max(sprites.shape[1:3]) / SIDE))
+    step = thumbnail_step(sprites.shape[1:3])
     return sprites[:, step // 2 :: step, step // 2 :: step]
 
 

@@ -39,9 +39,8 @@ class Terrain:
     is_pixel_art: bool
 
     def tile(self, cell: Cell) -> Pixels:
-        return self.atlas[cell.row * self.side :, cell.column * self.side :][
-            : self.side, : self.side
-        ]
+        top, left = cell.row * self.side, cell.column * self.side
+        return self.atlas[top : top + self.side, left : left + self.side]
 
     def enlarged(self, zoom: int) -> "Terrain":
         return replace(self, atlas=enlarged(self.atlas, zoom), side=self.side * zoom)
@@ -69,9 +68,8 @@ class Terrain:
             bits = (around * places[::2, ::2]).sum((2, 3))
         for cell in self.cells:
             if self.is_blob or not cell.is_island:
-                choices.setdefault(cell.bits if self.is_blob else cell.bits & CORNERS, []).append(
-                    cell
-                )
+                matched = cell.bits if self.is_blob else cell.bits & CORNERS
+                choices.setdefault(matched, []).append(cell)
         random = np.random.default_rng(seed)
         rows = [[choices[b][random.integers(len(choices[b]))] for b in row] for row in bits]
         return np.vstack([np.hstack([self.tile(cell) for cell in row]) for row in rows])

@@ -11,12 +11,10 @@ from scipy import fft, ndimage
 
 from ..image.arrays import Floats, Mask
 from ..image.clusters import SIDES, inner, without_lone_pixels
-from .layouts import CENTRE, CORNERS, PLACES, Cell
+from .layouts import CENTRE, CORNERS, PLACES, SADDLES, Cell
 
 WANDER = 0.42  # deviation of a tile's own noise, where the bits are ±1: more bends borders further
-SEAM_WANDER = (
-    0.16  # of the noise that all tiles share: more repeats visibly along a straight border
-)
+SEAM_WANDER = 0.16  # of the noise that all tiles share: more repeats along a straight border
 BULGE = 0.3  # by which variants differ in their share of the cover
 WAVES = 1.6, 5.0  # cycles a tile, of the broadest noise and of the broadest that is shared
 ROUGHNESS = 1.6  # the power by which finer noise is weaker: less is more ragged
@@ -63,7 +61,7 @@ class Borders:
         last = _smoothstep(self._along)
         weights = np.stack([1 - last, last], 1)
         field = weights @ signs[::2, ::2] @ weights.T
-        is_saddle = cell.bits & CORNERS in (34, 136)
+        is_saddle = cell.bits & CORNERS in SADDLES
         pull = 2.0 if cell.is_island else 0.5 * is_saddle
         return np.asarray(field + pull * own**1.5 * (1 if cell.bits & CENTRE else -1))
 

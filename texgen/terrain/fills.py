@@ -25,11 +25,13 @@ from ..textures.variants import fit_inside, set_inside
 # A picture is pixel art if it has at most this side at 1:1, and at most so many colours.
 PIXEL_ART = {39: 2**24, 64: 256, MAX_SIDE: 64}
 MAX_DECLARED_SIDE = 128  # of a picture that is taken for pixel art on the user's word
-SMALL_SIDE, MAX_EDGE = 32, 2  # times its hardest inner line: less rearranges seamless tiles
+# In a tile this small, a seam must be this many times as hard as its hardest inner line.
+SMALL_SIDE, MAX_EDGE = 32, 2
 WORKING_SIDES = 192, 384  # a small tile's heights are estimated, and its variants cut, this large
 WIDTH, MIN_STONES = 1.0, 4  # metres across a tile, or so many stones: fewer repeat visibly
 MAX_DRAWN_SIDE = 2048  # of a model, for one tile: more is slow, and shows nothing more
-BLOTCH, EVENING = 1 / 7, 0.75  # of the tile; and the share of such blotches, which show as a grid
+# A high-pass filter's deviation, in tiles, and its strength. Broader blotches repeat as a grid.
+HIGH_PASS_SIGMA, HIGH_PASS_STRENGTH = 1 / 7, 0.75
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ Source = Art | Material | Model
 
 
 def as_art(picture: Material, is_declared: bool) -> Art | None:
-    """is_declared: the user asks for pixel art, so a small picture is some whatever its colours."""
+    """is_declared: the user asks for pixel art, so a small picture may have any colours."""
     zoom = pixel_size([picture.guide])
     zoom = max(
         n
@@ -110,10 +112,8 @@ def smooth_fills(
     progress: Progress,
 ) -> list[Material]:
     """With heights. A picture that tiles is used whole; otherwise a tile shows about `metres`."""
-    working, is_whole = (
-        int(np.clip(4 * side, WORKING_SIDES[0], max(side, WORKING_SIDES[1]))),
-        tile_side(source) > 0,
-    )
+    working = int(np.clip(4 * side, WORKING_SIDES[0], max(side, WORKING_SIDES[1])))
+    is_whole = tile_side(source) > 0
     tiler: ModelTiler | PhotoTiler
     if isinstance(source, Model):
         about = source.described(Description)
@@ -134,7 +134,7 @@ def smooth_fills(
         fit_inside(first, tiler.tile(seed ^ number) if crops else tiler.other(first, seed, number))
         for number in range(1, count)
     ]
-    first, *others = (_with_height(t if is_whole else _evened(t)) for t in (first, *others))
+    first, *others = (_with_height(t if is_whole else _high_passed(t)) for t in (first, *others))
     joined = (first, *(set_inside(first, other) for other in others))
     first, *others = (resize_material(tile, (side, side), True) for tile in joined)
     inside = inner(first.shape)[..., None]  # resampling has mixed their insides into their rims
@@ -172,15 +172,13 @@ def _photo_tiler(
     return PhotoTiler(whole, side, scale=scale, relight=False, progress=progress)
 
 
-def _evened(tile: Material) -> Material:
+def _high_passed(tile: Material) -> Material:
     color = to_float(tile.maps["color"])
-    blur = BLOTCH * len(color)
+    blur = HIGH_PASS_SIGMA * len(color)
     spectrum = ndimage.fourier_gaussian(np.fft.fft2(color, axes=(0, 1)), (blur, blur, 0))
     blotches = np.fft.ifft2(spectrum, axes=(0, 1)).real - color.mean((0, 1))
-    evened = to_depth(
-        color - np.float32(EVENING) * blotches.astype(np.float32), depth_of(tile.maps["color"])
-    )
-    return replace(tile, maps=tile.maps | {"color": evened})
+    even = color - np.float32(HIGH_PASS_STRENGTH) * blotches.astype(np.float32)
+    return replace(tile, maps=tile.maps | {"color": to_depth(even, depth_of(tile.maps["color"]))})
 
 
 def _with_height(tile: Material) -> Material:

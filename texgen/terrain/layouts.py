@@ -6,6 +6,7 @@ from dataclasses import dataclass
 TOP, TOP_RIGHT, RIGHT, BOTTOM_RIGHT, BOTTOM, BOTTOM_LEFT, LEFT, TOP_LEFT = (2**n for n in range(8))
 CORNERS = TOP_RIGHT | BOTTOM_RIGHT | BOTTOM_LEFT | TOP_LEFT
 CENTRE = 256
+SADDLES = TOP_RIGHT | BOTTOM_LEFT, BOTTOM_RIGHT | TOP_LEFT  # as in marching squares
 # Each bit's place on the tile.
 PLACES = ((TOP_LEFT, TOP, TOP_RIGHT), (LEFT, CENTRE, RIGHT), (BOTTOM_LEFT, BOTTOM, BOTTOM_RIGHT))
 
@@ -57,7 +58,7 @@ def layout(is_blob: bool, variants: int) -> list[Cell]:
         del block[0, 6]  # one plain ground is enough
     else:
         block = {
-            (x, y): bits | CENTRE * (bits.bit_count() > 2 or bits == 34)
+            (x, y): bits | CENTRE * (bits.bit_count() > 2 or bits == SADDLES[0])
             for y, row in enumerate(_CORNER_ROWS)
             for x, bits in enumerate(row)
         }

@@ -174,7 +174,7 @@ def _broad(light: Image) -> Image:
 def _regression(cause: Image, effect: Image, known: Mask, faint: float) -> tuple[Image, float]:
     """The least-squares slopes of (n, c) `_samples` on an (h, w, 1) picture, and a shrinkage.
 
-    Their product is the ridge regression, which heeds no cause with a variance below `faint`.
+    Their product is the ridge regression, with `faint` as its penalty on the variance.
     """
     along = _samples(cause, known)[:, 0]
     along = along - along.mean()

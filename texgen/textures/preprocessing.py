@@ -78,8 +78,8 @@ def preprocess(
             except UnknownViewError as error:
                 error.photo = i
                 raise
-    with ThreadPoolExecutor(1) as beside:
-        pattern = beside.submit(find_lattice, [photo.guide for photo in photos], tiling)
+    with ThreadPoolExecutor(1) as pool:
+        pattern = pool.submit(find_lattice, [photo.guide for photo in photos], tiling)
         ready = [_unshaded(*each, networks) for each in zip(photos, tiling, strengths, strict=True)]
     return Preprocessed([p for p, _ in ready], tiling, pattern.result(), [j for _, j in ready])
 

@@ -15,7 +15,7 @@ from .material import Material, Pattern
 from .recipe import read_recipe
 
 PHOTO_WIDTH = 2.0  # metres that a phone sees from 1.4 m away
-TILE_WIDTH = 1.0  # of a finished picture, which so keeps a tiling of 1 in an engine
+TILE_WIDTH = 1.0  # metres of a finished picture, so that its tiling in an engine stays 1
 MODEL_SIDE = 1024  # pixels of a model's default tile
 MODEL_TEXEL = PHOTO_WIDTH / MODEL_SIDE
 # By its length over its breadth, at least: what a stone is, and its breadth with a joint in metres.

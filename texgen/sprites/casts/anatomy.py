@@ -74,12 +74,9 @@ class Figure:
     def areas(self) -> Indices:
         """(3, k + 1) the drawn pixels of each colour in each zone of the key frames."""
         depths, labels = self.depths[self.keys], self.labels[self.keys]
-        codes = ((depths >= -self.face_height).astype(int) + (depths >= 0)) * len(
-            self.colours
-        ) + labels
-        return np.bincount(codes[labels < self.clear], minlength=3 * len(self.colours)).reshape(
-            3, -1
-        )
+        zones, count = (depths >= -self.face_height).astype(int) + (depths >= 0), len(self.colours)
+        codes = (zones * count + labels)[labels < self.clear]
+        return np.bincount(codes, minlength=3 * count).reshape(3, -1)
 
 
 def key_frames(layout: SheetLayout) -> list[int]:

@@ -47,9 +47,8 @@ def find_animations(layout: SheetLayout, sheets: Pixels) -> tuple[list[Clip], bo
     for lines in (rows, columns):
         blocks = [lines[at : at + 4] for at in range(0, len(lines) - 3, 4)]
         if blocks and (directions := _directions([frames[line[0]] for line in blocks[0]])):
-            return _by_direction(blocks, directions, frames) + _numbered(
-                lines, 4 * len(blocks)
-            ), True
+            rest = _numbered(lines, 4 * len(blocks))
+            return _by_direction(blocks, directions, frames) + rest, True
     return _numbered(min(rows, columns, key=lambda lines: _step(lines, frames)), 0), False
 
 

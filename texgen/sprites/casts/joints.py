@@ -31,10 +31,8 @@ class Joints:
         self._body_heights = (bottoms - self._necks)[:, figures[0].keys[0]].clip(1)
 
         apart = np.where(classes != classes[:, None], np.inf, 0)
-        self._neck_costs, self._brow_costs = (
-            _neck_costs(figures) + apart,
-            _brow_costs(figures) + apart,
-        )
+        self._neck_costs = _neck_costs(figures) + apart
+        self._brow_costs = _brow_costs(figures) + apart
 
     def crown_costs(self, face: int) -> Floats:
         """(n,) of each crown over that face."""
@@ -75,9 +73,8 @@ def _brow_costs(figures: list[Figure]) -> Floats:
     costs[:, heights < MIN_FACE * usual] = np.inf
     np.fill_diagonal(costs, 0)
     clashes = _clashes(figures, FACE)
-    clashes[[f.areas[CROWN, f.is_paint].sum() < f.areas[CROWN, f.skin].sum() for f in figures]] = (
-        True
-    )
+    is_bald = [f.areas[CROWN, f.is_paint].sum() < f.areas[CROWN, f.skin].sum() for f in figures]
+    clashes[is_bald] = True
     return costs + CLASH_COST * clashes
 
 

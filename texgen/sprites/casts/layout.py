@@ -13,6 +13,7 @@ from ...sheets.frames import DURATION, Animation, Direction, Frame, Layout, Spri
 
 _FRONT = re.compile("down|south|front", re.IGNORECASE)
 KEY_FRAMES = 4  # that stand for a whole sheet: one from each side
+SPARE_CLIP = "other_frames"
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,14 @@ class SheetLayout:
             y = g.top + row * (self.cell_height + g.down)
             picture[y : y + self.cell_height, x : x + self.cell_width] = frame
         return picture
+
+    def with_spare_clip(self) -> "SheetLayout":
+        """With one more animation, which does not loop, of any frames that are in no other."""
+        played = {cell for clip in self.animations for cell in clip.cells}
+        if not (spare := [cell for cell in self.drawn if cell not in played]):
+            return self
+        name = unique_names([*(clip.name for clip in self.animations), SPARE_CLIP])[-1]
+        return replace(self, animations=[*self.animations, Clip.of(name, spare, repeat=1)])
 
     def animated(self, characters: list[Frame], across: int | None = None) -> Sprites:
         """Whole sheets -> their frames and animations, with `across` sheets in a row.

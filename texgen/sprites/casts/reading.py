@@ -63,9 +63,8 @@ def read_cast(
             progress.note(Message("The animations are only numbered; ", names, " names them."))
     read = {each.file for each in sources}
     used = [replace(each, files=[file for file in each.files if file in read]) for each in folders]
-    return SpriteSet.of_cast(sheets, layout, [each.group for each in characters]), source_files(
-        used
-    )
+    cast = SpriteSet.of_cast(sheets, layout, [each.group for each in characters])
+    return cast, source_files(used)
 
 
 def _sources(

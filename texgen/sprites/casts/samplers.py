@@ -55,10 +55,8 @@ class _PartSampler(ABC):
         self._frames, self._keys = layout.frames(cast.pixels), key_frames(layout)
         self._figures = figures = find_figures(self._frames, layout)
         self._joints = Joints(figures, cast.labels)
-        self._assembler, self._dyes = (
-            Assembler(figures, self._joints),
-            Dyes(figures, cast.labels, bool(cast.art.palette)),
-        )
+        self._assembler = Assembler(figures, self._joints)
+        self._dyes = Dyes(figures, cast.labels, bool(cast.art.palette))
         crowns = [np.isfinite(self._joints.crown_costs(face)).sum() for face in range(len(figures))]
         self._face_odds = np.where(np.array(crowns) > 1, 1, WHOLE_HEAD_ODDS)
         cycles = layout.cycles[:: sum(map(len, layout.cycles)) // TRIED_FRAMES + 1]

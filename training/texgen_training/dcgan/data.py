@@ -71,7 +71,7 @@ def diff_augment(sprites: Tensor) -> Tensor:
 
 def first_latent_codes(frames: Pixels) -> Tensor:
     """(n, frames, h, w, 4) -> (n, k) principal components of the first frames."""
-    step = max(1, round(max(frames.shape[2:4]) / similarity.SIDE))
+    step = similarity.thumbnail_step(frames.shape[2:4])
     small = premultiplied(as_batch(torch.tensor(frames[:, 0, ::step, ::step]), True))
     rows = (small - small.mean(0)).flatten(1).numpy()
     weights = principal_components(rows, SHEET_CODE_DIMS if frames.shape[1] > 1 else CODE_DIMS)[0]

@@ -50,10 +50,8 @@ class Palettes(Exportable):
         """
         own, shades = self.of(sprite), self.shades[sprite]
         worn = self.ramps[donor[:, None], shades.clamp(max=SHADES - 1)] / 127.5 - 1
-        new, colour = (
-            torch.where(shades[..., None] < SHADES, worn, own),
-            frames[:, :3].flatten(2).mT,
-        )
+        new = torch.where(shades[..., None] < SHADES, worn, own)
+        colour = frames[:, :3].flatten(2).mT
         with torch.autocast(frames.device.type, enabled=False):
             logits = nearness(colour, own)
         if self.is_smooth:

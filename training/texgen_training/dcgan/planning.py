@@ -47,7 +47,7 @@ def plan_sprites(
     """sprites: (n, h, w, 4). embeddings: (n, k), close for sprites of one kind of thing."""
     materials = main_materials(sprites, labels)
     palettes = find_palettes(sprites[:, None], materials, not learned.art.palette)
-    step = max(1, round(max(sprites.shape[1:3]) / similarity.SIDE))
+    step = similarity.thumbnail_step(sprites.shape[1:3])
     small = zip(sprites[:, ::step, ::step], palettes.colours, palettes.shades, strict=True)
     features, fits = torch.stack([_features(*each) for each in small]), []
     others, gaps = _look_alikes(sprites, embeddings, labels)
@@ -74,13 +74,10 @@ def plan_characters(
     """frames: (n, frames, h, w, 4). The main ramp is that of the hair or the hat."""
     figures = find_figures(frames, layout)
     materials = [each.colours[main_material(each, HEAD)] for each in figures]
-    palettes, joints = (
-        find_palettes(frames, materials, is_smooth),
-        Joints(figures, labels),
-    )
-    each = range(len(figures))
-    at_brow = torch.tensor(np.stack([joints.crown_costs(face) for face in each]))
-    at_neck = torch.tensor(np.stack([joints.body_costs(head, head) for head in each], 1))
+    palettes, joints = find_palettes(frames, materials, is_smooth), Joints(figures, labels)
+    numbers = range(len(figures))
+    at_brow = torch.tensor(np.stack([joints.crown_costs(face) for face in numbers]))
+    at_neck = torch.tensor(np.stack([joints.body_costs(head, head) for head in numbers], 1))
     costs, is_neck = torch.stack([at_brow, at_neck + WHOLE_HEAD_COST]).float().min(0)
     others = _in_order(costs.fill_diagonal_(-1).argsort(dim=1, stable=True), labels)
     faces = torch.tensor([figure.face_height for figure in figures]).float()
