@@ -128,6 +128,12 @@ def test_a_models_tile_is_closed_varied_and_mapped_without_scipy():
     assert not {"scipy", "OpenImageIO", "texgen.jobs.paint"} & set(loaded)
 
 
+def test_listing_the_models_loads_no_picture_reader_and_no_writer():
+    result = python("import sys, texgen.jobs as j; j.run_job('models', {}); print(*sys.modules)")
+    assert "texgen.sprites.dcgan" in (loaded := result.stdout.split()), result.stderr
+    assert not {"texgen.image.reading", "texgen.output.transaction", "onnxruntime"} & set(loaded)
+
+
 def test_every_public_name_and_kind_of_model_is_where_its_table_says():
     assert all(hasattr(texgen, name) for name in texgen.__all__)
     assert [kind.KIND for kind in KINDS.values()] == list(KINDS)

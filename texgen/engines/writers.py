@@ -16,7 +16,7 @@ from ..sheets.frames import Animation, Sprites
 from ..sheets.previews import on_common_canvas
 from ..sheets.sheet import Sheet
 from ..textures.material import COLOUR_MAPS, Material
-from ..textures.real_size import size_notes
+from ..textures.size_notes import size_notes
 from ..textures.texture_sets import DERIVED_NOTE, map_path, maps_beside
 from ..version import __version__
 from . import ENGINES, MATERIAL_ENGINES, SHEET_ENGINES

@@ -15,10 +15,11 @@ from ..output.record import SIDECARS, Records
 from ..progress import Progress
 from ..textures.maps.derive import derive_maps
 from ..textures.material import MAPS, Material
-from ..textures.real_size import TILE_WIDTH, Texel, check_metres, photo_texel, stated
+from ..textures.real_size import TILE_WIDTH, Texel, check_metres
 from ..textures.recipe import Recipe, read_recipe
 from ..textures.seams import Lines
 from ..textures.set_reading import lone_map, read_photo
+from ..textures.size_notes import photo_texel, stated
 from ..textures.texture_sets import PhotoFiles, find_set, is_marked_derived
 from ..textures.tiling import Wrap
 from .earlier_maps import EarlierMaps

@@ -1,6 +1,7 @@
 """`texgen models`: list the bundled models, or describe one."""
 
-from dataclasses import asdict, dataclass
+import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -123,7 +124,8 @@ def provenance(model: Metadata) -> str:
 
 
 def _facts(model: Metadata) -> dict[str, Any]:
-    facts: dict[str, Any] = {"format": FORMAT, **asdict(model)}
+    # As `asdict`, which would copy each number by itself.
+    facts: dict[str, Any] = {"format": FORMAT, **json.loads(json.dumps(model, default=vars))}
     facts.get("learned", {}).pop("prints", None)  # long, and of no use outside texgen
     return facts
 

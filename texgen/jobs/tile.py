@@ -34,10 +34,9 @@ from ..textures.real_size import (
     check_metres,
     guessed_texel,
     model_texel,
-    photo_texel,
-    stated,
 )
 from ..textures.set_reading import lone_map, read_photo
+from ..textures.size_notes import photo_texel, stated
 from ..textures.texture_sets import PhotoFiles, find_photos, variant_path
 from ..textures.tiling import ModelTiler, Size, Wrap, check_request
 from .map_options import MapOptions, size_report

@@ -1,5 +1,6 @@
 """The models that ship inside the package."""
 
+from functools import cache
 from pathlib import Path
 
 from ..errors import UsageError
@@ -14,11 +15,11 @@ DEFAULT_SPRITES = "items"
 
 
 def bundled_materials() -> list[str]:
-    return _names(MATERIALS)
+    return [*_names(MATERIALS)]
 
 
 def bundled_sprites() -> list[str]:
-    return _names(SPRITES)
+    return [*_names(SPRITES)]
 
 
 def bundled_path(name: str = DEFAULT_MATERIAL) -> Path:
@@ -34,8 +35,9 @@ def sprites_path(name: str) -> Path:
     return _path(SPRITES, name, "sprite model")
 
 
-def _names(folder: Path) -> list[str]:
-    return sorted(path.stem for path in folder.glob("[!.]*.onnx"))
+@cache
+def _names(folder: Path) -> tuple[str, ...]:
+    return tuple(sorted(path.stem for path in folder.glob("[!.]*.onnx")))
 
 
 def _path(folder: Path, name: str, what: str) -> Path:

@@ -1,6 +1,7 @@
 """Generate sprites with an exported DCGAN, and the metadata of such a model."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +11,9 @@ from ..image.arrays import Image, Pixels, to_depth
 from ..models.description import Metadata
 from ..models.model import Model
 from .sampler import Learned
-from .sets import Labels
+
+if TYPE_CHECKING:
+    from .sets import Labels
 
 BATCH_PIXELS = 2**15  # per call: more overflows the CPU's cache, and is slower
 
@@ -46,7 +49,7 @@ class ModelDrawer:
         self.learned, self.noise = description.learned, description.noise
         self._session, self.device = model.session, model.session.device
 
-    def sample(self, noise: Image, classes: Labels) -> tuple[Pixels, Image]:
+    def sample(self, noise: Image, classes: "Labels") -> tuple[Pixels, Image]:
         height, width = self.learned.height, self.learned.width
         step, sprites, scores = max(1, BATCH_PIXELS // (height * width)), [], []
         for at in range(0, len(noise), step):

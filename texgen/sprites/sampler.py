@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 import numpy as np
 
 from ..errors import UsageError
 from ..image.arrays import Image, Pixels
+from .art import Art
 from .casts.layout import SheetLayout
 from .perceptual_hash import PerceptualHashes
-from .sets import Art, Labels, SpriteSet
+
+if TYPE_CHECKING:  # it loads the picture readers, which a model's metadata does without
+    from .sets import Labels, SpriteSet
 
 # The first number draws a sprite. Each further one varies it.
 Seed = tuple[int, ...]
@@ -45,7 +48,7 @@ class Learned:
             raise ValueError("`layout` must be as large as `width` and `height`")
 
     @classmethod
-    def of(cls, sprites: SpriteSet) -> "Learned":
+    def of(cls, sprites: "SpriteSet") -> "Learned":
         layout, (height, width) = sprites.layout, sprites.pixels.shape[1:3]
         hashes = PerceptualHashes.of(portraits(sprites.pixels, layout))
         similarities = hashes.class_similarity(sprites.labels)
@@ -74,7 +77,7 @@ class SpriteSampler(Protocol):
     noise: int  # the length of one sprite's noise vector
     device: str
 
-    def sample(self, noise: Image, classes: Labels) -> tuple[Pixels, Image]:
+    def sample(self, noise: Image, classes: "Labels") -> tuple[Pixels, Image]:
         """(n, noise) standard normal, (n,) classes -> (n, h, w, 4) uint8, (n,) quality scores."""
 
 

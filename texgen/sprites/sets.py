@@ -17,6 +17,7 @@ from ..image.resampling import pixel_size
 from ..names import counted
 from ..progress import SILENT, Progress
 from ..sheets.frames import Box, Frame
+from .art import Art
 from .casts.layout import SheetLayout
 from .left_out import LeftOut
 
@@ -33,23 +34,6 @@ BASELINE_SPREAD_RATIO = 0.5  # feet that vary less than this share of centres ar
 STANDING_ASPECT = 1.1  # height over width, from which loose sprites are taken for standing figures
 
 Labels = NDArray[np.int64]  # (n,): each sprite's class
-
-
-@dataclass(frozen=True)
-class Art:
-    """A set's style, which new sprites are finished in."""
-
-    palette: list[str]  # the set's colours as rrggbb; empty for smooth art
-    colours: int  # how many of them one sprite uses
-    pivot: list[float]  # shares of the canvas, from its top left
-
-    @property
-    def stands(self) -> bool:
-        """Whether the sprites have their feet on one floor."""
-        return self.pivot[1] > 0.5
-
-    def rgb(self) -> Pixels:
-        return np.frombuffer(bytes.fromhex("".join(self.palette)), np.uint8).reshape(-1, 3)
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,10 @@ from texgen.textures.marks import apply_marks
 from texgen.textures.material import Material
 from texgen.textures.preprocessing import Networks
 from texgen.textures.quilting import SEARCH_SIDE
-from texgen.textures.real_size import photo_texel, size_line, stated
+from texgen.textures.real_size import size_line
 from texgen.textures.rectification import UnknownViewError
 from texgen.textures.set_reading import read_photo
+from texgen.textures.size_notes import photo_texel, stated
 from texgen.textures.stones.paving import describe
 from texgen.textures.texture_sets import PhotoFiles
 from texgen.textures.warping import rectified_area
