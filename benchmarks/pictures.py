@@ -49,5 +49,5 @@ def main() -> None:
             ("that tile, repeated 3 x 3", np.tile(tile, (3, 3, 1))),
         ]
     sheet("photos.jpg", panels, 3, 480)
-    Image.open(WORK / "photo_brick.run" / "preview.png").save(PICTURES / "preview.jpg", quality=85)
-    shutil.copy(WORK / "photo_brick.run" / "losses.png", PICTURES)
+    Image.open(WORK / "photo_gravel.run" / "preview.png").save(PICTURES / "preview.jpg", quality=85)
+    shutil.copy(WORK / "photo_gravel.run" / "losses.png", PICTURES)

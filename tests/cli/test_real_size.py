@@ -118,6 +118,13 @@ def test_a_model_keeps_its_photos_width_and_draws_as_much_as_is_asked(cli, run, 
     assert "154 m at most" in cli("tile", "--onnx", "m.onnx", "--width", 200).error[0]
 
 
+def test_a_guessed_size_stays_a_guess_in_a_model(run, small_networks):
+    save("photo.png", gravel(96))
+    run(f"tile photo.png --size 96 {PLAIN} -o tile.png")
+    run("train sgan tile.png --steps 1 --keep-lighting -o m.onnx")
+    assert run("tile --onnx m.onnx --size 64")["metres_guessed"]
+
+
 def test_a_model_with_no_size_gets_a_guess_or_the_width_that_is_given(run):
     old = Path(__file__).parents[1] / "fixtures" / "format_1" / "sgan.onnx"
     shutil.copy(old, "old.onnx")

@@ -149,6 +149,7 @@ def test_a_bare_word_in_a_batch_may_be_a_folder_or_another_jobs_output():
         (["snad", "dirt.png"], 2, "did you mean 'sand'"),
         (["water", "dirt.png"], 2, "try asphalt"),
         (["sand", "bark", "--format", "unity"], 2, "'--format': 'unity' is not"),
+        (["../sand", "dirt.png"], 1, "sand: no such file"),
         (["gone.png", "dirt.png"], 1, "gone.png: no such file"),
         (["sand", "bark", "--outline"], 2, "add --pixel"),
         (["meadow.png", "dirt.png", "--size", 4], 2, "--size must be"),

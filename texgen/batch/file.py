@@ -161,14 +161,18 @@ def _types(kind: Any) -> set[Any]:
     return {get_origin(kind) or kind}.union(*(_types(part) for part in get_args(kind)))
 
 
+def is_bare_word(path: str) -> bool:
+    return bool(re.fullmatch(r"[\w -]+", path))
+
+
 def _unknown_names(entries: list[Entry], root: Path) -> Iterator[str]:
     """Inputs that are bare words, but no files, no outputs of the batch, and nothing bundled."""
     written = {os.path.normpath(e.output).split(os.sep)[0].removesuffix(".png") for e in entries}
     for entry in entries:
-        for word in (str(path) for path in entry.reads if re.fullmatch(r"[\w -]+", str(path))):
+        for word in filter(is_bare_word, map(str, entry.reads)):
             if not ({word, "."} & written or os.path.exists(root / word)):
                 try:
-                    JOBS[entry.kind].check_name(word)
+                    JOBS[entry.kind].bundled(word)
                 except TexgenError as error:
                     yield f"[{entry.title}]: {in_keys(error.message)}"
 

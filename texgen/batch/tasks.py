@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from fnmatch import fnmatch
 from graphlib import CycleError, TopologicalSorter
@@ -14,7 +15,7 @@ from ..image.writing import is_picture_name
 from ..jobs import JOBS
 from ..names import unique_names
 from ..output.record import relative
-from .file import Entry, path_fields
+from .file import Entry, is_bare_word, path_fields
 from .patterns import matches
 
 
@@ -83,6 +84,10 @@ def tasks(entry: Entry, root: Path) -> Iterator[Task]:
         if any(field.name == "seed" for field in fields(job.options)):
             own.setdefault("seed", zlib.crc32(name.encode(errors="replace")) % 1_000_000)
         rooted = {key: _rooted(own[key], root) for key in ("output", first, *others) if key in own}
+        for key in (key for key in (first, *others) if isinstance(own.get(key), str)):
+            if is_bare_word(own[key]) and not os.path.exists(rooted[key]):
+                with suppress(TexgenError):  # then its job says that there is no such file
+                    rooted[key] = str(job.bundled(own[key]) or rooted[key])
         yield Task(f"{entry.kind}.{name}", entry.kind, own | rooted, own, str(root))
 
 

@@ -60,8 +60,8 @@ class Job:
     # Plain options -> whether its output names a picture, and not a folder.
     writes_file: Callable[[Mapping[str, Any]], bool] = lambda options: False
     is_per_file: bool = False  # it takes a list, but each file is a job of its own
-    # Refuses an input that is a bare word and no file, unless that names something bundled.
-    check_name: Callable[[str], object] = lambda name: None
+    # An input that is a bare word and no file -> the bundled file that it names. It may refuse it.
+    bundled: Callable[[str], Path | None] = lambda name: None
 
 
 def parse_size(text: str, name: Option) -> tuple[int, int]:

@@ -82,7 +82,7 @@ def _located(path: Path) -> PhotoFiles | Path:
     """A picture with its maps, or a model's file. A file comes before a bundled material."""
     if path.exists():
         return path if path.suffix.lower() == ".onnx" else find_set(path)
-    if path.suffix or not path.parent.is_dir():
+    if path.suffix or path.parent != Path():
         raise TexgenError(f"{path}: no such file or folder")
     return _bundled(path.name)
 
@@ -214,4 +214,4 @@ def _pixel_side(read: Sequence["Source"], wanted: int | None) -> tuple[int, int]
     return (side, wanted // side) if zoom > 1 and wanted % side == 0 else (wanted, 1)
 
 
-JOB = Job(TerrainOptions, run, inputs, sources, writes_file=lambda _: True, check_name=_bundled)
+JOB = Job(TerrainOptions, run, inputs, sources, writes_file=lambda _: True, bundled=_bundled)

@@ -104,7 +104,8 @@ def _real_size(
     files: PhotoFiles, photo: Material, scale: float, width: float | None, progress: Progress
 ) -> RealSize:
     noted = stated(files.color, photo.shape, files.maps.get("height"))
-    if not (texel := photo_texel(photo, width, noted)):
+    texel = photo_texel(photo, width, noted)
+    if not texel or texel.guess:  # a model's size counts as known, so it holds no guess
         return RealSize(pattern=noted.pattern)
     width = width or texel.metres * photo.shape[1]
     progress.note(size_line(files.color.name, (width, texel.metres * photo.shape[0]), texel.guess))
