@@ -34,11 +34,6 @@ def has_texture(cls: Any, context: Any) -> bool:
     return True
 
 
-def given_recipe(properties: Any) -> dict[str, Any]:
-    names = filter(properties.is_property_set, Recipe.__annotations__)
-    return {name: getattr(properties, name) for name in names}
-
-
 class GenerateTexture(Recipe, LiveSettings, TaskOperator, bpy.types.Operator):
     """Make a seamless material with all its maps, at its real size, for the selected objects"""
 
@@ -58,7 +53,7 @@ class GenerateTexture(Recipe, LiveSettings, TaskOperator, bpy.types.Operator):
         return "Generate again, with a new seed" if properties.reroll else cls.__doc__ or ""
 
     def work(self, context: Any, task: Task) -> Steps:
-        changes = given_recipe(self.properties) | given_values(self.properties)
+        changes = given_values(self.properties, Recipe, LiveSettings)
         if self.reroll:
             changes["seed"] = secrets.randbelow(1_000_000)
         return generate(context, task, changes)
@@ -92,7 +87,7 @@ def generate(context: Any, task: Task, changes: dict[str, Any]) -> Steps:
     settings, targets = current_settings(context), Targets(context)
     recipe, node = recipe_of(settings), wiring.group(context.object.active_material)
     vars(recipe).update(changes)
-    live = (values_of(node) if node else given_values(settings)) | changes
+    live = (values_of(node) if node else given_values(settings, LiveSettings)) | changes
     extent = max(max(each.dimensions) for each in targets.objects())
     before = Tile.of(node.node_tree) if node else None
 

@@ -10,7 +10,8 @@ from ..tasks import Steps, Task, TaskOperator, is_busy, latest
 from ..worker.reporting import UserError
 from . import tiles, wiring
 from .controls import CONTROLS, LAYER_CONTROLS, set_values, values_of
-from .generating import given_recipe, has_texture
+from .generating import has_texture
+from .live import given_values
 from .making import make_tile
 from .refitting import fit_users
 from .settings import Recipe, recipe_of
@@ -88,12 +89,10 @@ class AddLayer(Recipe, _Where, _LayerControls, TaskOperator, bpy.types.Operator)
         from .building import show, upgrade
 
         settings, targets = context.scene.texgen_layer, Targets(context)
-        recipe, is_given = recipe_of(settings), self.properties.is_property_set
-        vars(recipe).update(given_recipe(self.properties))
-        where = self.where if is_given("where") else settings.where
-        given = {
-            name: getattr(self, name) for name in filter(is_given, _LayerControls.__annotations__)
-        }
+        recipe = recipe_of(settings)
+        vars(recipe).update(given_values(self.properties, Recipe))
+        where = given_values(self.properties, _Where).get("where", settings.where)
+        given = given_values(self.properties, _LayerControls)
         made = yield from make_tile(context, task, recipe)
 
         material = targets.find()[1]

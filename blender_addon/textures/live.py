@@ -61,7 +61,7 @@ class LiveSettings:
     __annotations__ = _PROPERTIES
 
 
-def given_values(properties: Any) -> dict[str, Any]:
-    """Those that were set, of an operator's arguments or of the scene's settings."""
-    names = filter(properties.is_property_set, _PROPERTIES)
-    return {name: getattr(properties, name) for name in names}
+def given_values(properties: Any, *kinds: type) -> dict[str, Any]:
+    """Of an operator's arguments or of settings: those that `kinds` declare, and that were set."""
+    names = (name for kind in kinds for name in kind.__annotations__)
+    return {name: getattr(properties, name) for name in filter(properties.is_property_set, names)}

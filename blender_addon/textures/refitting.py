@@ -31,7 +31,8 @@ def fit_users(material: Any) -> None:
 
 def _set_state(material: Any) -> None:
     marks = {"cylinders": fit_names.AXIS, "unwrapped": fit_names.UNWRAPPED}
-    state = {key: any(name in o for o in users_of(material)) for key, name in marks.items()}
+    owners = users_of(material)
+    state = {key: any(name in o for o in owners) for key, name in marks.items()}
     for node in wiring.groups(material):
         set_values(node, state)
 

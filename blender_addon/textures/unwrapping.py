@@ -17,14 +17,20 @@ from .tiles import Tile
 UV_MAP = "texgen"
 
 
+def _projection(controls: dict[str, Any]) -> str:
+    """Its key in `PROJECTIONS`; the group's input holds its number."""
+    number: int = controls["projection"]
+    return [*PROJECTIONS][number]
+
+
 def uses_own_uvs(owner: Any, controls: dict[str, Any]) -> bool:
-    name = [*PROJECTIONS][controls["projection"]]
+    name = _projection(controls)
     return name in ("UV", "SQUARE") or (name == "AUTO" and fit_names.UNWRAPPED in owner)
 
 
 def uv_sides(owner: Any, controls: dict[str, Any], tile: Tile) -> Array:
     """(3,): the lengths of the material that u and v span, and 1."""
-    if [*PROJECTIONS][controls["projection"]] == "SQUARE":
+    if _projection(controls) == "SQUARE":
         side = uv_square_side(controls, tile)
         return np.array([side, side, 1])
     unfitted = UNFITTED_UV_SIDE * np.eye(3)
@@ -57,7 +63,7 @@ def _axes(owner: Any) -> Array:
 
 
 def _projected(owner: Any, mesh: Any, controls: dict[str, Any], period: Array) -> projection.Chart:
-    name, axes, faces = [*PROJECTIONS][controls["projection"]], _axes(owner), corner_faces(mesh)
+    name, axes, faces = _projection(controls), _axes(owner), corner_faces(mesh)
     start = np.array(owner.matrix_world.translation) * controls["world_space"]
     position = corner_points(mesh) @ axes + start
     own_normal = read(mesh.polygons, "normal", 3)[faces]

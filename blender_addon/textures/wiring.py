@@ -20,7 +20,6 @@ _NODES = {
     "displacement": ("ShaderNodeDisplacement", 60, -420),
     "shader": ("ShaderNodeBsdfPrincipled", 0, 0),
 }
-_OPTIONAL = {"opacity": "Alpha", "emission": "Emission Color"}  # linked only if there is a map
 
 
 def own(material: Any, role: str) -> Any:
@@ -122,8 +121,8 @@ def _link_optional(material: Any, shader: Any) -> None:
     """
     maps = [tiles.variants_in(node.node_tree)[0] for node in groups(material)]
     wanted = {"opacity": "opacity" in maps[0], "emission": any("emission" in each for each in maps)}
-    for role, name in _OPTIONAL.items():
-        socket, is_wanted = shader.inputs[name], wanted[role]
+    for role, is_wanted in wanted.items():
+        socket = shader.inputs[name := tiles.SHADER_INPUTS[role]]
         if is_wanted and not socket.is_linked:
             material.node_tree.links.new(top(material).outputs[name], socket)
         elif not is_wanted and _source(socket) == top(material):
